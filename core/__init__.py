@@ -1,0 +1,52 @@
+"""Glottoscope's engine. The names in `__all__` are its public interface.
+
+Each is imported on first use, so that commands start without waiting for torch or numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .corpus import Corpus, read_corpus
+    from .errors import GlottoscopeError
+    from .library import compare_languages, sentence_trees
+    from .structure.distance import tree_edit_distances
+    from .structure.sentence_trees import SentenceTrees
+    from .structure.trees import spanning_trees
+    from .studies.comparison import Comparison
+    from .studies.runner import Progress
+
+__all__ = [
+    "Comparison",
+    "Corpus",
+    "GlottoscopeError",
+    "Progress",
+    "SentenceTrees",
+    "compare_languages",
+    "read_corpus",
+    "sentence_trees",
+    "spanning_trees",
+    "tree_edit_distances",
+]
+_MODULES = {
+    "Comparison": ".studies.comparison",
+    "Corpus": ".corpus",
+    "GlottoscopeError": ".errors",
+    "Progress": ".studies.runner",
+    "SentenceTrees": ".structure.sentence_trees",
+    "compare_languages": ".library",
+    "read_corpus": ".corpus",
+    "sentence_trees": ".library",
+    "spanning_trees": ".structure.trees",
+    "tree_edit_distances": ".structure.distance",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_MODULES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

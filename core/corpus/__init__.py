@@ -1,0 +1,7 @@
+"""Parallel sentences: language codes, readers and the starter corpus."""
+
+from .corpus import Corpus
+from .languages import language_name
+from .sources import STARTER, read_corpus
+
+__all__ = ["STARTER", "Corpus", "language_name", "read_corpus"]

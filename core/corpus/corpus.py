@@ -1,0 +1,136 @@
+"""A parallel corpus in memory, and choosing from it."""
+
+import random
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from ..errors import CorpusError
+from ..keys import content_key
+from .languages import language_name, match_language, shortest_tags
+
+UNNAMED = "und"  # BCP 47 for a text whose language was not given
+_TYPED = "typed"
+_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The same sentences in several languages.
+
+    `texts[language][row]` is None where a translation is missing. `sentences[row]` is the row's
+    number in the whole corpus, from 0, and `documents[row]` its document where that is known.
+    """
+
+    name: str
+    texts: Mapping[str, tuple[str | None, ...]]
+    sentences: tuple[int, ...]
+    documents: tuple[str | None, ...]
+    source: str = ""  # what `read_corpus` finds it by
+    remarks: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+    sample_seed: int | None = None  # set if the rows are a sample
+
+    @classmethod
+    def from_columns(
+        cls,
+        name: str,
+        columns: Mapping[str, Sequence[str]],
+        documents: Sequence[str] | None = None,
+    ) -> Self:
+        """From equally long columns by language tag. Rows with no text at all are not sentences."""
+        stripped = [[text.strip() or None for text in column] for column in columns.values()]
+        rows = [row for row, cells in enumerate(zip(*stripped, strict=True)) if any(cells)]
+        if not rows:
+            raise CorpusError(f"{name} has no sentences.")
+        return cls(
+            name,
+            {
+                tag: tuple(column[row] for row in rows)
+                for tag, column in zip(shortest_tags(list(columns)), stripped, strict=True)
+            },
+            tuple(range(len(rows))),
+            tuple((documents[row].strip() or None) if documents else None for row in rows),
+        )
+
+    @classmethod
+    def typed(cls, texts: str | Mapping[str, str]) -> Self:
+        """One sentence, alone or by language."""
+        texts = {UNNAMED: texts} if isinstance(texts, str) else texts
+        for tag, text in texts.items():
+            where = "" if tag == UNNAMED else f" in {language_name(tag)}"
+            if not text.strip():
+                raise CorpusError(f"The sentence{where} is empty.")
+            if re.search("[\ud800-\udfff]", text):  # how Python passes on undecodable bytes
+                raise CorpusError(f"The sentence{where} is not valid UTF-8 text.")
+        return cls(_TYPED, {tag: (text.strip(),) for tag, text in texts.items()}, (0,), (None,))
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return tuple(self.texts)
+
+    @property
+    def is_typed(self) -> bool:
+        return self.name == _TYPED and not self.source
+
+    @cached_property
+    def digest(self) -> str:
+        return content_key(list(self.texts.items()), self.sentences, self.documents)
+
+    def match(self, name: str) -> str:
+        """This corpus's tag for a language given as `de`, `deu`, `deu_Latn` or `German`."""
+        return match_language(name, self.languages)
+
+    def select(
+        self,
+        languages: Sequence[str] | None = None,
+        *,
+        limit: int | None = None,
+        sample: int | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """Some languages, and the first `limit` sentences or a seeded `sample` of them all.
+
+        A larger sample with the same seed contains the smaller one, so its results are reused.
+        """
+        if limit is not None and sample is not None:
+            raise CorpusError("Choose the first sentences (limit) or a sample, not both.")
+        count = limit if sample is None else sample
+        if count is not None and count < 1:
+            raise CorpusError(f"Choose at least one sentence, not {count}.")
+        rows = list(range(len(self)))
+        if sample is not None:
+            generator = random.Random(seed)  # random() is stable across Python versions
+            rows.sort(key=lambda _: generator.random())
+        names = languages.split(",") if isinstance(languages, str) else languages
+        texts = {tag: self.texts[tag] for tag in map(self.match, names or self.languages)}
+        seeded = self.sample_seed if sample is None else seed
+        return replace(self, texts=texts, sample_seed=seeded).take(sorted(rows[:count]))
+
+    def take(self, rows: Sequence[int]) -> Self:
+        """The corpus with only these rows, which keep their sentence numbers."""
+        return replace(
+            self,
+            texts={tag: tuple(texts[row] for row in rows) for tag, texts in self.texts.items()},
+            sentences=tuple(self.sentences[row] for row in rows),
+            documents=tuple(self.documents[row] for row in rows),
+        )
+
+    def notes(self) -> list[str]:
+        """What a reader of the results should know: the remarks, and any missing translations."""
+        notes = list(self.remarks)
+        for tag, texts in self.texts.items():
+            empty = [str(n) for n, text in zip(self.sentences, texts, strict=True) if text is None]
+            if empty:
+                listed = ", ".join(empty[:_LISTED]) + (", …" if len(empty) > _LISTED else "")
+                notes.append(
+                    f"Empty in {tag}, and left out of its pairs: {len(empty):,} of {len(self):,} "
+                    f"sentences (number {listed}, counting from 0)."
+                )
+        return notes

@@ -1,0 +1,106 @@
+"""From the many ways to name a language to one BCP 47 tag."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+
+from langcodes import Language, LanguageTagError, standardize_tag
+
+from ..errors import CorpusError
+
+# Names and FLORES+ codes that the language registries lack or spell otherwise.
+_NAMES = {"oc-aranes": "Aranese", "ca-valencia": "Valencian", "kac": "Jinghpaw"}
+_ALIASES = {name.lower(): tag for tag, name in _NAMES.items()} | {
+    "oci-latn-aran1260": "oc-aranes",
+    "cat-latn-vale1252": "ca-valencia",
+    "kor-hang": "ko",
+    "jingpho": "kac",
+    "mandarin chinese": "zh",
+    "bahasa indonesia": "id",
+}
+# ISO 639-3 gives these to languages, but in a header or file name they mean something else.
+# With a script (`src_Latn`) they are read as languages.
+_NOT_LANGUAGES = frozenset(
+    {"all", "alt", "dev", "doc", "key", "len", "log", "new", "num", "old", "out", "raw", "row"}
+    | {"seg", "set", "sid", "src", "tag", "tgt", "tmp", "trg", "txt", "uid", "url", "val"}
+)
+
+
+@cache
+def parse_language(name: str) -> str | None:
+    """The tag for a code (`de`, `deu`, `deu_Latn`) or name (`German`), without a default script."""
+    name = name.strip()
+    code = name.lower().replace("_", "-")
+    if code in _NOT_LANGUAGES:
+        return None
+    language = _from_code(_ALIASES.get(code, code)) or _from_name(name)
+    if language is None:
+        return None
+    language = Language.get(standardize_tag(language, macro=True))
+    without_script = language.update_dict({"script": None})
+    return str(without_script if without_script.maximize() == language.maximize() else language)
+
+
+def _from_code(code: str) -> Language | None:
+    try:
+        language = Language.get(code)
+    except LanguageTagError:
+        return None
+    # FLORES+ adds Glottocodes as variants, which the registry does not list.
+    variants = [v for v in language.variants or [] if not re.fullmatch(r"[a-z]{4}\d{4}", v)]
+    known = language.update_dict({"variants": variants or None}).is_valid()
+    return language if known and language.language and not language.extlangs else None
+
+
+def _from_name(name: str) -> Language | None:
+    if bracketed := re.fullmatch(r"(.+?)\s*\((.+)\)", name):
+        language, detail = bracketed.groups()
+        if (tag := parse_language(language)) and tag == parse_language(detail):
+            return Language.get(tag)  # "German (de)"
+        name = f"{detail} {language}"  # "Chinese (Traditional)"
+    words = re.split(r"[\s_-]+", name)
+    found, shorter = (_find(" ".join(part)) for part in (words, words[:-1]))
+    # langcodes settles for a prefix, and would read "German notes" as German.
+    return found if found != shorter else None
+
+
+def _find(name: str) -> Language | None:
+    try:
+        return Language.find(name, "en") if name else None
+    except LookupError:
+        return None
+
+
+def shortest_tags(tags: Sequence[str]) -> list[str]:
+    """Drop each implied region (`zh-CN` is `zh`), unless it alone tells two of `tags` apart."""
+    short = []
+    for tag in tags:
+        language = Language.get(tag)
+        bare = language.update_dict({"territory": None})
+        short.append(str(bare) if bare.maximize() == language.maximize() else tag)
+    uses = Counter(short)
+    return [s if uses[s] == 1 else tag for s, tag in zip(short, tags, strict=True)]
+
+
+def match_language(name: str, present: Sequence[str]) -> str:
+    """The tag among `present` that `name` means."""
+    if name in present:
+        return name
+    if tag := parse_language(name):
+        wanted = Language.get(tag).maximize()
+        matches = [p for p in present if Language.get(p).maximize() == wanted]
+        if matches:
+            return tag if tag in matches else matches[0]
+    listed = ", ".join(f"{tag} ({language_name(tag)})" for tag in present)
+    raise CorpusError(f"The corpus has no language {name!r}. It has: {listed}.")
+
+
+@cache
+def language_name(tag: str) -> str:
+    """The English name for a tag."""
+    language = Language.get(tag)
+    if tag in _NAMES or tag.startswith("x-"):
+        return _NAMES.get(tag, tag)
+    detail = language.private or "-".join(language.variants or [])
+    return f"{language.display_name()} ({detail})" if detail else language.display_name()

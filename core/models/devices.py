@@ -1,0 +1,58 @@
+"""Where a model runs, and in which precision."""
+
+import os
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+from ..errors import ModelError
+from .memo import remember
+
+DTYPES = ("float32", "bfloat16", "float16")
+
+
+def check_device(device: str) -> None:
+    if not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise ModelError(f"There is no device {device!r}. Use auto, cpu, mps, cuda or cuda:N.")
+
+
+def resolve_device(device: str) -> str:
+    """`device` if this machine has it; for "auto", the best one that it has."""
+    import torch
+
+    cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = ["cuda", *cards] if torch.cuda.is_available() else []
+    present += ["mps", "cpu"] if torch.backends.mps.is_available() else ["cpu"]
+    if device == "auto":
+        return present[0]
+    if device not in present:
+        raise ModelError(f"PyTorch finds no device {device!r} here, only {', '.join(present)}.")
+    return device
+
+
+def resolve_dtype(dtype: str, device: str, memos: Path) -> str:
+    """`dtype`; for "auto", bfloat16 on a GPU that has it and float32 elsewhere.
+
+    The precision is part of every key, so the answer is noted: finding stored results must not
+    wait for torch.
+    """
+    check_device(device)
+    if dtype in DTYPES:
+        return dtype
+    if dtype != "auto":
+        raise ModelError(f"There is no precision {dtype!r}. Use auto, {', '.join(DTYPES)}.")
+    if device == "cpu":
+        return "float32"
+    machine = [platform.node(), version("torch"), os.environ.get("CUDA_VISIBLE_DEVICES")]
+    return remember(memos, ["dtype", device, machine], lambda: _best_dtype(resolve_device(device)))
+
+
+def _best_dtype(device: str) -> str:
+    import torch
+
+    if device.startswith("cuda"):
+        has_bfloat16 = torch.cuda.get_device_capability(device) >= (8, 0)
+    else:
+        has_bfloat16 = device == "mps" and torch.backends.mps.is_macos_or_newer(14, 0)
+    return "bfloat16" if has_bfloat16 else "float32"

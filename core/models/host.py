@@ -1,0 +1,52 @@
+"""The one model that a process keeps in memory."""
+
+import gc
+from typing import TYPE_CHECKING
+
+from .devices import check_device, resolve_device
+from .identity import ModelRef
+
+if TYPE_CHECKING:
+    from .loading import LoadedModel
+    from .tokens import Tokenizer
+
+# Padded tokens per forward pass. A CPU gains nothing from more, and loses time to padding.
+_CPU_BATCH_TOKENS = 1024
+_GPU_BATCH_TOKENS = 8192
+
+
+class ModelHost:
+    """Loads a model when it is first needed, in place of the one before. For one thread's use."""
+
+    def __init__(self, device: str = "auto") -> None:
+        check_device(device)
+        self.device = device
+        self._model: LoadedModel | None = None
+        self._tokenizers: dict[ModelRef, Tokenizer] = {}
+
+    def holds(self, ref: ModelRef) -> bool:
+        model = self._model
+        return model is not None and model.ref == ref
+
+    def batch_tokens(self) -> int:
+        return _CPU_BATCH_TOKENS if resolve_device(self.device) == "cpu" else _GPU_BATCH_TOKENS
+
+    def tokenizer(self, ref: ModelRef) -> "Tokenizer":
+        from .loading import load_tokenizer
+
+        if ref not in self._tokenizers:
+            self._tokenizers = {ref: load_tokenizer(ref)}
+        return self._tokenizers[ref]
+
+    def model(self, ref: ModelRef) -> "LoadedModel":
+        import torch
+
+        from .loading import load_model
+
+        if self._model is not None and not self.holds(ref):
+            self._model = None
+            gc.collect()
+            torch.cuda.empty_cache()
+        if self._model is None:
+            self._model = load_model(ref, resolve_device(self.device))
+        return self._model

@@ -1,0 +1,138 @@
+"""Which weights a model's name stands for, found without loading them."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import ModelError
+from ..keys import content_key
+from .memo import remember
+
+_MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".tiktoken", ".jinja"}
+_HUB_TIMEOUT = 3
+
+
+@dataclass(frozen=True)
+class ModelRef:
+    """Exactly one set of weights and its tokenizer, in one precision."""
+
+    name: str  # a Hub id, or the absolute path of a folder
+    revision: str  # the Hub commit, or the folder's fingerprint
+    dtype: str
+
+    @property
+    def is_local(self) -> bool:
+        return os.path.isabs(self.name)
+
+    @property
+    def label(self) -> str:
+        """The name without any path of this machine."""
+        return Path(self.name).name if self.is_local else self.name
+
+    @property
+    def key(self) -> str:
+        return content_key(self.revision, self.dtype)
+
+
+class ModelUnavailable(ModelError):
+    """The model cannot be had here and now, though results of it may be stored."""
+
+
+def canonical_name(model: str | os.PathLike[str]) -> str:
+    """The absolute path if `model` is a folder or is written as a path, else the Hub id."""
+    name = os.path.expanduser(model).strip()
+    if not name:
+        raise ModelError("No model was given. Give a Hub id or a folder.")
+    return os.path.abspath(name) if os.path.exists(name) or name.startswith(".") else name
+
+
+def identify(name: str, dtype: str, memos: Path) -> ModelRef:
+    """What `name`, a `canonical_name`, holds now."""
+    if os.path.isabs(name):
+        return ModelRef(name, _fingerprint(Path(name), memos), dtype)
+    return ModelRef(name.partition("@")[0], _hub_commit(name), dtype)
+
+
+def check_folder(folder: Path) -> None:
+    if not os.path.exists(folder):
+        raise ModelUnavailable(f"There is no model folder {folder}.")
+    if not os.path.isfile(folder / "config.json"):
+        raise ModelError(
+            f"{folder} is not a model folder: it has no config.json. Give the folder that "
+            f"save_pretrained() wrote."
+        )
+
+
+def _fingerprint(folder: Path, memos: Path) -> str:
+    """A hash of the files' content, so that a copy elsewhere is the same model.
+
+    Weights are read again only when a file's size, times or inode have changed.
+    """
+    check_folder(folder)
+
+    def digest(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    try:
+        files = sorted(p for p in folder.iterdir() if p.suffix in _MODEL_FILES and p.is_file())
+        stats = {str(path): path.stat() for path in files}
+        stamps = {p: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for p, s in stats.items()}
+        return remember(memos, stamps, lambda: content_key({p.name: digest(p) for p in files}))
+    except OSError as error:
+        raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def _hub_commit(name: str) -> str:
+    """The commit of `id` or `id@revision`: the Hub's, or the downloaded one when offline."""
+    from huggingface_hub import errors, hf_hub_download
+
+    repository, _, revision = name.partition("@")
+    if re.fullmatch("[0-9a-f]{40}", revision):
+        return revision
+    try:
+        config = hf_hub_download(
+            repository, "config.json", revision=revision or None, etag_timeout=_HUB_TIMEOUT
+        )
+    except (errors.HFValidationError, OSError, errors.HTTPError) as error:
+        raise ModelUnavailable(explain_hub_error(name, error)) from error
+    return Path(config).parent.name
+
+
+def explain_hub_error(name: str, error: BaseException) -> str:
+    """Why the model cannot be fetched, from `error` and the errors that it wraps."""
+    from huggingface_hub import errors
+
+    repository = name.partition("@")[0]
+    log_in = "log in with `hf auth login` or set HF_TOKEN"
+    cause: BaseException | None = error
+    while cause is not None:
+        match cause:
+            case errors.GatedRepoError():
+                return (
+                    f"{repository} is gated. Accept its terms at "
+                    f"https://huggingface.co/{repository}, then {log_in}."
+                )
+            case errors.RevisionNotFoundError():
+                return f"{repository} has no revision {name.partition('@')[2]!r}."
+            case errors.RepositoryNotFoundError() | errors.HFValidationError():
+                return (
+                    f"There is no model {name!r} on the Hugging Face Hub, and no such folder. "
+                    f"Check the spelling; if it is private, {log_in}."
+                )
+            case errors.RemoteEntryNotFoundError():
+                return f"{repository} is not a transformers model: it has no config.json."
+            case errors.HfHubHTTPError() if cause.response.status_code in (401, 403):
+                return (
+                    f"The Hugging Face Hub refused access to {name!r} (HTTP "
+                    f"{cause.response.status_code}). Check the spelling; if it is gated or "
+                    f"private, ask for access at https://huggingface.co/{repository}, then "
+                    f"{log_in}."
+                )
+        cause = cause.__cause__
+    return (
+        f"{name!r} is not a folder and has not been downloaded, and the Hugging Face Hub cannot "
+        f"be reached. Check the name and your connection."
+    )

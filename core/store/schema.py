@@ -1,0 +1,93 @@
+"""The file's tables and its format version."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from ..errors import StoreError
+
+
+@dataclass(frozen=True)
+class Table:
+    """A kind of row. Rows never change: one whose `key` is there already is not added.
+
+    The store checks that itself, under its lock, as an index would slow every opening of the file.
+    """
+
+    name: str
+    key: tuple[str, ...]
+
+
+TREES = Table("trees", ("tree",))
+DISTANCES = Table("distances", ("shape_a", "shape_b", "method"))
+STUDIES = Table("studies", ("study",))
+MANIFESTS = Table("manifests", ("study", "sentence", "language"))
+
+# Step n turns format n - 1 into format n. A released step never changes; add another.
+MIGRATIONS = (
+    """
+    CREATE TABLE format (version INTEGER NOT NULL);
+    INSERT INTO format VALUES (0);
+
+    CREATE TABLE trees (
+        tree VARCHAR NOT NULL,            -- key of the model, precision, text and settings
+        shape VARCHAR NOT NULL,           -- key of `heads`
+        size INTEGER NOT NULL,            -- tokens in the tree
+        unknown INTEGER NOT NULL,         -- those of them that the vocabulary lacks
+        token_ids INTEGER[] NOT NULL,
+        tokens VARCHAR[] NOT NULL,
+        heads USMALLINT[][] NOT NULL      -- by layer, from 0, then by token
+    );
+    CREATE TABLE distances (
+        shape_a VARCHAR NOT NULL,         -- the smaller of the two keys
+        shape_b VARCHAR NOT NULL,
+        method INTEGER NOT NULL,
+        ted USMALLINT[] NOT NULL          -- by layer, from 0
+    );
+    CREATE TABLE studies (
+        study VARCHAR NOT NULL,
+        kind VARCHAR NOT NULL,
+        model VARCHAR NOT NULL,
+        revision VARCHAR NOT NULL,
+        settings VARCHAR NOT NULL,        -- JSON
+        signature VARCHAR NOT NULL,
+        created TIMESTAMP NOT NULL        -- UTC
+    );
+    CREATE TABLE manifests (
+        study VARCHAR NOT NULL,
+        sentence INTEGER NOT NULL,
+        language VARCHAR NOT NULL,
+        position INTEGER NOT NULL,        -- of the language among the study's
+        document VARCHAR,
+        text VARCHAR NOT NULL,
+        tree VARCHAR NOT NULL
+    );
+    """,
+)
+FORMAT_VERSION = len(MIGRATIONS)
+
+
+def read_version(connection: DuckDBPyConnection, path: Path) -> int:
+    """The file's format, 0 if it is empty. Refuses a newer one and other programs' files."""
+    tables = connection.execute("SELECT table_name FROM duckdb_tables()").fetchall()
+    if not tables:
+        return 0
+    if ("format",) not in tables:
+        raise StoreError(f"{path} is not a Glottoscope cache. Choose another folder with --cache.")
+    [(version,)] = connection.execute("SELECT version FROM format").fetchall()
+    if version > FORMAT_VERSION:
+        raise StoreError(
+            f"{path} has format {version}, from a newer Glottoscope; this one reads up to "
+            f"{FORMAT_VERSION}. Upgrade, or choose another folder with --cache."
+        )
+    return version
+
+
+def migrate(connection: DuckDBPyConnection, version: int) -> None:
+    """Bring a file from `version` to the current format, wholly or not at all."""
+    connection.begin()
+    for step in MIGRATIONS[version:]:
+        connection.execute(step)
+    connection.execute("UPDATE format SET version = ?", [FORMAT_VERSION])
+    connection.commit()

@@ -1,0 +1,103 @@
+"""Access to the cache file, shared by threads and processes.
+
+DuckDB lets one process write and then locks out all others, and its connections are not safe
+across threads. So every access takes a file lock and a connection of its own, and is brief.
+"""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from filelock import FileLock, Timeout
+
+from ..errors import StoreError
+from .schema import FORMAT_VERSION, Table, migrate, read_version
+
+_ROOT = Path(__file__).resolve().parents[2]
+_LOCK_SECONDS = 120
+_CONFIG: dict[str, Any] = {
+    "storage_compatibility_version": "v1.4.0",  # so that older clients can open the file
+    "autoinstall_known_extensions": False,
+}
+
+
+def default_folder() -> Path:
+    """GLOTTOSCOPE_CACHE, else `cache/` in a clone, else the user's data folder."""
+    if chosen := os.environ.get("GLOTTOSCOPE_CACHE"):
+        return Path(chosen)
+    if (_ROOT / "pyproject.toml").is_file():
+        return _ROOT / "cache"
+    from platformdirs import user_data_path
+
+    return user_data_path("glottoscope", appauthor=False)
+
+
+class Store:
+    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
+        self.folder = Path(os.path.abspath(os.path.expanduser(folder or default_folder())))
+        self.path = self.folder / "glottoscope.duckdb"
+        self.memos = self.folder / "memos"
+
+    def query(self, sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
+        """Run `sql`, in which each of `tables` can be used under its name."""
+        with self._connection(write=False) as connection:
+            return _run(connection, sql, parameters, tables)
+
+    def add(self, batches: Mapping[Table, Sequence[pa.Table]]) -> None:
+        """Commit all of the rows that are new, or none."""
+        with self._connection(write=True) as connection:
+            connection.begin()
+            for table, parts in batches.items():
+                key = ", ".join(table.key)
+                connection.register("incoming", pa.concat_tables(parts))
+                connection.execute(
+                    f"INSERT INTO {table.name} BY NAME SELECT DISTINCT ON ({key}) * "
+                    f"FROM incoming ANTI JOIN {table.name} USING ({key})"
+                )
+            connection.commit()
+
+    @contextmanager
+    def _connection(self, *, write: bool) -> Iterator[duckdb.DuckDBPyConnection]:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.folder / "glottoscope.lock", timeout=_LOCK_SECONDS):
+                # Look before writing, so that a file that is not ours is left as it is.
+                version = 0
+                if self.path.exists():
+                    with duckdb.connect(self.path, read_only=True, config=_CONFIG) as connection:
+                        version = read_version(connection, self.path)
+                        if version == FORMAT_VERSION and not write:
+                            yield connection
+                            return
+                with duckdb.connect(self.path, config=_CONFIG) as connection:
+                    if version < FORMAT_VERSION:
+                        migrate(connection, version)
+                    yield connection
+        except Timeout as error:
+            raise StoreError(f"Another Glottoscope has kept {self.path} locked.") from error
+        except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
+            reason = str(error).partition("\n")[0]
+            raise StoreError(f"Cannot use the cache {self.path}: {reason}") from error
+
+
+def query_tables(sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
+    """Run `sql` over `tables` alone, without holding the cache's lock."""
+    with duckdb.connect(config=_CONFIG) as connection:
+        return _run(connection, sql, parameters, tables)
+
+
+def _run(
+    connection: duckdb.DuckDBPyConnection,
+    sql: str,
+    parameters: Mapping[str, Any],
+    tables: Mapping[str, pa.Table],
+) -> pa.Table:
+    connection.execute("SET enable_progress_bar = false")  # it would print to standard output
+    for name, table in tables.items():
+        connection.register(name, table)
+    result = connection.sql(sql, params=dict(parameters))
+    return pa.table({}) if result is None else result.to_arrow_table()  # COPY has no result

@@ -1,0 +1,1 @@
+"""StructLens trees and their edit distances. Arrays in, arrays out."""

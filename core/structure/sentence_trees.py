@@ -1,0 +1,85 @@
+"""One sentence's trees at every layer, and their StructLens JSON form."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import GlottoscopeError
+from .heads import concatenate_trees
+
+# Edit distances take time that grows with at least the square of this.
+MAX_TOKENS = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceTrees:
+    """`heads[k]` is the tree over `tokens` at layer `layers[k]`."""
+
+    tokens: tuple[str, ...]
+    layers: tuple[int, ...]
+    heads: NDArray[np.int64]
+    text: str = ""
+    signature: str = ""
+
+    def at(self, layer: int) -> NDArray[np.int64]:
+        """The heads at one layer."""
+        if layer not in self.layers:
+            raise ValueError(f"there is no layer {layer}; the layers are {list(self.layers)}")
+        return self.heads[self.layers.index(layer)]
+
+    def to_json(self) -> str:
+        """StructLens JSON, with the text and signature as extra fields."""
+        layers = [
+            {"layer": layer, "argmax_heads": heads}
+            for layer, heads in zip(self.layers, self.heads.tolist(), strict=True)
+        ]
+        fields = {"tokens": self.tokens, "layers": layers}
+        extra = {"text": self.text, "signature": self.signature}
+        return json.dumps(fields | {k: v for k, v in extra.items() if v}, ensure_ascii=False)
+
+
+def parse_structlens(content: bytes, name: str) -> SentenceTrees:
+    """Read the StructLens JSON file called `name`, refusing anything that is not forward trees."""
+    try:
+        return _parse(json.loads(content))
+    except (ValueError, RecursionError) as error:
+        raise GlottoscopeError(f"{name} is not StructLens JSON: {error}.") from error
+
+
+def _parse(document: object) -> SentenceTrees:
+    match document:
+        case {"tokens": [_, *_] as tokens, "layers": [_, *_] as entries, **extra}:
+            pass
+        case _:
+            raise ValueError('it needs an object with the non-empty lists "tokens" and "layers"')
+    if not all(isinstance(token, str) for token in tokens):
+        raise ValueError('every entry of "tokens" must be a string')
+    if len(tokens) > MAX_TOKENS:
+        raise ValueError(f"it has {len(tokens):,} tokens, and the limit is {MAX_TOKENS:,}")
+
+    trees: dict[int, list[int]] = {}
+    for index, entry in enumerate(entries):
+        match entry:
+            case {"layer": int(layer), "argmax_heads": list(heads)}:
+                if layer in trees:
+                    raise ValueError(f"layer {layer} is there twice")
+                if len(heads) != len(tokens):
+                    raise ValueError(
+                        f"layer {layer} has {len(heads)} heads for {len(tokens)} tokens"
+                    )
+                trees[layer] = heads
+            case _:
+                raise ValueError(
+                    f'entry {index} of "layers" needs an integer "layer" and a list "argmax_heads"'
+                )
+    concatenate_trees(trees.values())
+    layers = tuple(sorted(trees))
+    return SentenceTrees(
+        tuple(tokens),
+        layers,
+        np.array([trees[layer] for layer in layers], np.int64),
+        str(extra.get("text") or ""),
+        str(extra.get("signature") or ""),
+    )

@@ -1,0 +1,69 @@
+"""StructLens trees (structure paper, section 3.1).
+
+Eq. 1 gives weight only to edges from an earlier token to a later one, so no choice of heads can
+form a cycle, and the maximum spanning tree attaches each token to its nearest earlier token.
+"""
+
+import math
+
+import torch
+from torch import Tensor
+
+_DIFFERENCES_AT_ONCE = 2**24
+
+
+def spanning_trees(states: Tensor) -> Tensor:
+    """The StructLens tree of each sequence, on the device of `states`.
+
+    states: (..., tokens, hidden), finite. Returns heads: (..., tokens), int64.
+    Token 0 is the root and its own head; of equally near tokens the earliest wins. Padding on
+    the right does not change the heads of the tokens before it.
+    """
+    states = torch.as_tensor(states)
+    if states.ndim < 2 or 0 in states.shape[-2:]:
+        raise ValueError(
+            f"states must have the shape (..., tokens, hidden) with at least one token, "
+            f"not {tuple(states.shape)}"
+        )
+    if not states.isfinite().all():
+        raise ValueError("states hold non-finite values (NaN or infinity), so they have no tree")
+    return nearest_earlier(states)
+
+
+def nearest_earlier(states: Tensor) -> Tensor:
+    """`spanning_trees` without its checks, which would make a GPU wait at every layer."""
+    # MPS has no float64.
+    measure = distances_by_difference if states.device.type == "mps" else distances_by_product
+    squared, error = measure(states.detach())
+    positions = torch.arange(states.shape[-2], device=states.device)
+    squared = squared.masked_fill(positions >= positions[:, None], math.inf)
+    # A matrix product may round two copies of one state differently, so distances that its
+    # error cannot tell from the smallest are ties. argmax returns the first of them.
+    nearest = squared - error <= (squared + error).amin(dim=-1, keepdim=True)
+    return nearest.to(torch.uint8).argmax(dim=-1)
+
+
+def distances_by_product(states: Tensor) -> tuple[Tensor, Tensor]:
+    """Squared L2 distances (..., tokens, tokens) and the size of their rounding error.
+
+    Residual streams have coordinates in the tens of thousands, beside which |a|² + |b|² - 2ab
+    keeps no digit in float32. So it runs in float64, around the second token: the first is
+    itself an outlier.
+    """
+    tokens, hidden = states.shape[-2:]
+    centred = states.double() - states.narrow(-2, min(1, tokens - 1), 1).double()
+    products = centred @ centred.mT
+    norms = products.diagonal(dim1=-2, dim2=-1)
+    scale = norms[..., :, None] + norms[..., None, :]
+    return scale - 2 * products, scale * (4 * math.sqrt(hidden) * torch.finfo(torch.float64).eps)
+
+
+def distances_by_difference(states: Tensor) -> tuple[Tensor, Tensor]:
+    """As `distances_by_product` but in float32: slower, and equal states tie exactly."""
+    states = states.float()
+    rows = max(1, _DIFFERENCES_AT_ONCE // max(1, states.numel()))
+    squared = [
+        (part[..., :, None, :] - states[..., None, :, :]).square().sum(dim=-1)
+        for part in states.split(rows, dim=-2)
+    ]
+    return torch.cat(squared, dim=-2), states.new_zeros(())

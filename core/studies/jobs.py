@@ -1,0 +1,93 @@
+"""Running studies in the background, for the app."""
+
+import logging
+import threading
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..errors import GlottoscopeError
+from ..models.host import ModelHost
+from ..store import Store
+from .runner import Progress, steps
+from .work import Study
+
+_KEPT_JOBS = 200
+_logger = logging.getLogger("glottoscope")
+
+
+@dataclass(eq=False)
+class Job:
+    key: str
+    label: str
+    urgent: bool
+    steps: Generator[Progress, None, None]
+    progress: Progress = field(default_factory=lambda: Progress("Waiting for another job"))
+    state: Literal["running", "done", "cancelled", "failed"] = "running"
+    error: str = ""
+    cancelling: bool = False
+    ended: threading.Event = field(default_factory=threading.Event)
+
+    def cancel(self) -> None:
+        """Stop after the current batch. What is done stays stored."""
+        self.cancelling = True
+
+
+class JobQueue:
+    """One thread owns the model and its tokenizer, and advances one job a unit at a time.
+
+    So an urgent job, such as a typed sentence, goes ahead of a long one between its batches.
+    """
+
+    def __init__(self, store: Store, host: ModelHost) -> None:
+        self.store = store
+        self.host = host
+        self._jobs: dict[str, Job] = {}
+        self._changed = threading.Condition()
+        # A daemon, so that Ctrl-C does not wait for a job.
+        threading.Thread(target=self._work, name="glottoscope-jobs", daemon=True).start()
+
+    def submit(self, study: Study, label: str, *, urgent: bool = False) -> Job:
+        """Start `study`, or return its job if it is running. Urgent studies are not recorded."""
+        with self._changed:
+            job = self._jobs.pop(study.key, None)
+            if job is None or job.state != "running":
+                running = steps(study, self.store, self.host, record=not urgent)
+                job = Job(study.key, label, urgent, running)
+            for old in list(self._jobs.values())[:-_KEPT_JOBS]:
+                if old.state != "running":
+                    del self._jobs[old.key]
+            self._jobs[study.key] = job
+            self._changed.notify()
+            return job
+
+    def find(self, study: Study) -> Job | None:
+        with self._changed:
+            return self._jobs.get(study.key)
+
+    def running(self) -> list[Job]:
+        with self._changed:
+            return [job for job in self._jobs.values() if job.state == "running"]
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                jobs = self._changed.wait_for(self.running)
+            _advance(min(jobs, key=lambda job: (not job.cancelling, not job.urgent)))
+
+
+def _advance(job: Job) -> None:
+    try:
+        if not job.cancelling:
+            job.progress = next(job.steps)
+            return
+        job.steps.close()
+        job.state = "cancelled"
+    except StopIteration:
+        job.state = "done"
+    except GlottoscopeError as error:
+        job.error, job.state = str(error), "failed"
+    except Exception as error:  # the thread must live on for the other jobs
+        _logger.exception("The job %r failed.", job.label)
+        job.error, job.state = f"Unexpected {type(error).__name__}: {error}", "failed"
+    job.ended.set()

@@ -1,0 +1,130 @@
+"""The one runner, behind the command line, the library and the app's jobs."""
+
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from ..models.host import ModelHost
+from ..store import Store
+from ..store.schema import Table
+from .work import Stage, Study, Unit
+
+_COMMIT_SECONDS = 1.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    """Where a run stands. It counts only work that was missing when the run began."""
+
+    activity: str
+    counts: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # stage -> done, total
+    seconds_left: float | None = None
+    stages_done: int = 0  # rises when more results can be read
+
+    @property
+    def fraction(self) -> float:
+        """How far the first stage is. It is the slow one, and the others keep pace with it."""
+        done, total = next(iter(self.counts.values()), (0, 1))
+        return done / total
+
+
+def run(
+    study: Study,
+    store: Store,
+    host: ModelHost,
+    *,
+    record: bool = True,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> None:
+    """Compute and store all that `study` lacks."""
+    with closing(steps(study, store, host, record=record)) as running:
+        for progress in running:
+            if on_progress:
+                on_progress(progress)
+
+
+def steps(
+    study: Study, store: Store, host: ModelHost, *, record: bool = True
+) -> Generator[Progress, None, None]:
+    """Run `study` a unit at a time, pausing after each so that the caller can do other work.
+
+    Closing the generator cancels the run. However it ends, finished units are committed.
+    `record` lists the study in the store; single and typed sentences are not listed.
+    """
+    yield Progress("Preparing")
+    stages = study.plan(store, host)
+    meter, pending = _Meter(stages), _Pending(store)
+    if record:
+        for table, rows in study.record().items():
+            pending.add(table, rows)
+    try:
+        for stage in stages:
+            for unit in stage.units():
+                if unit.model and not host.holds(unit.model):
+                    yield meter.progress("Loading the model")
+                    host.model(unit.model)
+                started = time.monotonic()
+                pending.add(unit.table, unit.run(host))
+                meter.count(stage, unit, time.monotonic() - started)
+                pending.commit(after=_COMMIT_SECONDS)
+                yield meter.progress("Computing")
+            pending.commit()
+            meter.finish(stage)
+            yield meter.progress("Computing")
+    finally:
+        pending.commit()
+
+
+class _Pending:
+    """Rows on their way to the store. Each commit opens the file, so they are gathered first."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._rows: dict[Table, list[pa.Table]] = defaultdict(list)
+        self._committed = time.monotonic()
+
+    def add(self, table: Table, rows: pa.Table) -> None:
+        self._rows[table].append(rows)
+
+    def commit(self, after: float = 0) -> None:
+        if self._rows and time.monotonic() - self._committed >= after:
+            self._store.add(self._rows)
+            self._rows.clear()
+            self._committed = time.monotonic()
+
+
+class _Meter:
+    """Counts items, and estimates the time left from each stage's speed so far."""
+
+    def __init__(self, stages: Sequence[Stage]) -> None:
+        self._items: Counter[str] = Counter()
+        self._cost: Counter[str] = Counter()
+        for stage in stages:
+            self._items[stage.name] += stage.items
+            self._cost[stage.name] += stage.cost
+        self._items_done: Counter[str] = Counter()
+        self._cost_done: Counter[str] = Counter()
+        self._seconds: dict[str, float] = defaultdict(float)
+        self._finished: list[Stage] = []
+
+    def count(self, stage: Stage, unit: Unit, seconds: float) -> None:
+        self._items_done[stage.name] += unit.items
+        self._cost_done[stage.name] += unit.cost
+        self._seconds[stage.name] += seconds
+
+    def finish(self, stage: Stage) -> None:
+        """Count all of its items, as another run may have stored some in the meantime."""
+        self._finished.append(stage)
+        self._items_done[stage.name] = sum(s.items for s in self._finished if s.name == stage.name)
+
+    def progress(self, activity: str) -> Progress:
+        left = [
+            self._seconds[name] * max(0, self._cost[name] - done) / done
+            for name, done in self._cost_done.items()
+        ]
+        counts = {name: (self._items_done[name], total) for name, total in self._items.items()}
+        return Progress(activity, counts, sum(left) if left else None, len(self._finished))

@@ -1,0 +1,225 @@
+"""The structure study: each sentence's trees, and their distances between languages."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property, partial
+from typing import Any, ClassVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..corpus import Corpus
+from ..corpus.corpus import UNNAMED
+from ..errors import CorpusError
+from ..keys import content_key
+from ..models.batches import length_sorted_batches
+from ..models.host import ModelHost
+from ..models.identity import ModelRef
+from ..store import Store
+from ..store import structure as stored
+from ..store.schema import MANIFESTS, STUDIES, Table
+from ..structure.sentence_trees import MAX_TOKENS, SentenceTrees
+from ..version import VERSION
+from .tree_units import DISTANCE_METHOD, TREE_METHOD, DistanceUnit, TreeItem, TreeUnit
+from .work import Stage
+
+_FIRST_WINDOW, _LARGEST_WINDOW = 8, 256
+_PAIRS_PER_UNIT = 1024
+_MANIFEST = pa.schema(
+    {
+        "sentence": pa.int32(),
+        "language": pa.string(),
+        "position": pa.int32(),
+        "document": pa.string(),
+        "text": pa.string(),
+        "tree": pa.string(),
+    }
+)
+Row = dict[str, Any]  # of the manifest
+
+
+@dataclass(frozen=True)
+class StructureStudy:
+    """With `special_tokens` off, the model still reads those tokens but the trees omit them."""
+
+    kind: ClassVar[str] = "structure"
+    model: ModelRef
+    corpus: Corpus
+    special_tokens: bool = True
+
+    @cached_property
+    def key(self) -> str:
+        return content_key(
+            self.kind,
+            self.model.name,
+            self._tree_settings,
+            DISTANCE_METHOD,
+            self.corpus.source,
+            self.corpus.digest,
+        )
+
+    @property
+    def signature(self) -> str:
+        """One line with all that affects the results."""
+        fields = {
+            "glottoscope": VERSION,
+            "model": f"{self.model.label}@{self.model.revision[:12]}",
+            "dtype": self.model.dtype,
+            "special-tokens": "yes" if self.special_tokens else "no",
+            "corpus": f"{self.corpus.name}@{self.corpus.digest[:8]}",
+            "languages": ",".join(self.corpus.languages),
+            "n": len(self.corpus),
+            "trees": TREE_METHOD,
+            "ted": DISTANCE_METHOD,
+        }
+        return "|".join(f"{name}:{value}" for name, value in fields.items())
+
+    @cached_property
+    def manifest(self) -> pa.Table:
+        """A row for each sentence in each language that has it, with the key of its trees."""
+        corpus, settings = self.corpus, self._tree_settings
+        rows = [
+            (sentence, language, position, corpus.documents[row], text, content_key(settings, text))
+            for row, sentence in enumerate(corpus.sentences)
+            for position, (language, texts) in enumerate(corpus.texts.items())
+            if (text := texts[row]) is not None
+        ]
+        return pa.table([[row[i] for row in rows] for i in range(len(_MANIFEST))], _MANIFEST)
+
+    @property
+    def _tree_settings(self) -> str:
+        return content_key(TREE_METHOD, self.model.key, self.special_tokens)
+
+    def record(self) -> Mapping[Table, pa.Table]:
+        settings = {
+            "dtype": self.model.dtype,
+            "special_tokens": self.special_tokens,
+            "corpus": self.corpus.source,
+            "corpus_name": self.corpus.name,
+            "languages": self.corpus.languages,
+            "sentences": len(self.corpus),
+            "sample_seed": self.corpus.sample_seed,
+        }
+        study = {
+            "study": self.key,
+            "kind": self.kind,
+            "model": self.model.name,
+            "revision": self.model.revision,
+            "settings": json.dumps(settings),
+            "signature": self.signature,
+            "created": datetime.now(UTC).replace(tzinfo=None),
+        }
+        return {
+            STUDIES: pa.Table.from_pylist([study]),
+            MANIFESTS: self.manifest.append_column(
+                "study", pa.repeat(self.key, len(self.manifest))
+            ),
+        }
+
+    def trees(self, store: Store) -> dict[tuple[int, str], SentenceTrees]:
+        """The trees that are stored, by sentence and language."""
+        rows = stored.stored_trees(store, self.manifest)
+        fields = rows.drop_columns("heads").to_pylist()
+        return {
+            (row["sentence"], row["language"]): SentenceTrees(
+                tuple(row["tokens"]),
+                tuple(range(len(heads))),
+                heads.astype("int64"),
+                row["text"],
+                self.signature,
+            )
+            for row, heads in zip(fields, stored.heads_arrays(rows), strict=True)
+        }
+
+    def notes(self, store: Store) -> list[str]:
+        """Warnings about the stored trees."""
+        shares = stored.unknown_shares(store, self.manifest)
+        if not shares:
+            return []
+        listed = ", ".join(
+            f"{share:.1%}" + ("" if language == UNNAMED else f" in {language}")
+            for language, share in shares.items()
+        )
+        return [
+            f"The tokenizer of {self.model.label} lacks some characters, so the model does not "
+            f"see all of the text. Unknown tokens: {listed}."
+        ]
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        """Trees, then distances, for one window of sentences after another.
+
+        Batches are sorted by length only within a window. So memory stays bounded, and the results
+        so far are always the corpus's first sentences, not its longest.
+        """
+        missing = stored.missing_trees(store, self.manifest)
+        if len(missing):
+            missing = missing.append_column("length", [self._checked_lengths(missing, host)])
+        unmeasured = stored.unmeasured_counts(store, self.manifest, DISTANCE_METHOD)
+        stages = []
+        for window in _windows(self.corpus.sentences):
+            inside = (pc.field("sentence") >= window[0]) & (pc.field("sentence") <= window[-1])
+            if len(rows := missing.filter(inside)):
+                tokens = sum(rows["length"].to_pylist())
+                units = partial(self._tree_units, rows, host)
+                stages.append(Stage("trees", len(rows), tokens, units))
+            if count := sum(unmeasured.get(sentence, 0) for sentence in window):
+                pairs = partial(_distance_units, store, self.manifest.filter(inside))
+                stages.append(Stage("distances", count, count, pairs))
+        return stages
+
+    def _checked_lengths(self, rows: pa.Table, host: ModelHost) -> list[int]:
+        tokenizer = host.tokenizer(self.model)
+        empty, *lengths = tokenizer.count(["", *rows["text"].to_pylist()])
+        limit = min(tokenizer.context, MAX_TOKENS)
+        if bad := [row for row, length in enumerate(lengths) if not empty < length <= limit]:
+            length, name = lengths[bad[0]], _name(rows.slice(bad[0], 1).to_pylist()[0])
+            others = f" {len(bad) - 1:,} more cannot be read either." if len(bad) > 1 else ""
+            if length <= empty:
+                raise CorpusError(f"The tokenizer makes no tokens of {name}.{others}")
+            whose = "Glottoscope's limit" if limit == MAX_TOKENS else "the model's context"
+            raise CorpusError(
+                f"There are {length:,} tokens in {name}, and {whose} is {limit:,}. Nothing is "
+                f"cut: shorten or remove it.{others}"
+            )
+        return lengths
+
+    def _tree_units(self, rows: pa.Table, host: ModelHost) -> Iterator[TreeUnit]:
+        for indices in length_sorted_batches(rows["length"].to_pylist(), host.batch_tokens()):
+            batch = rows.take(indices).to_pylist()
+            tokenized = host.tokenizer(self.model).tokenize([row["text"] for row in batch])
+            items = []
+            for row, tokens in zip(batch, tokenized, strict=True):
+                nodes = [
+                    p for p, added in enumerate(tokens.added) if self.special_tokens or not added
+                ]
+                items.append(TreeItem(row["tree"], _name(row), tokens, nodes))
+            yield TreeUnit(self.model, items)
+
+
+def _distance_units(store: Store, manifest: pa.Table) -> Iterator[DistanceUnit]:
+    missing = stored.unmeasured_shapes(store, manifest, DISTANCE_METHOD).to_pylist()
+    trees = stored.stored_trees(store, manifest)
+    heads = dict(zip(trees["shape"].to_pylist(), stored.heads_arrays(trees), strict=True))
+    for start in range(0, len(missing), _PAIRS_PER_UNIT):
+        rows = missing[start : start + _PAIRS_PER_UNIT]
+        pairs = [(row["shape_a"], row["shape_b"]) for row in rows]
+        needed = {shape: heads[shape] for pair in pairs for shape in pair}
+        yield DistanceUnit(needed, pairs, sum(row["items"] for row in rows))
+
+
+def _windows(sentences: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Small at first, for a quick first picture; then larger, for less padding."""
+    start, size = 0, _FIRST_WINDOW
+    while start < len(sentences):
+        yield sentences[start : start + size]
+        start += size
+        size = min(size * 3 // 2, _LARGEST_WINDOW)
+
+
+def _name(row: Row) -> str:
+    opening = row["text"][:40] + ("…" if len(row["text"]) > 40 else "")
+    if row["language"] == UNNAMED:
+        return f"the sentence {opening!r}"
+    return f"sentence {row['sentence']} in {row['language']} ({opening!r})"
