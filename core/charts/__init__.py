@@ -1,0 +1,1 @@
+"""Table -> chart, for pages and reports alike."""

@@ -30,6 +30,7 @@ class Corpus:
     sentences: tuple[int, ...]
     documents: tuple[str | None, ...]
     source: str = ""  # what `read_corpus` finds it by
+    encoding: str = "utf-8"
     remarks: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     sample_seed: int | None = None  # set if the rows are a sample

@@ -32,4 +32,4 @@ def read_corpus(source: str | os.PathLike[str] = STARTER, *, encoding: str = "ut
             f"file per language, or {STARTER!r}."
         )
     corpus = read_folder(path.resolve(), encoding) if path.is_dir() else read_table(path, encoding)
-    return replace(corpus, source=os.path.normpath(path))
+    return replace(corpus, source=os.path.normpath(path), encoding=encoding)

@@ -97,6 +97,7 @@ class StructureStudy:
             "dtype": self.model.dtype,
             "special_tokens": self.special_tokens,
             "corpus": self.corpus.source,
+            "encoding": self.corpus.encoding,
             "corpus_name": self.corpus.name,
             "languages": self.corpus.languages,
             "sentences": len(self.corpus),

@@ -1,0 +1,42 @@
+"""One sentence's trees in several languages, side by side."""
+
+import streamlit as st
+
+from core.charts.palette import language_colours
+from core.corpus import language_name
+from core.studies.structure import StructureStudy
+from pages.ui import sentence_sources as sources
+from pages.ui import url
+from pages.ui.choice import choose
+from pages.ui.frame import page
+from pages.ui.text import show_notes, show_signature
+from pages.ui.tree_viewer import Panel, tree_viewer
+
+SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
+
+with page("Trees"):
+    choice = choose()
+    controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    source = url.bound(
+        controls.segmented_control,
+        "Sentences from",
+        "source",
+        url.one_of("source", list(SOURCES)),
+        options=list(SOURCES),
+        format_func=SOURCES.get,
+        required=True,
+        label_visibility="collapsed",
+    )
+    if source == "files":
+        if opened := sources.opened_files():
+            colours = language_colours(list(opened))
+            tree_viewer([Panel(name, colours[name], trees) for name, trees in opened.items()])
+    else:
+        pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
+        if sentence := pick(choice, controls):
+            study = StructureStudy(choice.model, sentence, choice.special_tokens)
+            if found := sources.sentence_trees(study):
+                colours = language_colours([*dict.fromkeys([*choice.corpus.languages, *found])])
+                tree_viewer([Panel(language_name(t), colours[t], found[t]) for t in found])
+                show_notes(sentence.notes())
+                show_signature(study.signature)

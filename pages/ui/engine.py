@@ -1,0 +1,25 @@
+"""What all of the server's tabs share. It outlives reruns, page changes and reloads."""
+
+import os
+import threading
+
+from core.models.host import ModelHost
+from core.store import Store
+from core.studies.jobs import JobQueue
+
+_queues: dict[str, JobQueue] = {}
+_lock = threading.Lock()
+
+
+def jobs() -> JobQueue:
+    # Not st.cache_resource: clearing that would start a second model beside a running job.
+    cache = Store()
+    with _lock:
+        if str(cache.folder) not in _queues:
+            host = ModelHost(os.environ.get("GLOTTOSCOPE_DEVICE", "auto"))
+            _queues[str(cache.folder)] = JobQueue(cache, host)
+        return _queues[str(cache.folder)]
+
+
+def store() -> Store:
+    return jobs().store

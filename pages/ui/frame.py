@@ -1,0 +1,52 @@
+"""What surrounds every page: its title, the navigation, and its errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from core.errors import GlottoscopeError
+
+from . import url
+from .progress import show_other_jobs
+from .text import literal
+
+_HERE = Path(__file__).parent
+PAGES = {
+    "Overview": ("app.py", ":material/home:"),
+    "Trees": ("pages/Trees.py", ":material/account_tree:"),
+    "Languages": ("pages/Languages.py", ":material/grid_view:"),
+}
+
+
+@contextmanager
+def page(title: str) -> Iterator[None]:
+    tab = title if title == "Glottoscope" else f"{title} · Glottoscope"
+    st.set_page_config(page_title=tab, page_icon=str(_HERE / "logo.svg"), layout="wide")
+    st.html(_HERE / "frame.css")
+    with st.sidebar:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.image(str(_HERE / "logo.svg"), width=28)
+            st.markdown("**Glottoscope**")
+        with st.container(gap="xsmall"):
+            for name in PAGES:
+                link(name)
+        elsewhere = st.container()
+    st.title(title)
+    st.session_state["watched-jobs"] = []
+    try:
+        yield
+    except GlottoscopeError as error:
+        st.error(literal(str(error)), icon=":material/error:")
+    with elsewhere:
+        show_other_jobs(st.session_state["watched-jobs"])
+
+
+def link(name: str, label: str | None = None, **parameters: object) -> None:
+    script, icon = PAGES[name]
+    st.page_link(script, label=label or name, icon=icon, query_params=url.shared(**parameters))
+
+
+def open_page(name: str, **parameters: object) -> None:
+    st.switch_page(PAGES[name][0], query_params=url.shared(**parameters))

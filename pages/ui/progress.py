@@ -1,0 +1,72 @@
+"""Starting background jobs, and following them."""
+
+import streamlit as st
+
+from core.models.identity import ModelRef
+from core.studies.jobs import Job
+from core.studies.work import Study
+
+from .engine import jobs
+from .text import literal
+
+_QUICK_SECONDS = 3
+
+
+def offer(study: Study, label: str, button: str, hint: str, *, urgent: bool = False) -> None:
+    """For a study that lacks results: its progress if it runs, else a button that starts it."""
+    job = jobs().find(study)
+    if job and job.state == "running":
+        st.session_state["watched-jobs"].append(job)
+        _follow(job, job.progress.stages_done)
+        return
+    if job and job.state == "failed":
+        st.error(literal(job.error), icon=":material/error:")
+    if job and job.state == "cancelled":
+        hint = f"Cancelled; what was done is kept. {hint}"
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        st.button(
+            button,
+            type="primary",
+            icon=":material/play_arrow:",
+            on_click=jobs().submit,
+            args=(study, label),
+            kwargs={"urgent": urgent},
+        )
+        st.caption(hint)
+
+
+def run_if_quick(study: Study, model: ModelRef, label: str) -> None:
+    """Run a small study unasked if its model is in memory, and wait a moment for it."""
+    if jobs().host.holds(model) and jobs().find(study) is None:
+        jobs().submit(study, label, urgent=True).ended.wait(_QUICK_SECONDS)
+
+
+def show_other_jobs(shown: list[Job]) -> None:
+    for job in jobs().running():
+        if job not in shown and not job.urgent:
+            _follow(job, None)
+
+
+@st.fragment(run_every=0.7)
+def _follow(job: Job, stages_drawn: int | None) -> None:
+    """Redraw the page when the job ends and, if it is the page's own, when it has more results."""
+    progress = job.progress
+    if job.state != "running" or stages_drawn not in (None, progress.stages_done):
+        st.rerun()
+    parts = ["Cancelling" if job.cancelling else progress.activity]
+    if progress.activity == "Computing":
+        parts += [f"{done:,} of {n:,} {name}" for name, (done, n) in progress.counts.items()]
+    if progress.seconds_left is not None:
+        parts.append(f"about {_duration(progress.seconds_left)} left")
+    own = stages_drawn is not None
+    with st.container(border=True, horizontal=own, vertical_alignment="center"):
+        if not own:
+            st.caption(literal(job.label))
+        st.progress(progress.fraction, " · ".join(parts))
+        st.button("Cancel", key=f"cancel-{job.key}", on_click=job.cancel, disabled=job.cancelling)
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, 5 * round(seconds / 5))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -1,0 +1,28 @@
+// Users' text only ever goes in through textContent.
+
+export default function ({ parentElement, data: { entries, height }, setTriggerValue }) {
+  const add = (parent, tag, className = "", textContent = "") =>
+    parent.appendChild(Object.assign(document.createElement(tag), { className, textContent }));
+  const list = parentElement.querySelector("ol");
+  list.style.maxHeight = `${height}px`;
+  list.onclick = ({ target }) => {
+    const button = target.closest("button");
+    if (button) setTriggerValue("clicked", { sentence: Number(button.value) });
+  };
+  const content = JSON.stringify(entries);
+  if (content === list.content) return;
+  list.content = content;
+  list.replaceChildren();
+  for (const { sentence, figure, detail, lines } of entries) {
+    const button = add(add(list, "li"), "button");
+    button.value = sentence;
+    const side = add(button, "span", "side");
+    add(side, "b", "", figure);
+    add(side, "small", "", detail);
+    const body = add(button, "span", "lines");
+    for (const [label, text] of lines) {
+      add(body, "small", "", label);
+      add(body, "span", "", text).dir = "auto";
+    }
+  }
+}

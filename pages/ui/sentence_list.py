@@ -1,0 +1,35 @@
+"""A list of sentences to click. Streamlit's own table cuts long ones short."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pyarrow as pa
+import streamlit as st
+
+_PAGE_SIZE = 50
+_SOURCE: dict[str, Any] = {
+    kind: Path(__file__).with_suffix(f".{kind}").read_text("utf-8") for kind in ("js", "css")
+}
+
+
+class Entry(TypedDict):
+    figure: str  # the number that the list is sorted by
+    detail: str
+    lines: list[tuple[str, str]]  # label and text
+
+
+def sentence_list(
+    rows: pa.Table, entry: Callable[[dict[str, Any]], Entry], *, key: str, height: int
+) -> int | None:
+    """Show `rows` a page at a time. Returns the `sentence` of the one just clicked."""
+    listing = st.container()
+    pages = -(-len(rows) // _PAGE_SIZE)
+    page = st.pagination(pages, key=f"{key}-page-of-{pages}") if pages > 1 else 1
+    shown = rows.slice((page - 1) * _PAGE_SIZE, _PAGE_SIZE).to_pylist()
+    entries = [{"sentence": row["sentence"], **entry(row)} for row in shown]
+    component = st.components.v2.component("sentence_list", html="<ol></ol>", **_SOURCE)
+    with listing:
+        data = {"entries": entries, "height": height - (50 if pages > 1 else 0)}
+        clicked = component(key=key, data=data, on_clicked_change=lambda: None).clicked
+    return clicked["sentence"] if clicked else None

@@ -1,0 +1,131 @@
+"""Where the Trees page gets its sentences: the corpus, the keyboard or files."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.corpus import Corpus, language_name
+from core.corpus.languages import parse_language
+from core.errors import CorpusError
+from core.structure.sentence_trees import SentenceTrees, parse_structlens
+from core.studies.structure import StructureStudy
+
+from . import url
+from .choice import Choice
+from .engine import store
+from .progress import offer, run_if_quick
+from .text import literal
+
+
+def corpus_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
+    """One sentence of the corpus, in the languages to show."""
+    corpus = choice.corpus
+    shown = [tag for tag in url.names("show") if tag in corpus.languages]
+    if not shown and url.text("show", "unset"):
+        shown = list(corpus.languages[:2])
+    shown = url.bound(
+        controls.pills,
+        "Show",
+        "show",
+        shown,
+        options=corpus.languages,
+        format_func=language_name,
+        selection_mode="multi",
+        label_visibility="collapsed",
+    )
+    if not shown:
+        st.caption("Choose the languages to show.")
+        return None
+    row = pick_sentence(corpus, shown[0])
+    return corpus.select(shown).take([row])
+
+
+def pick_sentence(corpus: Corpus, language: str) -> int:
+    """The row of the sentence that the user chose by its text in `language`."""
+    texts = dict(zip(corpus.sentences, corpus.texts[language], strict=True))
+    sentence = url.one_of("sentence", corpus.sentences)
+    row = corpus.sentences.index(sentence)
+    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+        url.bound(
+            st.selectbox,
+            "Sentence",
+            "sentence",
+            sentence,
+            options=corpus.sentences,
+            format_func=lambda number: f"{number} · {texts[number] or '(empty)'}",
+            label_visibility="collapsed",
+        )
+        for label, icon, target in ("Previous", "left", row - 1), ("Next", "right", row + 1):
+            st.button(
+                label,
+                icon=f":material/chevron_{icon}:",
+                icon_position="left" if icon == "left" else "right",
+                disabled=not 0 <= target < len(corpus),
+                on_click=url.put,
+                kwargs={"sentence": corpus.sentences[target % len(corpus)]},
+            )
+    return row
+
+
+def typed_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
+    """What the user typed, in as many languages as have any text."""
+    tags = []
+    for name in url.names("typed", choice.corpus.languages[:2]):
+        if tag := parse_language(name):
+            tags.append(tag)
+        else:
+            st.warning(literal(f"{name!r} is not a language. Give a code, as in ko, or a name."))
+    tags = list(dict.fromkeys(tags))
+    url.bound(
+        controls.multiselect,
+        "Languages to type in",
+        "typed",
+        tags,
+        options=list(dict.fromkeys([*choice.whole.languages, *tags])),
+        format_func=lambda name: language_name(name) if parse_language(name) == name else name,
+        accept_new_options=True,
+        label_visibility="collapsed",
+        placeholder="Choose or type languages",
+    )
+    texts = {}
+    with st.grid(2):
+        for tag in tags:
+            name = f"text-{tag}"
+            texts[tag] = url.bound(st.text_input, language_name(tag), name, url.text(name))
+    filled = {tag: text for tag, text in texts.items() if text.strip()}
+    if len(filled) < len(texts):
+        empty = ", ".join(language_name(tag) for tag in texts if tag not in filled)
+        st.caption(f"Empty so far: {empty}. Type a sentence and press Enter.")
+    return Corpus.typed(filled) if filled else None
+
+
+def sentence_trees(study: StructureStudy) -> dict[str, SentenceTrees]:
+    """The trees of a study of one sentence, by language. Empty until all of them are there."""
+    if not len(study.manifest):
+        raise CorpusError("This sentence is empty in the languages shown.")
+    label = f"One sentence with {study.model.label}"
+    trees = study.trees(store())
+    if len(trees) < len(study.manifest):
+        run_if_quick(study, study.model, label)
+        trees = study.trees(store())
+    if len(trees) < len(study.manifest):
+        hint = (
+            f"This loads {literal(study.model.label)}, after a download the first time. Further "
+            f"sentences are then drawn as you choose them."
+        )
+        offer(study, label, "Draw the trees", hint, urgent=True)
+        return {}
+    for note in study.notes(store()):
+        st.warning(literal(note), icon=":material/warning:")
+    return {language: found for (_, language), found in trees.items()}
+
+
+def opened_files() -> dict[str, SentenceTrees]:
+    """The trees in the StructLens JSON files that the user opened, by file name."""
+    files = st.file_uploader(
+        "StructLens JSON files, a sentence in each", type="json", accept_multiple_files=True
+    )
+    opened: dict[str, SentenceTrees] = {}
+    for number, file in enumerate(files, 1):
+        name = f"{file.name} ({number})" if file.name in opened else file.name
+        opened[name] = parse_structlens(file.getvalue(), file.name)
+    return opened

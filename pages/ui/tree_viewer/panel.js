@@ -1,0 +1,109 @@
+// One sentence's tree. Its elements are made once per layout, and moved at each layer.
+
+class TreePanel {
+  constructor(parent, data, font, onHover) {
+    this.data = data;
+    this.labels = data.tokens.map((token) => visible(token.replace(/^ +| +$/g, "")) || "␣");
+    this.measure = (label) => textWidth(label, `13px ${font}`);
+    this.topDown = topDownLayout(this.labels, data.heads, this.measure);
+
+    this.element = addHtml(parent, "section", "panel");
+    this.element.style.setProperty("--tone", data.colour);
+    const header = addHtml(this.element, "header");
+    const title = addHtml(header, "b");
+    addHtml(title, "span", "swatch");
+    title.append(data.title);
+    const count = data.tokens.length;
+    addHtml(header, "span", "facts", `${count} token${count === 1 ? "" : "s"}`);
+    const save = addHtml(header, "button", "", "JSON");
+    save.title = "Download as StructLens JSON";
+    save.onclick = () => download(`${data.title.replace(/\.json$/, "")}.json`, data.json, "application/json");
+    addHtml(this.element, "p", "sentence", data.text).dir = "auto";
+    this.scroll = addHtml(this.element, "div", "scroll");
+    this.svg = addSvg(this.scroll, "svg", { role: "img", "aria-label": `The tree of ${data.title}` });
+    this.svg.onpointerover = ({ target }) => {
+      const token = this.nodes.indexOf(target.closest(".node"));
+      onHover(this, token < 0 ? null : token);
+    };
+    this.svg.onpointerleave = () => onHover(this, null);
+  }
+
+  /** Top-down trees share a row when they fit; arcs need the full width. */
+  claimWidth(layout) {
+    const width = Math.max(260, 0.85 * this.topDown.typicalWidth + 30);
+    this.element.style.flex = layout === "arcs" ? "" : `${width} 1 ${width}px`;
+  }
+
+  build(layout) {
+    const arcs = layout === "arcs";
+    this.layout = arcs ? arcLayout(this.labels, this.data.heads, this.scroll.clientWidth, this.measure) : this.topDown;
+    this.svg.replaceChildren();
+    this.edges = this.labels.map((_, token) => token && addSvg(this.svg, "path"));
+    this.nodes = this.labels.map(() => addSvg(this.svg, "g"));
+    this.tips = this.nodes.map((node) => addSvg(node, "title"));
+    if (arcs) this.layout.runs.forEach((run) => this.drawRun(run));
+    else this.nodes.forEach((node, token) => this.drawBox(node, token));
+  }
+
+  drawRun({ token, size, label, slot }) {
+    const { slanted, height, place } = this.layout;
+    const spots = place().slice(token, token + size);
+    spots.forEach(({ y }, piece) => {
+      const node = this.nodes[token + piece];
+      const width = size > 1 ? spots[1].x - spots[0].x : slot;
+      addSvg(node, "rect", { class: "hit", x: -width / 2, y: -10, width, height: height - y + 10 });
+      addSvg(node, "circle", { class: token + piece ? "mark" : "mark root", r: 3 });
+    });
+    const node = this.nodes[token];
+    const middle = (spots.at(-1).x - spots[0].x) / 2;
+    const text = addSvg(node, "text", { class: size > 1 ? "shared" : "" }, label);
+    if (size > 1) addSvg(node, "path", { class: "bracket", d: `M-3,6v2h${2 * middle + 6}v-2` });
+    if (slanted) setAttributes(text, { "text-anchor": "end", transform: `translate(${middle + 4} 13) rotate(-55)` });
+    else setAttributes(text, { "text-anchor": "middle", x: middle, y: 23 });
+  }
+
+  drawBox(node, token) {
+    const width = this.layout.boxes[token];
+    addSvg(node, "rect", { class: "mark", x: -width / 2, y: -10, width, height: 20, rx: 4 });
+    addSvg(node, "text", { "text-anchor": "middle", y: 4.5 }, this.labels[token]);
+  }
+
+  /** Show the layer at `index`; `fates` has each token's part in the edit script, or is null. */
+  draw(index, fates) {
+    const { width, height } = this.layout.sizeAt?.(index) ?? this.layout;
+    // Shrink a little to avoid scrolling, but never past what can be read.
+    const scale = Math.min(1, Math.max(0.8, this.scroll.clientWidth / width));
+    setAttributes(this.svg, {
+      viewBox: `0 0 ${width} ${height}`,
+      width: Math.floor(width * scale),
+      height: Math.ceil(height * scale),
+    });
+    this.heads = this.data.heads[index];
+    const spots = this.layout.place(index);
+    this.heads.forEach((head, token) => {
+      const fate = fates?.[token] ?? "";
+      const { x, y } = spots[token];
+      setAttributes(this.nodes[token], { class: `node ${fate}`, transform: `translate(${x} ${y})` });
+      const link = token ? `head ${head}: ${this.labels[head]}` : "the root";
+      this.tips[token].textContent = `Token ${token}: ${this.labels[token]} (${link})`;
+      if (token) {
+        setAttributes(this.edges[token], { class: `edge ${fate}`, d: this.layout.edge(spots[head], spots[token]) });
+      }
+    });
+  }
+
+  /** Light `focus` with its head and children, or nothing if it is null. */
+  light(focus) {
+    this.svg.classList.toggle("hovering", focus !== null);
+    this.heads.forEach((head, token) => {
+      const own = token === focus;
+      const child = token > 0 && head === focus;
+      this.nodes[token].classList.toggle("focus", own);
+      this.nodes[token].classList.toggle("lit", own || child || token === this.heads[focus]);
+      if (token) {
+        this.edges[token].classList.toggle("lit", own || child);
+        this.edges[token].classList.toggle("to-head", own);
+      }
+    });
+  }
+}

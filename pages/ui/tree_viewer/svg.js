@@ -1,0 +1,92 @@
+// Making elements, and saving them. Users' text only ever goes in through textContent.
+
+const SVG = "http://www.w3.org/2000/svg";
+
+function setAttributes(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return element;
+}
+
+function addSvg(parent, tag, attributes = {}, text = "") {
+  const element = setAttributes(document.createElementNS(SVG, tag), attributes);
+  element.textContent = text;
+  return parent ? parent.appendChild(element) : element;
+}
+
+function addHtml(parent, tag, className = "", text = "") {
+  return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
+}
+
+/** Text in which control characters can be seen; XML has no way to hold most of them. */
+function visible(text) {
+  return text.replace(/[\x00-\x1f]/g, (c) => String.fromCharCode(0x2400 + c.charCodeAt(0)));
+}
+
+function download(name, content, type) {
+  const href = URL.createObjectURL(new Blob([content], { type }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
+/** Any CSS colour as rgb(), which drawing programs read. */
+function plainColour(colour) {
+  const pen = new OffscreenCanvas(1, 1).getContext("2d");
+  pen.fillStyle = colour;
+  pen.fillRect(0, 0, 1, 1);
+  return `rgb(${pen.getImageData(0, 0, 1, 1).data.slice(0, 3).join(",")})`;
+}
+
+/** A copy of `source` that looks the same without the page's style sheet. */
+function styledCopy(source, colours = new Map()) {
+  const copy = source.cloneNode(false);
+  const style = getComputedStyle(source);
+  for (const name of ["fill", "stroke"]) {
+    const value = style[name];
+    if (!colours.has(value)) colours.set(value, value === "none" ? value : plainColour(value));
+    copy.setAttribute(name, colours.get(value));
+  }
+  for (const name of ["stroke-width", "stroke-dasharray", "opacity", "font-size"]) {
+    copy.setAttribute(name, style.getPropertyValue(name));
+  }
+  copy.removeAttribute("style");
+  for (const child of source.childNodes) {
+    if (child.nodeType === Node.TEXT_NODE) copy.append(child.data);
+    else if (!child.matches(".hit")) copy.append(styledCopy(child, colours));
+  }
+  return copy;
+}
+
+/** One SVG file of `figures` ({heading, svg}), one below the other, over the lines of `footer`. */
+function figureFile(figures, footer, { paper, ink, font }) {
+  const margin = 16;
+  const file = addSvg(null, "svg", { "font-family": font, fill: ink });
+  const ground = addSvg(file, "rect", { fill: paper });
+  let y = margin;
+  let width = 0;
+  const write = (text, size, weight) => {
+    y += size + 6;
+    addSvg(file, "text", { x: margin, y, "font-size": size, "font-weight": weight }, visible(text));
+    // Another program may set it in a wider font.
+    width = Math.max(width, 1.25 * textWidth(text, `${weight} ${size}px ${font}`));
+  };
+  for (const { heading, svg } of figures) {
+    write(heading, 14, 600);
+    const box = svg.viewBox.baseVal;
+    const group = addSvg(file, "g", { transform: `translate(${margin} ${y + 8})` });
+    group.append(...styledCopy(svg).childNodes);
+    y += box.height + 16;
+    width = Math.max(width, box.width);
+  }
+  for (const line of footer) write(line, 10, 400);
+  const size = { width: Math.ceil(width + 2 * margin), height: Math.ceil(y + margin) };
+  setAttributes(ground, size);
+  setAttributes(file, { ...size, viewBox: `0 0 ${size.width} ${size.height}` });
+  return new XMLSerializer().serializeToString(file);
+}
+
+const ruler = new OffscreenCanvas(1, 1).getContext("2d");
+
+function textWidth(text, font) {
+  ruler.font = font;
+  return ruler.measureText(text).width;
+}
