@@ -1,10 +1,13 @@
 // One sentence's tree. Its elements are made once per layout, and moved at each layer.
 
+// A font that other programs have too, so that labels in a saved file keep their widths.
+const LABEL_FONT = "Arial, Helvetica, sans-serif";
+
 class TreePanel {
-  constructor(parent, data, font, onHover) {
+  constructor(parent, data, onHover) {
     this.data = data;
     this.labels = data.tokens.map((token) => visible(token.replace(/^ +| +$/g, "")) || "␣");
-    this.measure = (label) => textWidth(label, `13px ${font}`);
+    this.measure = (label) => textWidth(label, `12px ${LABEL_FONT}`);
     this.topDown = topDownLayout(this.labels, data.heads, this.measure);
 
     this.element = addHtml(parent, "section", "panel");
@@ -13,14 +16,13 @@ class TreePanel {
     const title = addHtml(header, "b");
     addHtml(title, "span", "swatch");
     title.append(data.title);
-    const count = data.tokens.length;
-    addHtml(header, "span", "facts", `${count} token${count === 1 ? "" : "s"}`);
+    this.facts = addHtml(header, "span", "facts");
     const save = addHtml(header, "button", "", "JSON");
     save.title = "Download as StructLens JSON";
     save.onclick = () => download(`${data.title.replace(/\.json$/, "")}.json`, data.json, "application/json");
     addHtml(this.element, "p", "sentence", data.text).dir = "auto";
     this.scroll = addHtml(this.element, "div", "scroll");
-    this.svg = addSvg(this.scroll, "svg", { role: "img", "aria-label": `The tree of ${data.title}` });
+    this.svg = addSvg(this.scroll, "svg", { role: "img", "font-family": LABEL_FONT, "aria-label": `The tree of ${data.title}` });
     this.svg.onpointerover = ({ target }) => {
       const token = this.nodes.indexOf(target.closest(".node"));
       onHover(this, token < 0 ? null : token);
@@ -41,6 +43,7 @@ class TreePanel {
     this.edges = this.labels.map((_, token) => token && addSvg(this.svg, "path"));
     this.nodes = this.labels.map(() => addSvg(this.svg, "g"));
     this.tips = this.nodes.map((node) => addSvg(node, "title"));
+    this.shared = [];
     if (arcs) this.layout.runs.forEach((run) => this.drawRun(run));
     else this.nodes.forEach((node, token) => this.drawBox(node, token));
   }
@@ -54,10 +57,14 @@ class TreePanel {
       addSvg(node, "rect", { class: "hit", x: -width / 2, y: -10, width, height: height - y + 10 });
       addSvg(node, "circle", { class: token + piece ? "mark" : "mark root", r: 3 });
     });
-    const node = this.nodes[token];
     const middle = (spots.at(-1).x - spots[0].x) / 2;
-    const text = addSvg(node, "text", { class: size > 1 ? "shared" : "" }, label);
-    if (size > 1) addSvg(node, "path", { class: "bracket", d: `M-3,6v2h${2 * middle + 6}v-2` });
+    let node = this.nodes[token];
+    if (size > 1) {
+      node = addSvg(this.svg, "g", { class: "shared", transform: `translate(${spots[0].x} ${spots[0].y})` });
+      addSvg(node, "path", { class: "bracket", d: `M-3,6v2h${2 * middle + 6}v-2` });
+      this.shared.push({ node, pieces: this.nodes.slice(token, token + size) });
+    }
+    const text = addSvg(node, "text", {}, label);
     if (slanted) setAttributes(text, { "text-anchor": "end", transform: `translate(${middle + 4} 13) rotate(-55)` });
     else setAttributes(text, { "text-anchor": "middle", x: middle, y: 23 });
   }
@@ -71,8 +78,11 @@ class TreePanel {
   /** Show the layer at `index`; `fates` has each token's part in the edit script, or is null. */
   draw(index, fates) {
     const { width, height } = this.layout.sizeAt?.(index) ?? this.layout;
-    // Shrink a little to avoid scrolling, but never past what can be read.
-    const scale = Math.min(1, Math.max(0.8, this.scroll.clientWidth / width));
+    // Shrink a little if that avoids scrolling, but never past what can be read.
+    const fit = this.scroll.clientWidth / width;
+    const scale = fit < 0.85 ? 1 : Math.min(1, fit);
+    const count = this.labels.length;
+    this.facts.textContent = `${count} token${count === 1 ? "" : "s"}${fit < 0.85 ? " · scroll sideways for all" : ""}`;
     setAttributes(this.svg, {
       viewBox: `0 0 ${width} ${height}`,
       width: Math.floor(width * scale),
@@ -105,5 +115,8 @@ class TreePanel {
         this.edges[token].classList.toggle("to-head", own);
       }
     });
+    for (const { node, pieces } of this.shared) {
+      node.classList.toggle("lit", pieces.some((piece) => piece.classList.contains("lit")));
+    }
   }
 }

@@ -66,8 +66,7 @@ function figureFile(figures, footer, { paper, ink, font }) {
   const write = (text, size, weight) => {
     y += size + 6;
     addSvg(file, "text", { x: margin, y, "font-size": size, "font-weight": weight }, visible(text));
-    // Another program may set it in a wider font.
-    width = Math.max(width, 1.25 * textWidth(text, `${weight} ${size}px ${font}`));
+    width = Math.max(width, textWidth(text, `${weight} ${size}px ${font}`));
   };
   for (const { heading, svg } of figures) {
     write(heading, 14, 600);

@@ -36,9 +36,8 @@ class Viewer {
       Object.assign(this, { fingerprint, layers: content.layers });
       if (!this.layers.includes(this.view.layer)) this.view = view;
       this.part("panels").replaceChildren();
-      const { font } = this.theme();
       const onHover = (panel, token) => this.hover(panel, token);
-      this.panels = content.panels.map((data) => new TreePanel(this.part("panels"), data, font, onHover));
+      this.panels = content.panels.map((data) => new TreePanel(this.part("panels"), data, onHover));
       this.timeline = new Timeline(this.root, content, (index) => this.pick(index));
       const [first, ...others] = content.panels;
       this.part("against").replaceChildren(...others.map(({ title }, i) => new Option(`${first.title} → ${title}`, i + 1)));
@@ -153,12 +152,14 @@ class Viewer {
     const style = getComputedStyle(this.root);
     const names = ["ink", "paper", "kept", "deleted", "inserted"];
     const colours = names.map((name) => [name, plainColour(style.getPropertyValue(`--${name}`))]);
-    return { font: style.fontFamily, ...Object.fromEntries(colours) };
+    return { font: LABEL_FONT, ...Object.fromEntries(colours) };
   }
 
   save() {
     const { layer, edits } = this.view;
     const [first] = this.panels;
+    this.hover(null, null);
+    for (const animation of this.root.getAnimations({ subtree: true })) animation.finish();
     const figures = this.panels.map(({ data, svg }) => {
       const distance = data.distance ? `, distance ${data.distance[this.index].toFixed(3)} from ${first.data.title}` : "";
       return { svg, heading: `${data.title}, layer ${layer}${distance}` };

@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from core.cli import commands
+from core.models.host import ModelHost
+from core.store import Store
+from core.studies.model_choice import choose_model
+
+from . import tiny
+
+ROOT = Path(__file__).parents[1]
+SMOL = "HuggingFaceTB/SmolLM2-135M"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def store(tmp_path, monkeypatch):
+    """Each test has an empty cache as its default one."""
+    monkeypatch.setenv("GLOTTOSCOPE_CACHE", str(tmp_path / "cache"))
+    return Store()
+
+
+@pytest.fixture(scope="session")
+def checkpoint(tmp_path_factory):
+    """The folder of a tiny model, by architecture. Tests must not change it."""
+    return cache(lambda name: tiny.save(name, tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture(scope="session")
+def llama(checkpoint):
+    return checkpoint("llama")
+
+
+@pytest.fixture
+def ref(llama, store):
+    return choose_model(llama, "float32", "cpu", store)
+
+
+@pytest.fixture
+def host():
+    return ModelHost("cpu")
+
+
+@pytest.fixture
+def glottoscope():
+    """Run a command in this process."""
+    return lambda *args: CliRunner().invoke(commands, list(map(str, args)), catch_exceptions=False)
+
+
+def python(code, *args, **env):
+    """Run `code` in a new process."""
+    command = [sys.executable, "-c", code, *map(str, args)]
+    return subprocess.run(
+        command, cwd=ROOT, env=os.environ | env, capture_output=True, text=True, timeout=300
+    )
+
+
+def unavailable(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def hub_model(name):
+    """`name`, once it is clear that the model can be had."""
+    from huggingface_hub import hf_hub_download
+
+    try:
+        hf_hub_download(name, "config.json")
+    except OSError as error:
+        unavailable(f"{name} cannot be downloaded: {error}")
+    return name

@@ -1,0 +1,121 @@
+"""Only missing work is computed, and stopping loses nothing."""
+
+import threading
+
+import pytest
+
+from core import Comparison, Corpus, GlottoscopeError, compare_languages, read_corpus
+from core.studies import structure
+from core.studies.jobs import JobQueue
+from core.studies.runner import run, steps
+from core.studies.structure import StructureStudy
+from core.studies.tree_units import TreeUnit
+
+from . import tiny
+
+
+def computed(model, corpus="starter", languages=("en", "de"), **settings):
+    """How many items of each stage a run had to compute."""
+    seen = []
+    compare_languages(model, corpus, languages, on_progress=seen.append, **settings)
+    assert all(done == total for done, total in seen[-1].counts.values())
+    return {name: total for name, (_, total) in seen[-1].counts.items()}
+
+
+def test_more_sentences_or_languages_compute_only_what_is_new(llama):
+    assert computed(llama, limit=10) == {"trees": 20, "distances": 10}
+    assert computed(llama, limit=10) == {}
+    assert computed(llama, languages=["de", "en"], limit=5) == {}
+    assert computed(llama, limit=12) == {"trees": 4, "distances": 2}
+    assert computed(llama, languages=["en", "de", "ja"], limit=12) == {"trees": 12, "distances": 24}
+
+
+def test_whatever_changes_a_result_computes_it_again(tmp_path, monkeypatch):
+    model, corpus = tiny.save("llama", tmp_path / "model"), tmp_path / "corpus.csv"
+    corpus.write_text("en,de\nIt rains.,Es regnet.\nIt rains.,Es regnet wieder.\n")
+    assert computed(model, corpus)["trees"] == 3
+    assert computed(model, corpus, dtype="bfloat16")["trees"] == 3
+    assert computed(model, corpus, special_tokens=False)["trees"] == 3
+    corpus.write_text("en,de\nIt rains.,Es regnet.\nIt rains.,Es regnet heute.\n")
+    assert computed(model, corpus) == {"trees": 1, "distances": 1}
+    tiny.save("llama", model, seed=1)
+    assert computed(model, corpus)["trees"] == 3
+    monkeypatch.setattr(structure, "TREE_METHOD", 999)
+    assert computed(model, corpus)["trees"] == 3
+
+
+@pytest.mark.parametrize("stop", ["cancel", "interrupt"])
+def test_a_stopped_run_keeps_its_work_and_resumes(stop, llama, ref, store, host, tmp_path):
+    study = StructureStudy(ref, read_corpus().select(["en", "de", "ja"], limit=24))
+    running = steps(study, store, host)
+    done = next(d for p in running if (d := p.counts.get("trees", (0,))[0]) > 24)
+    if stop == "cancel":
+        running.close()
+    else:
+        with pytest.raises(KeyboardInterrupt):
+            running.throw(KeyboardInterrupt)
+
+    assert len(store.query("FROM trees")) == done < 72
+    so_far = Comparison.read(study, store)
+    assert not so_far.complete
+    assert so_far.signature.endswith("partial:8")
+    assert set(so_far.rows()["sentence"].to_pylist()) == set(range(8))
+    assert computed(llama, study.corpus, None)["trees"] == 72 - done
+    unbroken = compare_languages(llama, study.corpus, cache=tmp_path / "other")
+    assert Comparison.read(study, store).rows() == unbroken.rows()
+
+
+def test_a_long_sentence_is_refused_before_the_model_loads(ref, store, host):
+    corpus = Corpus.from_columns("c", {"en": ["Rain."] * 31, "de": ["Regen."] * 30 + ["~" * 3000]})
+    with pytest.raises(GlottoscopeError, match="3,001 tokens in sentence 30 in de"):
+        run(StructureStudy(ref, corpus), store, host)
+    assert not host.holds(ref)
+    assert len(store.query("FROM studies")) == 0
+
+
+@pytest.fixture
+def gate(monkeypatch):
+    """Lets a test hold the job thread inside its first batch, and lists the batches' sizes."""
+    entered, release, original = threading.Event(), threading.Event(), TreeUnit.run
+    sizes = []
+
+    def held(unit, host):
+        entered.set()
+        assert release.wait(60)
+        sizes.append(unit.items)
+        return original(unit, host)
+
+    monkeypatch.setattr(TreeUnit, "run", held)
+    return entered, release, sizes
+
+
+def test_a_typed_sentence_goes_ahead_of_a_long_job(ref, store, host, gate):
+    entered, release, sizes = gate
+    queue = JobQueue(store, host)
+    study = StructureStudy(ref, read_corpus().select(["en", "de"], limit=30))
+    long = queue.submit(study, "long")
+    assert entered.wait(60)
+    assert queue.submit(study, "again") is long
+    typed = queue.submit(StructureStudy(ref, Corpus.typed("Hello.")), "typed", urgent=True)
+    release.set()
+    assert long.ended.wait(60)
+    assert (long.state, typed.state) == ("done", "done")
+    assert sizes[1] == 1 and sum(sizes) == 61
+    assert "Hello." not in store.query("FROM manifests")["text"].to_pylist()
+
+
+def test_the_queue_outlives_cancelled_and_failed_jobs(ref, store, host, gate):
+    entered, release, sizes = gate
+    queue = JobQueue(store, host)
+    study = StructureStudy(ref, read_corpus().select(["en", "de"], limit=30))
+    cancelled = queue.submit(study, "long")
+    assert entered.wait(60)
+    cancelled.cancel()
+    failed = queue.submit(StructureStudy(ref, Corpus.typed("~" * 3000)), "too long")
+    release.set()
+    assert failed.ended.wait(60)
+    assert (cancelled.state, failed.state, len(sizes)) == ("cancelled", "failed", 1)
+    assert "3,001 tokens" in failed.error
+    assert queue.submit(study, "resumed").ended.wait(60)
+    assert Comparison.read(study, store).complete
+    assert sum(sizes) == 60

@@ -1,0 +1,90 @@
+import csv
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+from core import GlottoscopeError
+from core.store import Store
+from core.store.export import write_rows
+from core.store.schema import DISTANCES, FORMAT_VERSION, TREES
+
+from .conftest import ROOT
+
+
+def rows(*names):
+    return pa.Table.from_pylist(
+        [{"shape_a": name, "shape_b": "b", "method": 1, "ted": [1, 2]} for name in names]
+    )
+
+
+def stored(store):
+    return store.query("FROM distances ORDER BY shape_a")["shape_a"].to_pylist()
+
+
+def test_a_row_is_stored_once(store):
+    store.add({DISTANCES: [rows("x", "x"), rows("y")]})
+    store.add({DISTANCES: [rows("y", "z")]})
+    assert stored(store) == ["x", "y", "z"]
+    assert store.query("FROM format").to_pylist() == [{"version": FORMAT_VERSION}]
+
+
+def test_a_failed_commit_stores_nothing(store):
+    with pytest.raises(duckdb.ConstraintException):
+        store.add({DISTANCES: [rows("x")], TREES: [pa.table({"tree": ["incomplete"]})]})
+    assert stored(store) == []
+
+
+def test_threads_and_another_process_share_the_file(store):
+    code = (
+        "from core.store import Store; from core.store.schema import DISTANCES; import pyarrow\n"
+        "for n in range(8): Store().add({DISTANCES: [pyarrow.table("
+        "{'shape_a': [f'p{n}'], 'shape_b': ['b'], 'method': [1], 'ted': [[1]]})]})"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT) as other:
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(lambda n: store.add({DISTANCES: [rows(f"t{n}", "all")]}), range(16)))
+        assert other.wait() == 0
+    assert len(stored(store)) == 8 + 16 + 1
+
+
+def run_sql(path, sql):
+    with duckdb.connect(path) as connection:
+        connection.execute(sql)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda path: run_sql(path, "UPDATE format SET version = 999"), "newer Glottoscope"),
+        (lambda path: run_sql(path, "DROP TABLE format"), "not a Glottoscope cache"),
+        (lambda path: path.write_bytes(b"not a database" * 999), "Cannot use the cache"),
+    ],
+)
+def test_a_file_that_cannot_be_used_is_left_as_it_is(store, spoil, cause):
+    store.add({DISTANCES: [rows("x")]})
+    spoil(store.path)
+    before = store.path.read_bytes()
+    with pytest.raises(GlottoscopeError, match=cause):
+        store.add({DISTANCES: [rows("y")]})
+    assert store.path.read_bytes() == before
+
+
+def test_the_folder_is_the_option_then_the_variable_then_the_clones(monkeypatch, tmp_path):
+    assert Store(tmp_path / "given").folder == tmp_path / "given"
+    assert Store().folder == tmp_path / "cache"
+    monkeypatch.delenv("GLOTTOSCOPE_CACHE")
+    assert Store().folder == ROOT.resolve() / "cache"
+
+
+def test_text_stays_text_in_a_spreadsheet(tmp_path):
+    texts = ["=1+1", "@x", "-dash", 'a "b",\nc']
+    path = tmp_path / "it's.csv"
+    write_rows(pa.table({'te"xt': texts, "number": [-1] * 4}), path)
+    with path.open(newline="") as file:
+        header, *cells = csv.reader(file)
+    assert header == ['te"xt', "number"]
+    assert cells == [[text, "-1"] for text in ("'=1+1", "'@x", "'-dash", texts[3])]
