@@ -74,6 +74,11 @@ def test_id_is_indonesian_only_when_it_holds_text(tmp_path):
     assert "'id', 'no'" in corpus.notes()[0]
 
 
+def test_a_rare_code_is_a_language_only_over_sentences(tmp_path):
+    rows = "".join(f"Text {word}.,Other {word}.,done\n" for word in ("a", "b", "c"))
+    assert table(tmp_path, "en,bzd,bow\n" + rows).languages == ("en", "bzd")
+
+
 def test_another_encoding_must_be_named(tmp_path):
     with pytest.raises(GlottoscopeError, match="not UTF-8"):
         table(tmp_path, CLEAN.encode("cp1252"))

@@ -30,8 +30,7 @@ def read_table(path: Path, encoding: str) -> Corpus:
     for index, label in enumerate(cell.strip() for cell in header):
         cells = [row[index] if index < len(row) else "" for row in rows]
         tag = parse_language(label)
-        # A column `id` or `no` of row numbers is not Indonesian or Norwegian.
-        if tag and not all(_IDENTIFIER.fullmatch(cell.strip()) for cell in cells):
+        if tag and _holds_sentences(label, tag, cells):
             columns[tag] = cells
             labels[tag].append(label)
         elif label.lower().replace(" ", "_") in _DOCUMENT_HEADERS:
@@ -41,8 +40,19 @@ def read_table(path: Path, encoding: str) -> Corpus:
     refuse_repeats(labels, path.name)
 
     corpus = Corpus.from_columns(path.name, columns, documents)
-    remark = f"Columns not read, as they name no language or hold no text: {', '.join(ignored)}."
+    remark = (
+        f"Columns not read, as they name no language or hold no sentences: {', '.join(ignored)}."
+    )
     return replace(corpus, remarks=(remark,) if ignored else (), files=(path,))
+
+
+def _holds_sentences(label: str, tag: str, cells: list[str]) -> bool:
+    """Many headers are also some language's code, so the cells have a say."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    if all(map(_IDENTIFIER.fullmatch, filled)):
+        return False  # `id` or `no` over row numbers is not Indonesian or Norwegian
+    # Nor is a three-letter word over a few recurring labels a language.
+    return not (len(tag) == 3 and label.lower() == tag and len(filled) > 2 * len(set(filled)))
 
 
 def _find_header(text: str, name: str) -> tuple[str, int]:

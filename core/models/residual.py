@@ -30,7 +30,7 @@ def read_layers(
     # Padding is masked, so any id serves.
     ids = torch.tensor([[*sentence, *[0] * (width - len(sentence))] for sentence in sentences])
     mask = torch.arange(width) < torch.tensor([len(sentence) for sentence in sentences])[:, None]
-    device = model.network.get_input_embeddings().weight.device
+    device = next(model.network.get_input_embeddings().parameters()).device
     if device.type == "meta":  # offloaded: accelerate moves the inputs itself
         device = ids.device
 

@@ -1,5 +1,8 @@
 """The Languages page's figures, and the way from each down to its sentences."""
 
+from collections.abc import Callable
+from functools import partial
+
 import pyarrow as pa
 import streamlit as st
 
@@ -113,7 +116,7 @@ def _sentences(comparison: Comparison, pair: tuple[str, str], layer: int, order:
 
 
 def _downloads(comparison: Comparison) -> None:
-    tables = {
+    tables: dict[str, tuple[str, Callable[[], pa.Table]]] = {
         "distances": ("Every sentence, pair and layer", comparison.rows),
         "summary": ("Means and intervals", comparison.summary),
     }
@@ -121,9 +124,13 @@ def _downloads(comparison: Comparison) -> None:
         for name, (label, rows) in tables.items():
             st.download_button(
                 label,
-                lambda rows=rows: csv_bytes(rows()),
+                partial(_csv, rows),
                 f"{name}.csv",
                 "text/csv",
                 on_click="ignore",
                 type="tertiary",
             )
+
+
+def _csv(rows: Callable[[], pa.Table]) -> bytes:
+    return csv_bytes(rows())

@@ -24,14 +24,9 @@ def offer(study: Study, label: str, button: str, hint: str, *, urgent: bool = Fa
     if job and job.state == "cancelled":
         hint = f"Cancelled; what was done is kept. {hint}"
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        st.button(
-            button,
-            type="primary",
-            icon=":material/play_arrow:",
-            on_click=jobs().submit,
-            args=(study, label),
-            kwargs={"urgent": urgent},
-        )
+        if st.button(button, type="primary", icon=":material/play_arrow:"):
+            jobs().submit(study, label, urgent=urgent)
+            st.rerun()
         st.caption(hint)
 
 

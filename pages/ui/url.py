@@ -60,12 +60,14 @@ def number(name: str, default: int, low: int, high: int) -> int:
         return min(max(default, low), high)
 
 
-def bound(widget: Callable[..., Any], label: str, name: str, current: Any, **options: Any) -> Any:
+def bound(
+    widget: Callable[..., Any], label: str, name: str, current: Value, **options: Any
+) -> Value:
     """Draw `widget` at `current`, the value read from the URL, and write changes back to it."""
     key = f"url-{name}"
-    if key not in st.session_state or st.session_state[key] != current:
-        st.session_state[key] = current
-    return widget(label, key=key, on_change=lambda: put(**{name: st.session_state[key]}), **options)
+    st.session_state[key] = current  # every time: on a new page the browser knows no value yet
+    widget(label, key=key, on_change=lambda: put(**{name: st.session_state[key]}), **options)
+    return current
 
 
 def _written(value: object) -> str:

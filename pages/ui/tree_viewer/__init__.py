@@ -21,7 +21,7 @@ def _read(*names: str) -> str:
 
 
 # A component without a build step is one script, so its parts are joined here.
-_SOURCE = {
+_SOURCE: dict[str, Any] = {
     "html": _read("viewer.html"),
     "css": _read("viewer.css"),
     "js": _read("svg.js", "layouts.js", "panel.js", "timeline.js", "network.js", "viewer.js"),
@@ -67,7 +67,7 @@ def _keep() -> None:
 )
 def _content(panels: Sequence[Panel]) -> dict[str, Any]:
     layers = common_layers([panel.trees for panel in panels])
-    drawn = []
+    drawn: list[dict[str, Any]] = []
     for panel in panels:
         trees = panel.trees
         fields = {

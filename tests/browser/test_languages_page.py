@@ -1,0 +1,75 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from core import compare_languages, read_corpus
+
+from .conftest import parameters, settle
+
+pytestmark = pytest.mark.browser
+
+
+def cell(page, row, column):
+    return page.get_by_label(f"Row: {row}; Column: {column}").first
+
+
+def test_from_heatmap_cell_to_sentence_to_trees(page, dashboard, llama):
+    page.goto(dashboard.url("Languages", model=llama, languages="en,de,ja", sentences=12, layer=1))
+    page.get_by_role("button", name="Compare the languages").click()
+    expect(page.get_by_text("N = 12 sentences").first).to_be_visible()
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+
+    comparison = compare_languages(llama, languages="en,de,ja", limit=12, cache=dashboard.cache)
+    for row, column in ("Japanese", "German"), ("German", "English"):
+        settle(page)
+        cell(page, row, column).click()
+        expect(page.get_by_text(f"{row} and {column}")).to_be_visible()
+    listed = comparison.pair_sentences("de", "en", 1).to_pylist()
+    expect(page.locator("li .side b")).to_have_text([f"{r['ted_normalized']:.3f}" for r in listed])
+
+    chosen = listed[2]
+    page.get_by_role("button", name=chosen["text_b"]).click()
+    expect(page.locator(".panel .sentence")).to_have_text([chosen["text_a"], chosen["text_b"]])
+    expect(page.locator("output.layer")).to_have_text("Layer 1")
+    expect(page.locator(".readout .distance")).to_have_text(f"{chosen['ted_normalized']:.3f}")
+    expect(page.locator(".node")).to_have_count(chosen["tokens_a"] + chosen["tokens_b"])
+    assert parameters(page)["sentence"] == str(chosen["sentence"])
+
+    page.get_by_role("link", name="Languages").click()
+    expect(page.get_by_text("Distance at layer 1")).to_be_visible()
+    assert parameters(page)["languages"] == "en,de,ja"
+    expect(page.get_by_role("combobox", name="Model")).to_have_value(str(llama))
+
+
+def test_a_run_from_the_library_opens_from_the_overview(page, dashboard, checkpoint):
+    model = checkpoint("gpt2")
+    expected = compare_languages(model, languages="gl,es", sample=5, seed=3, cache=dashboard.cache)
+    page.goto(dashboard.address)
+    page.get_by_role("link", name="Open").first.click()
+    expect(page.get_by_text("Distance from Galician, by layer")).to_be_visible()
+    page.get_by_role("button", name="CSV").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Every sentence").click()
+    rows = pd.read_csv(download.value.path())
+    assert rows["ted"].tolist() == expected.rows()["ted"].to_pylist()
+    assert set(rows["signature"]) == {expected.signature}
+
+
+def test_a_job_fills_the_charts_survives_a_reload_and_cancels(page, dashboard, llama, tmp_path):
+    texts = read_corpus().texts
+    # Far more than is computed before the test cancels it.
+    columns = {t: [f"{n} {texts[t][n % 120]}" for n in range(12_000)] for t in ("en", "de", "zh")}
+    pd.DataFrame(columns).to_csv(corpus := tmp_path / "long.csv", index=False)
+    page.goto(dashboard.url("Languages", model=llama, corpus=corpus, sentences=12_000))
+    page.get_by_role("button", name="Compare the languages").click()
+    expect(cell(page, "German", "English")).to_be_visible()
+
+    page.reload()
+    expect(page.get_by_text(re.compile(r"of 36,000 trees.* left"))).to_be_visible()
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.get_by_text("Cancelled; what was done is kept.")).to_be_visible()
+    expect(
+        page.get_by_text(re.compile(r"Partial: N = [\d,]+ sentences of 12,000")).first
+    ).to_be_visible()

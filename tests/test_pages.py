@@ -1,0 +1,76 @@
+"""What the pages say to bad input, and that they open stored results without a model."""
+
+import shutil
+
+import pytest
+from streamlit.testing.v1 import AppTest
+
+from core import compare_languages
+
+from .conftest import ROOT, python
+
+
+def open_page(name, **parameters):
+    app = AppTest.from_file(ROOT / "app.py", default_timeout=120).switch_page(f"pages/{name}.py")
+    app.query_params.update({key: str(value) for key, value in parameters.items()})
+    app.run()
+    assert not app.exception
+    return app
+
+
+def messages(app):
+    return " ".join(alert.value for alert in [*app.error, *app.warning]).replace("\\", "")
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"corpus": "nowhere"}, "There is no corpus at 'nowhere'"),
+        ({"model": "./nowhere"}, "There is no model folder"),
+        ({"languages": "en,de,xx"}, "no language 'xx'. It has: en (English)"),
+        ({"languages": "en"}, "two or more languages"),
+        ({"languages": ""}, "Choose languages"),
+    ],
+)
+def test_a_bad_choice_is_explained_and_can_be_changed(llama, parameters, cause):
+    app = open_page("Languages", **{"model": llama} | parameters)
+    assert cause in messages(app)
+    assert {"Model", "Corpus"} <= {box.label for box in app.sidebar.selectbox}
+
+
+@pytest.mark.parametrize("name", ["Trees", "Languages"])
+def test_a_link_with_nonsense_still_opens(llama, name):
+    compare_languages(llama, limit=1)
+    nonsense = dict.fromkeys(["pick", "seed", "dtype", "pair", "pivot", "show", "sentence"], "?")
+    app = open_page(name, model=llama, sentences=-4, layer=99, **nonsense)
+    assert not messages(app)
+    assert "n:1" in app.code[0].value
+
+
+def test_an_edited_corpus_is_read_again(llama, tmp_path):
+    corpus = tmp_path / "corpus.csv"
+    for text in ("It rains.", "It snows."):
+        corpus.write_text(f"en,de\n{text},Wetter.\n")
+        app = open_page("Trees", model=llama, corpus=corpus)
+        assert app.selectbox(key="url-sentence").options == [f"0 · {text}"]
+
+
+def test_stored_results_open_without_the_model_or_torch(llama, tmp_path):
+    model = shutil.copytree(llama, tmp_path / "model")
+    compare_languages(model, limit=2)
+    shutil.rmtree(model)
+    result = python(
+        """
+import sys
+from streamlit.testing.v1 import AppTest
+for name in ("Languages", "Trees"):
+    app = AppTest.from_file(sys.argv[1], default_timeout=120).switch_page(f"pages/{name}.py")
+    app.query_params.update(model=sys.argv[2], sentences="2")
+    app.run()
+    assert not app.exception and "model:model@" in app.code[0].value
+assert "torch" not in sys.modules
+""",
+        ROOT / "app.py",
+        model,
+    )
+    assert result.returncode == 0, result.stderr
