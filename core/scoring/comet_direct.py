@@ -1,0 +1,108 @@
+"""COMET scored from its checkpoint, without unbabel-comet."""
+
+import logging
+import pickle
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from ..models.batches import length_sorted_batches
+from . import files
+from .comet_network import CometNetwork
+from .comet_tokens import END, PAD, START, read_tokenizer
+from .errors import ScorerError
+from .recipe import effective_hparams, read_recipe
+from .ref import ScorerRef
+from .scorer import Scorer, Scores
+
+_log = logging.getLogger(__name__)
+
+# Every layer's states are held at once: 100 kB a token for XLM-R large.
+_BATCH_TOKENS = {"cuda": 8192, "mps": 4096, "cpu": 2048}
+
+
+class DirectComet(Scorer):
+    def __init__(self, ref: ScorerRef, checkpoint: Path, device: str) -> None:
+        super().__init__(ref.label, ref.needs_references)
+        self._device = torch.device(device)
+        self._turn = threading.Lock()
+        listed = files.read_hparams(checkpoint.parents[1] / files.HPARAMS)
+        config = files.fetch(str(ref.encoder), ref.encoder_revision, files.CONFIG)
+        tokenizer = files.fetch_tokenizer(str(ref.encoder), ref.encoder_revision)
+        try:
+            saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
+            hparams = effective_hparams(listed, saved["hyper_parameters"])
+            network = CometNetwork(read_recipe(ref.label, hparams), config, saved["state_dict"])
+            self._network = network.eval().to(self._device)
+            self._tokenizer = read_tokenizer(tokenizer)
+        except ScorerError:
+            raise
+        except Exception as error:  # each file format raises its own kind
+            raise ScorerError(f"Cannot load {ref.label}: {_explain(error)}") from error
+        if hparams.get("pretrained_model") != listed["pretrained_model"]:
+            _log.warning(
+                "%s was saved with the encoder %s. Using the tokenizer of %s, as %s says.",
+                *(ref.label, hparams.get("pretrained_model"), ref.encoder, files.HPARAMS),
+            )
+
+    def _score(
+        self, language: str, sources: list[str], outputs: list[str], references: list[str]
+    ) -> Scores:
+        with self._turn, torch.inference_mode():
+            try:
+                if self._network.recipe.joint:
+                    features = self._read_together(sources, outputs)
+                else:
+                    features = self._read_apart(sources, outputs, references)
+                # Equal rows of one matrix product can round differently.
+                distinct, rows = features.cpu().unique(dim=0, return_inverse=True)
+                values = self._network.estimator(distinct.to(self._device)).cpu()[rows, 0]
+            except torch.OutOfMemoryError as error:
+                raise ScorerError(f"{self._label} ran out of memory on {self._device}.") from error
+        if not values.isfinite().all():
+            raise ScorerError(f"{self._label} gave a score that is not a number.")
+        return Scores(values.tolist(), [[] for _ in outputs])
+
+    def _read_together(self, sources: list[str], outputs: list[str]) -> Tensor:
+        """A long output pushes the source, and the last </s>, out of the window."""
+        sides = [
+            [[token for token in pieces if token != PAD] for pieces in self._pieces(texts)]
+            for texts in (outputs, sources)
+        ]
+        joined = [(START, *mt, END, END, *src, END) for mt, src in zip(*sides, strict=True)]
+        return self._embed([ids[: self._network.window] for ids in joined])
+
+    def _read_apart(self, sources: list[str], outputs: list[str], references: list[str]) -> Tensor:
+        texts = self._pieces(sources + outputs + references)
+        src, mt, ref = self._embed([(START, *pieces, END) for pieces in texts]).chunk(3)
+        return torch.cat([mt, ref, mt * ref, (mt - ref).abs(), mt * src, (mt - src).abs()], dim=1)
+
+    def _pieces(self, texts: list[str]) -> list[list[int]]:
+        """The package cuts each text to two less than the window, counting <s> and </s>."""
+        encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False)
+        return [encoding.ids[: self._network.window - 4] for encoding in encodings]
+
+    def _embed(self, sequences: Sequence[tuple[int, ...]]) -> Tensor:
+        """(sequences, hidden). A sweep repeats many sequences; each is encoded once."""
+        distinct = list(dict.fromkeys(sequences))
+        vectors = {}
+        budget = _BATCH_TOKENS[self._device.type]
+        for batch in length_sorted_batches([len(ids) for ids in distinct], budget):
+            rows = [torch.tensor(distinct[index]) for index in batch]
+            ids = pad_sequence(rows, batch_first=True, padding_value=PAD)
+            mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
+            embedded = self._network.embed(ids.to(self._device), mask.to(self._device))
+            vectors.update(zip((distinct[index] for index in batch), embedded, strict=True))
+        return torch.stack([vectors[ids] for ids in sequences])
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, KeyError):
+        return f"its checkpoint lacks {error.args[0]}."
+    if isinstance(error, pickle.UnpicklingError):
+        return "its checkpoint is damaged, or holds objects that are not safe to load."
+    return " ".join(str(error).split())[:300] or type(error).__name__

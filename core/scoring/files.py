@@ -1,0 +1,122 @@
+"""The files of a COMET checkpoint and of its encoder, in a folder or on the Hub."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from ..keys import content_key
+from ..models.identity import explain_hub_error
+from ..models.memo import remember
+from .errors import ScorerError, ScorerUnavailable
+from .ref import ScorerRef
+
+HPARAMS = "hparams.yaml"
+WEIGHTS = "checkpoints/model.ckpt"
+CONFIG = "config.json"
+TOKENIZERS = ("tokenizer.json", "sentencepiece.bpe.model")  # the first that exists is used
+_HUB_TIMEOUT = 3
+
+
+class MissingFile(ScorerError):
+    """The folder or repository is there, but the file is not."""
+
+
+def fetch(source: str, revision: str | None, filename: str) -> Path:
+    """A file of `source`, a folder or a Hub id. Offline, the one already downloaded."""
+    if os.path.isabs(source):
+        if not os.path.isfile(path := Path(source, filename)):
+            raise MissingFile(f"{source} has no {filename}.")
+        return path
+    from huggingface_hub import hf_hub_download
+
+    with _hub(source, revision, filename):
+        return Path(hf_hub_download(source, filename, revision=revision, etag_timeout=_HUB_TIMEOUT))
+
+
+def fetch_tokenizer(source: str, revision: str | None) -> Path:
+    try:
+        return fetch(source, revision, TOKENIZERS[0])
+    except MissingFile:
+        try:
+            return fetch(source, revision, TOKENIZERS[1])
+        except MissingFile:
+            raise MissingFile(f"{source} has no {' or '.join(TOKENIZERS)}.") from None
+
+
+def check_access(repository: str, commit: str, filename: str) -> None:
+    """Prove that a file is downloaded or can be, without downloading it."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+
+    if not isinstance(try_to_load_from_cache(repository, filename, revision=commit), str):
+        with _hub(repository, commit, filename):
+            get_hf_file_metadata(hf_hub_url(repository, filename, revision=commit), timeout=10)
+
+
+@contextmanager
+def _hub(repository: str, revision: str | None, filename: str) -> Iterator[None]:
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except errors.RemoteEntryNotFoundError as error:
+        raise MissingFile(f"{repository} has no {filename}.") from error
+    except (errors.HFValidationError, OSError, errors.HTTPError) as error:
+        name = f"{repository}@{revision}" if isinstance(error, errors.RevisionNotFoundError) else ""
+        raise ScorerUnavailable(explain_hub_error(name or repository, error)) from error
+
+
+def read_hparams(path: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        hparams = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise ScorerError(f"Cannot read {path}: {str(error).splitlines()[0]}") from error
+    for name in ("class_identifier", "pretrained_model"):
+        if not isinstance(hparams, dict) or not isinstance(hparams.get(name), str):
+            raise ScorerError(f"{path} does not describe a COMET model: it has no {name}.")
+    return hparams
+
+
+def checkpoint_fingerprint(checkpoint: Path, memos: Path | None) -> str:
+    return _fingerprint([checkpoint, fetch(str(checkpoint.parents[1]), None, HPARAMS)], memos)
+
+
+def encoder_fingerprint(folder: Path, memos: Path | None) -> str:
+    """Of the files that are read. The encoder's weights come from the checkpoint."""
+    others = [folder / name for name in (*TOKENIZERS, "vocab.txt") if (folder / name).is_file()]
+    return _fingerprint([fetch(str(folder), None, CONFIG), *others], memos)
+
+
+def _fingerprint(files: Sequence[Path], memos: Path | None) -> str:
+    """A hash of the content. With `memos`, files are read again only once they have changed."""
+
+    def digest(path: Path) -> str:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def answer() -> str:
+        return content_key([digest(path) for path in files])
+
+    try:
+        stats = {str(path): path.stat() for path in files}
+        stamps = {p: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for p, s in stats.items()}
+        return remember(memos, ["scorer", stamps], answer) if memos else answer()
+    except OSError as error:
+        raise ScorerUnavailable(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+
+def fetch_checkpoint(ref: ScorerRef) -> Path:
+    """The .ckpt file of exactly `ref`, with hparams.yaml in the folder above its own."""
+    changed = False
+    if ref.encoder and os.path.isabs(ref.encoder):
+        changed = encoder_fingerprint(Path(ref.encoder), None) != ref.encoder_revision
+    if changed or (ref.is_local and checkpoint_fingerprint(Path(ref.name), None) != ref.revision):
+        raise ScorerError(f"The files of {ref.label} have changed since it was chosen. Run again.")
+    if ref.is_local:
+        return Path(ref.name)
+    fetch(ref.name, ref.revision, HPARAMS)
+    return fetch(ref.name, ref.revision, WEIGHTS)
