@@ -89,7 +89,7 @@ class DirectComet(Scorer):
     def _embed(self, sequences: Sequence[tuple[int, ...]]) -> Tensor:
         """(sequences, hidden). A sweep repeats many sequences; each is encoded once."""
         distinct = list(dict.fromkeys(sequences))
-        vectors = {}
+        vectors: dict[tuple[int, ...], Tensor] = {}
         budget = _BATCH_TOKENS[self._device.type]
         for batch in length_sorted_batches([len(ids) for ids in distinct], budget):
             rows = [torch.tensor(distinct[index]) for index in batch]

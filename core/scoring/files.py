@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -30,8 +31,12 @@ def fetch(source: str, revision: str | None, filename: str) -> Path:
         if not os.path.isfile(path := Path(source, filename)):
             raise MissingFile(f"{source} has no {filename}.")
         return path
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
 
+    # Offline, a file known to be absent from a commit would pass for one not yet downloaded.
+    is_commit = re.fullmatch("[0-9a-f]{40}", revision or "")
+    if is_commit and try_to_load_from_cache(source, filename, None, revision) is _CACHED_NO_EXIST:
+        raise MissingFile(f"{source} has no {filename}.")
     with _hub(source, revision, filename):
         return Path(hf_hub_download(source, filename, revision=revision, etag_timeout=_HUB_TIMEOUT))
 

@@ -7,7 +7,7 @@ from typing import Any
 from .errors import ScorerError
 
 # What unbabel-comet 2.2.7 assumes where a checkpoint is silent.
-_DEFAULTS = {
+_DEFAULTS: dict[str, Any] = {
     "encoder_model": "XLM-RoBERTa",
     "activations": "Tanh",
     "final_activation": None,

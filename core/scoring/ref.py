@@ -53,7 +53,8 @@ class ScorerRef:
         """Changes with anything that can change the score of a translation into `language`."""
         if self.is_lexical:
             return content_key(_METHOD, self.name, self.revision, segmentation(self.name, language))
-        return content_key(_METHOD, self.revision, self.encoder_revision, self.comet_version)
+        name = None if self.is_local else self.name  # a copy elsewhere is the same checkpoint
+        return content_key(_METHOD, name, self.revision, self.encoder_revision, self.comet_version)
 
     def signature(self, language: str, corpus: bool = False) -> str:
         """One line to cite with sentence scores or, if `corpus`, with a `corpus_score`."""
