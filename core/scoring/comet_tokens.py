@@ -1,6 +1,6 @@
 """XLM-R's tokenizer as transformers 4, and so unbabel-comet, has it.
 
-transformers 5 puts together a pipeline of its own around the vocabulary, so it is not used here.
+It is read without transformers, so that an upgrade of that cannot change a score.
 """
 
 from pathlib import Path
