@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint comet
 
 run: .venv/.app
 	$(BIN)/glottoscope app
@@ -21,4 +21,12 @@ lint: .venv/.dev
 
 .venv/.dev: .venv/.app requirements-dev.txt
 	$(BIN)/pip install -r requirements-dev.txt
+	touch $@
+
+# The real unbabel-comet, for --comet-python and the parity tests. It needs transformers 4.
+comet: .venv-comet/.ready
+
+.venv-comet/.ready: requirements-comet.txt
+	$(PYTHON) -m venv .venv-comet
+	.venv-comet/bin/pip install -r requirements-comet.txt
 	touch $@

@@ -5,7 +5,6 @@ from pathlib import PurePath
 import streamlit as st
 
 from core.store.history import recent_studies
-from core.studies.structure import StructureStudy
 from pages.ui.engine import store
 from pages.ui.frame import link, page
 from pages.ui.text import counted, literal
@@ -29,7 +28,7 @@ with page("Glottoscope"):
         link("Languages", "Compare languages")
 
     st.header("Your comparisons")
-    studies = recent_studies(store(), StructureStudy.kind, 12)
+    studies = recent_studies(store(), 12)
     if not studies:
         st.caption("None yet. Those you run, here or with `glottoscope compare`, are listed here.")
     for study in studies:

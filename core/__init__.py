@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .corpus import Corpus, read_corpus
     from .errors import GlottoscopeError
-    from .library import compare_languages, sentence_trees
+    from .library import ablation_sweep, compare_languages, sentence_trees
     from .structure.distance import tree_edit_distances
     from .structure.sentence_trees import SentenceTrees
     from .structure.trees import spanning_trees
     from .studies.comparison import Comparison
+    from .studies.dose_response import Sweep
     from .studies.runner import Progress
 
 __all__ = [
@@ -22,6 +23,8 @@ __all__ = [
     "GlottoscopeError",
     "Progress",
     "SentenceTrees",
+    "Sweep",
+    "ablation_sweep",
     "compare_languages",
     "read_corpus",
     "sentence_trees",
@@ -34,6 +37,8 @@ _MODULES = {
     "GlottoscopeError": ".errors",
     "Progress": ".studies.runner",
     "SentenceTrees": ".structure.sentence_trees",
+    "Sweep": ".studies.dose_response",
+    "ablation_sweep": ".library",
     "compare_languages": ".library",
     "read_corpus": ".corpus",
     "sentence_trees": ".library",

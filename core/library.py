@@ -3,18 +3,24 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
 
 from .corpus import STARTER, Corpus, read_corpus
 from .models.host import ModelHost
 from .store import Store
 from .structure.sentence_trees import SentenceTrees
 from .studies.comparison import Comparison, pair_count
-from .studies.model_choice import choose_model
+from .studies.model_choice import FactsStudy, choose_model
 from .studies.runner import Progress, run
+from .studies.setup import Settings, Setup, choose_scorer
 from .studies.structure import StructureStudy
+from .studies.sweep import CONTROLS
+from .studies.sweep_request import SweepRequest, SweepSettings
+
+if TYPE_CHECKING:
+    from .studies.dose_response import Sweep
 
 PathLike = str | os.PathLike[str]
-_logger = logging.getLogger("glottoscope")
 
 
 def compare_languages(
@@ -36,8 +42,7 @@ def compare_languages(
     The arguments are those of `glottoscope compare`. Only what the cache lacks is computed, and
     the model is not loaded if it lacks nothing. Warnings go to the "glottoscope" logger.
     """
-    whole = corpus if isinstance(corpus, Corpus) else read_corpus(corpus)
-    chosen = whole.select(languages, limit=limit, sample=sample, seed=seed)
+    chosen = _corpus(corpus).select(languages, limit=limit, sample=sample, seed=seed)
     pair_count(chosen)
     store = Store(cache)
     study = StructureStudy(choose_model(model, dtype, device, store), chosen, special_tokens)
@@ -64,11 +69,74 @@ def sentence_trees(
     return trees
 
 
+def ablation_sweep(
+    model: PathLike,
+    pairs: str | Sequence[str] = (),
+    *,
+    corpus: Corpus | PathLike = STARTER,
+    axis_corpus: Corpus | PathLike | None = None,
+    controls: bool | Sequence[str] = False,
+    device: str = "auto",
+    dtype: str = "auto",
+    cache: PathLike | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **options: Any,
+) -> "Sweep":
+    """Translate from English with a language's axis removed, dose by dose.
+
+    A pair is "target/axis". `controls` is True for all three, or their names. `options` are the
+    other options of `glottoscope sweep`, such as `alphas`, `layers`, `scorer` and `limit`.
+    """
+    from .studies.dose_response import Sweep
+
+    settings = SweepSettings(
+        pairs=pairs.split(",") if isinstance(pairs, str) else list(pairs),
+        controls=(CONTROLS if controls else ()) if isinstance(controls, bool) else controls,
+        **options,
+    )
+    store, host = Store(cache), ModelHost(device)
+    setup = _set_up(model, dtype, corpus, axis_corpus, settings, store, host)
+    scorer, notes = choose_scorer(settings.scorer, settings.comet_python, store)
+    _warn(notes)
+    request = SweepRequest(setup, settings, scorer)
+    _warn(request.notes())
+    run(request, store, host, on_progress=on_progress)
+    study = request.study(store)
+    assert study
+    return Sweep.read(study, store, settings.split)
+
+
+def _set_up(
+    model: PathLike,
+    dtype: str,
+    corpus: Corpus | PathLike,
+    axis_corpus: Corpus | PathLike | None,
+    settings: Settings,
+    store: Store,
+    host: ModelHost,
+) -> Setup:
+    whole = _corpus(corpus, settings.encoding)
+    for_axes = None if axis_corpus is None else _corpus(axis_corpus, settings.encoding)
+    finding = FactsStudy(choose_model(model, dtype, host.device, store))
+    if (facts := finding.read(store)) is None:
+        run(finding, store, host)
+        facts = finding.read(store)
+    assert facts
+    return Setup(finding.subject, facts, whole, for_axes, settings)
+
+
+def _corpus(corpus: Corpus | PathLike, encoding: str = "utf-8") -> Corpus:
+    return corpus if isinstance(corpus, Corpus) else read_corpus(corpus, encoding=encoding)
+
+
+def _warn(notes: Sequence[str]) -> None:
+    for note in notes:
+        logging.getLogger("glottoscope").warning(note)
+
+
 def _run(
     study: StructureStudy, store: Store, device: str, on_progress: Callable[[Progress], None] | None
 ) -> None:
-    for note in study.corpus.notes():
-        _logger.warning(note)
+    _warn(study.corpus.notes())
     run(study, store, ModelHost(device), record=not study.corpus.is_typed, on_progress=on_progress)
-    for note in study.notes(store):
-        _logger.warning(note)
+    _warn(study.notes(store))

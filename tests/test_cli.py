@@ -75,7 +75,7 @@ def test_a_repeat_imports_no_model_library(glottoscope, llama):
         (["trees", "--text", "  "], "empty"),
         (["trees", "--text", "\udcff"], "not valid UTF-8"),
         (["compare", "--languages", "en,xx"], "gl (Galician)"),
-        (["compare", "--languages", ","], "names no language"),
+        (["compare", "--languages", ","], "it is empty"),
         (["compare", "--limit", 0], "--limit"),
         (["compare", "--limit", 1, "--layer", 9], "layers 0 to 3"),
         (["compare", "--corpus", "nowhere"], "no corpus"),

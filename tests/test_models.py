@@ -48,12 +48,14 @@ def test_no_logits_are_computed_and_no_hook_stays(name, checkpoint, store):
     assert read_layers(model, [[5, 6, 7], [8]], lambda s: s.shape) == [(2, 3, 32)] * 4
     with pytest.raises(ZeroDivisionError):
         read_layers(model, [[5]], lambda _: 1 / 0)
-    assert not any(block._forward_hooks or block._forward_pre_hooks for block in model.blocks)
+    assert not any(
+        block._forward_hooks or block._forward_pre_hooks for block in model.reader.blocks
+    )
 
 
 def test_hooks_ignore_other_threads(ref, host):
     model, seen = host.model(ref), []
-    with watching(model.blocks, seen.append):
+    with watching(model.reader.blocks, seen.append):
         other = threading.Thread(target=model.network, args=[torch.tensor([[5, 6]])])
         other.start()
         other.join()
@@ -65,7 +67,7 @@ def test_a_model_spread_by_device_map_gives_the_same_states(ref, tmp_path):
     places |= dict.fromkeys(["model.layers.0", "model.layers.2", "model.norm"], "cpu")
     places["model.rotary_emb"] = "cpu"
     spread = load_model(ref, "cpu", device_map=places, offload_folder=tmp_path)
-    assert next(spread.blocks[1].parameters()).device.type == "meta"
+    assert next(spread.reader.blocks[1].parameters()).device.type == "meta"
     batch = [[5, 6, 7], [8, 9]]
     expected = read_layers(load_model(ref, "cpu"), batch, torch.clone)
     torch.testing.assert_close(read_layers(spread, batch, torch.clone), expected)

@@ -6,30 +6,22 @@ import click
 
 from . import options
 from .progress import progress_bars
+from .tables import aligned, interval
 
 Row = dict[str, Any]
 
 
 @click.command()
 @options.model
-@click.option(
-    "--corpus",
-    default="starter",
-    show_default=True,
-    metavar="PATH_OR_NAME",
-    help="A CSV file with a column per language, or a folder with a text file per language.",
-)
+@options.special_tokens
+@options.corpus
+@options.languages
 @options.sentences
 @click.option(
     "--layer", type=click.IntRange(0), metavar="K", help="The layer to print.  [default: middle]"
 )
 @options.out
-@click.option(
-    "--summary",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Write each pair's mean and 95% interval at every layer, in the same formats.",
-)
+@options.file("--summary", "Write each pair's mean and 95% interval at every layer.")
 def compare(
     corpus: str,
     encoding: str,
@@ -41,13 +33,10 @@ def compare(
     """Measure the tree edit distance between languages, at every layer."""
     from ..corpus import read_corpus
     from ..library import compare_languages
-    from ..store.export import check_destination, write_rows
+    from ..store.export import write_rows
 
     whole = read_corpus(corpus, encoding=encoding)
-    for path in filter(None, (out, summary)):
-        check_destination(path, whole.files)
-    if out and summary and out.resolve() == summary.resolve():
-        raise click.UsageError("--out and --summary name the same file.")
+    options.check_destinations(whole.files, out, summary)
     with progress_bars() as show:
         comparison = compare_languages(corpus=whole, on_progress=show, **settings)
 
@@ -67,7 +56,7 @@ def compare(
 def _matrix(rows: list[Row], languages: Sequence[str]) -> str:
     means = {frozenset((r["language_a"], r["language_b"])): f"{r['mean']:.3f}" for r in rows}
     lines = [[a, *(means.get(frozenset((a, b)), "-") for b in languages)] for a in languages]
-    return _aligned([["", *languages], *lines])
+    return aligned([["", *languages], *lines])
 
 
 def _ranking(rows: list[Row]) -> str:
@@ -75,18 +64,10 @@ def _ranking(rows: list[Row]) -> str:
         [
             f"{row['language_a']}/{row['language_b']}",
             f"{row['mean']:.3f}",
-            "-" if row["low"] is None else f"{row['low']:.3f}-{row['high']:.3f}",
+            interval(row, ".3f"),
             str(row["sentences"]),
             row["resampled"],
         ]
         for row in sorted(rows, key=lambda row: -row["mean"])
     ]
-    return _aligned([["pair", "mean", "95% interval", "N", "resampled"], *lines])
-
-
-def _aligned(lines: list[list[str]]) -> str:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])])
-        for first, *rest in lines
-    )
+    return aligned([["pair", "mean", "95% interval", "N", "resampled"], *lines])

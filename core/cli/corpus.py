@@ -10,6 +10,7 @@ from . import options
 
 @click.command()
 @click.argument("source", metavar="[PATH_OR_NAME]", default="starter")
+@options.languages
 @options.sentences
 @options.out
 @click.option("--cache", hidden=True, expose_value=False)  # scripts pass it to every command

@@ -1,6 +1,6 @@
 """Options that several commands share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,44 @@ def _together(*options: Decorator) -> Decorator:
     return add
 
 
-def _split(_context: click.Context, _option: click.Parameter, text: str | None) -> list[str] | None:
-    if text is None:
-        return None
-    if names := [name.strip() for name in text.split(",") if name.strip()]:
-        return names
-    raise click.BadParameter("it names no language.")
+class Listed(click.ParamType):
+    """Values with commas between them."""
+
+    name = "list"
+
+    def __init__(self, each: click.ParamType = click.STRING) -> None:
+        self.each = each
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        parts = [part.strip() for part in value.split(",") if part.strip()]
+        if not parts:
+            self.fail("it is empty.", param, ctx)
+        return [self.each.convert(part, param, ctx) for part in parts]
+
+
+def _by_language(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    if wrong := [value for value in values if "=" not in value]:
+        raise click.BadParameter(f"write LANGUAGE=TEMPLATE, not {wrong[0]!r}.")
+    return dict(value.split("=", 1) for value in values)
+
+
+def given(values: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave. The defaults of the others are the library's."""
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def check_destinations(inputs: Iterable[Path], *paths: Path | None) -> None:
+    from ..store.export import check_destination
+
+    written = [path for path in paths if path]
+    for path in written:
+        check_destination(path, list(inputs))
+    if len({path.resolve() for path in written}) < len(written):
+        raise click.UsageError("Two options name the same file to write.")
+
+
+def file(name: str, help: str) -> Decorator:
+    return click.option(name, type=click.Path(path_type=Path), metavar="FILE", help=help)
 
 
 cache = click.option(
@@ -39,12 +71,7 @@ cache = click.option(
 device = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, mps, cuda or cuda:N."
 )
-out = click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Write the per-sentence rows as .csv, .parquet or .jsonl.",
-)
+out = file("--out", "Write the per-sentence rows as .csv, .parquet or .jsonl.")
 model = _together(
     click.option(
         "--model",
@@ -60,23 +87,80 @@ model = _together(
         default="auto",
         help="[default: float32 on a CPU, bfloat16 on a GPU that has it]",
     ),
-    click.option(
-        "--special-tokens/--no-special-tokens",
-        default=True,
-        show_default=True,
-        help="Whether tokens such as BOS are in the trees. The model reads them either way.",
-    ),
     cache,
 )
+special_tokens = click.option(
+    "--special-tokens/--no-special-tokens",
+    default=True,
+    show_default=True,
+    help="Whether tokens such as BOS are in the trees. The model reads them either way.",
+)
+corpus = click.option(
+    "--corpus",
+    default="starter",
+    show_default=True,
+    metavar="PATH_OR_NAME",
+    help="A CSV file with a column per language, or a folder with a text file per language.",
+)
+languages = click.option(
+    "--languages", type=Listed(), help="As in en,de or deu_Latn,German.  [default: all]"
+)
 sentences = _together(
-    click.option(
-        "--languages",
-        callback=_split,
-        metavar="LIST",
-        help="As in en,de or deu_Latn,German.  [default: all]",
-    ),
     click.option("--limit", type=click.IntRange(1), metavar="N", help="The first N sentences."),
     click.option("--sample", type=click.IntRange(1), metavar="N", help="N sentences at random."),
-    click.option("--seed", type=int, default=0, show_default=True, help="The seed of --sample."),
+    click.option("--seed", type=int, default=0, show_default=True, help="The seed of all draws."),
     click.option("--encoding", default="utf-8", show_default=True, help="The corpus's encoding."),
+)
+axes = _together(
+    click.option(
+        "--complexity",
+        metavar="COLUMN",
+        help="Stratify --sample by this column of the corpus.  [default: by words and clauses]",
+    ),
+    click.option(
+        "--axis-corpus",
+        metavar="PATH_OR_NAME",
+        help="Make axes of its last 50 sentences.  [default: the corpus's last 50]",
+    ),
+    click.option(
+        "--axis-prompt",
+        "axis_prompts",
+        multiple=True,
+        callback=_by_language,
+        metavar="LANGUAGE=TEMPLATE",
+        help="The prompt around that language's axis sentences, with {sentence}. Repeatable.",
+    ),
+    click.option(
+        "--pooling",
+        type=click.Choice(["mean", "last", "all"]),
+        help="A sentence's state: the mean of its own tokens (default), its last token, or the "
+        "mean of all tokens, prompt included.",
+    ),
+)
+translation = _together(
+    click.option(
+        "--style",
+        type=click.Choice(["auto", "chat", "few-shot"]),
+        help="How a decoder is asked to translate.  [default: chat for a chat model]",
+    ),
+    click.option("--prompt", metavar="TEMPLATE", help="With {sentence}, and {language} if wanted."),
+    click.option("--system", metavar="TEXT", help="A chat model's system prompt."),
+    click.option("--shots", type=click.IntRange(0), help="Examples for few-shot.  [default: 4]"),
+    click.option("--max-new-tokens", type=click.IntRange(1), help="[default: 200]"),
+    click.option(
+        "--scorer",
+        metavar="NAME",
+        help="chrf, bleu, ter, kiwi, comet, or a COMET Hub id or checkpoint.  [default: kiwi if "
+        "you have access, else chrf, with a note]",
+    ),
+    click.option(
+        "--comet-python",
+        metavar="PATH",
+        help="Score through the unbabel-comet package of this Python.",
+    ),
+    click.option(
+        "--split",
+        type=click.Choice(["median", "thirds"]),
+        help="How translations are parted into good and bad.  [default: median]",
+    ),
 )

@@ -22,10 +22,13 @@ def progress_bars() -> Iterator[Callable[["Progress"], None]]:
         if progress.activity == "Loading the model":
             click.echo("Loading the model…", err=True)
             return
+        if not progress.counts:  # the next study begins
+            close()
+            bars.clear()
         for name, (done, total) in progress.counts.items():
             if name not in bars:
                 bars[name] = tqdm(
-                    desc=f"{name:<9}",
+                    desc=f"{name:<12}",
                     total=total,
                     position=len(bars),
                     bar_format="{l_bar}{bar}| {n_fmt}/{total_fmt} [{elapsed}{postfix}]",

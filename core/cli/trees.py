@@ -10,12 +10,8 @@ from .progress import progress_bars
 @click.command()
 @click.option("--text", required=True, help="The sentence.")
 @options.model
-@click.option(
-    "--out",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Also write a row for each layer and token, as .csv, .parquet or .jsonl.",
-)
+@options.special_tokens
+@options.file("--out", "Also write a row for each layer and token, as .csv, .parquet or .jsonl.")
 def trees(text: str, out: Path | None, **settings: Any) -> None:
     """Print one sentence's trees at every layer, as StructLens JSON."""
     import pyarrow as pa

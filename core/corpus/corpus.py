@@ -3,7 +3,7 @@
 import random
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -29,6 +29,7 @@ class Corpus:
     texts: Mapping[str, tuple[str | None, ...]]
     sentences: tuple[int, ...]
     documents: tuple[str | None, ...]
+    columns: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a table's other ones
     source: str = ""  # what `read_corpus` finds it by
     encoding: str = "utf-8"
     remarks: tuple[str, ...] = ()
@@ -41,6 +42,7 @@ class Corpus:
         name: str,
         columns: Mapping[str, Sequence[str]],
         documents: Sequence[str] | None = None,
+        other_columns: Mapping[str, Sequence[str]] = {},
     ) -> Self:
         """From equally long columns by language tag. Rows with no text at all are not sentences."""
         stripped = [[text.strip() or None for text in column] for column in columns.values()]
@@ -55,6 +57,7 @@ class Corpus:
             },
             tuple(range(len(rows))),
             tuple((documents[row].strip() or None) if documents else None for row in rows),
+            {name: tuple(c[row].strip() for row in rows) for name, c in other_columns.items()},
         )
 
     @classmethod
@@ -83,6 +86,11 @@ class Corpus:
     @cached_property
     def digest(self) -> str:
         return content_key(list(self.texts.items()), self.sentences, self.documents)
+
+    @property
+    def label(self) -> str:
+        """For signatures."""
+        return f"{self.name}@{self.digest[:8]}"
 
     def match(self, name: str) -> str:
         """This corpus's tag for a language given as `de`, `deu`, `deu_Latn` or `German`."""
@@ -121,6 +129,7 @@ class Corpus:
             texts={tag: tuple(texts[row] for row in rows) for tag, texts in self.texts.items()},
             sentences=tuple(self.sentences[row] for row in rows),
             documents=tuple(self.documents[row] for row in rows),
+            columns={name: tuple(c[row] for row in rows) for name, c in self.columns.items()},
         )
 
     def notes(self) -> list[str]:

@@ -10,7 +10,8 @@ from .folder import read_folder
 from .table import read_table
 
 STARTER = "starter"
-_BUNDLED = {STARTER: "sentences.csv", "starter-axes": "axis_sentences.csv"}
+STARTER_AXES = "starter-axes"
+_BUNDLED = {STARTER: "sentences.csv", STARTER_AXES: "axis_sentences.csv"}
 
 
 def read_corpus(source: str | os.PathLike[str] = STARTER, *, encoding: str = "utf-8") -> Corpus:

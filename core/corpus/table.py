@@ -25,7 +25,7 @@ def read_table(path: Path, encoding: str) -> Corpus:
     delimiter, skipped = _find_header(text, path.name)
     header, *rows = _read_rows(text, delimiter, skipped, path.name)
 
-    columns, documents, ignored = {}, None, []
+    columns, documents, others = {}, None, {}
     labels = defaultdict(list)
     for index, label in enumerate(cell.strip() for cell in header):
         cells = [row[index] if index < len(row) else "" for row in rows]
@@ -36,14 +36,12 @@ def read_table(path: Path, encoding: str) -> Corpus:
         elif label.lower().replace(" ", "_") in _DOCUMENT_HEADERS:
             documents = cells
         elif tag or any(cell.strip() for cell in cells):
-            ignored.append(repr(label) if label else f"column {index + 1}")
+            others[label or f"column {index + 1}"] = cells
     refuse_repeats(labels, path.name)
 
-    corpus = Corpus.from_columns(path.name, columns, documents)
-    remark = (
-        f"Columns not read, as they name no language or hold no sentences: {', '.join(ignored)}."
-    )
-    return replace(corpus, remarks=(remark,) if ignored else (), files=(path,))
+    corpus = Corpus.from_columns(path.name, columns, documents, others)
+    remark = f"Columns not read as languages: {', '.join(map(repr, others))}."
+    return replace(corpus, remarks=(remark,) if others else (), files=(path,))
 
 
 def _holds_sentences(label: str, tag: str, cells: list[str]) -> bool:

@@ -1,7 +1,8 @@
 """The one model that a process keeps in memory."""
 
 import gc
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .devices import check_device, resolve_device
 from .identity import ModelRef
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 # Padded tokens per forward pass. A CPU gains nothing from more, and loses time to padding.
 _CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 8192
+_CPU_CACHE_TOKENS = 16_384
+_GPU_CACHE_TOKENS = 65_536
+
+Loaded = TypeVar("Loaded")
 
 
 class ModelHost:
@@ -22,6 +27,7 @@ class ModelHost:
         check_device(device)
         self.device = device
         self._model: LoadedModel | None = None
+        self._companion: tuple[object, Any] | None = None
         self._tokenizers: dict[ModelRef, Tokenizer] = {}
 
     def holds(self, ref: ModelRef) -> bool:
@@ -30,6 +36,17 @@ class ModelHost:
 
     def batch_tokens(self) -> int:
         return _CPU_BATCH_TOKENS if resolve_device(self.device) == "cpu" else _GPU_BATCH_TOKENS
+
+    def generation_tokens(self) -> int:
+        """How many tokens a batch's key-value cache may grow to."""
+        return _CPU_CACHE_TOKENS if resolve_device(self.device) == "cpu" else _GPU_CACHE_TOKENS
+
+    def companion(self, name: object, load: Callable[[], Loaded]) -> Loaded:
+        """One more thing that is slow to load, such as a scorer, kept beside the model."""
+        if self._companion is None or self._companion[0] != name:
+            self._companion = None
+            self._companion = (name, load())
+        return self._companion[1]
 
     def tokenizer(self, ref: ModelRef) -> "Tokenizer":
         from .loading import load_tokenizer

@@ -36,6 +36,18 @@ class ModelRef:
         return content_key(self.revision, self.dtype)
 
 
+DECODER, ENCODER, ENCODER_DECODER = "decoder", "encoder", "encoder-decoder"
+
+
+@dataclass(frozen=True)
+class ModelFacts:
+    """What prompts and layer numbers depend on."""
+
+    kind: str
+    blocks: int  # of an encoder-decoder, the decoder's
+    has_chat_template: bool
+
+
 class ModelUnavailable(ModelError):
     """The model cannot be had here and now, though results of it may be stored."""
 

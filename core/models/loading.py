@@ -1,6 +1,6 @@
 """Loading a model or its tokenizer through transformers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +13,15 @@ from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel
 
 from ..errors import ModelError
-from .identity import ModelRef, check_folder, explain_hub_error
+from .identity import (
+    DECODER,
+    ENCODER,
+    ENCODER_DECODER,
+    ModelFacts,
+    ModelRef,
+    check_folder,
+    explain_hub_error,
+)
 from .tokens import Tokenizer
 
 # These number their positions from the padding id on, which costs two of them.
@@ -21,13 +29,44 @@ _OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "m
 
 
 @dataclass(frozen=True)
+class Stack:
+    """A part of a model that runs a stack of blocks, without any output head."""
+
+    module: nn.Module
+    blocks: nn.ModuleList
+
+
+@dataclass(frozen=True)
 class LoadedModel:
-    """A model, and the stack of blocks whose residual stream gives its trees."""
+    """`reader` and `writer` are an encoder-decoder's two stacks, and any other model's only one."""
 
     ref: ModelRef
     network: PreTrainedModel
-    trunk: nn.Module  # without any output head; of an encoder-decoder, the encoder
-    blocks: nn.ModuleList
+    reader: Stack
+    writer: Stack
+    missing: tuple[str, ...]  # weights outside the reader that the checkpoint lacks
+
+    @property
+    def device(self) -> torch.device:
+        """Where inputs go."""
+        device = next(self.network.get_input_embeddings().parameters()).device
+        # accelerate moves the inputs of an offloaded part itself.
+        return torch.device("cpu") if device.type == "meta" else device
+
+
+def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
+    """What the configuration says, without fetching any weights."""
+    with _loading(ref) as source:
+        config = transformers.AutoConfig.from_pretrained(**source)
+        auto = _auto_class(config)
+        with torch.device("meta"):
+            network = auto.from_config(config)
+    kind = {
+        transformers.AutoModelForCausalLM: DECODER,
+        transformers.AutoModelForSeq2SeqLM: ENCODER_DECODER,
+    }.get(auto, ENCODER)
+    blocks = len(_stack(ref, _text_trunk(network)).blocks)
+    return ModelFacts(kind, blocks, bool(tokenizer.backend.chat_template))
 
 
 def load_tokenizer(ref: ModelRef) -> Tokenizer:
@@ -37,7 +76,8 @@ def load_tokenizer(ref: ModelRef) -> Tokenizer:
     # With its files missing, transformers builds a tokenizer that knows only special tokens.
     if len(backend) <= len(backend.all_special_ids) + 1:
         raise ModelError(f"{ref.label} has no tokenizer files. Save its tokenizer beside it.")
-    return Tokenizer(backend, _context(config, backend.model_max_length))
+    start = getattr(config, "decoder_start_token_id", None) if config.is_encoder_decoder else None
+    return Tokenizer(backend, _context(config, backend.model_max_length), start)
 
 
 def load_model(ref: ModelRef, device: str, **placement: Any) -> LoadedModel:
@@ -53,9 +93,21 @@ def load_model(ref: ModelRef, device: str, **placement: Any) -> LoadedModel:
             output_loading_info=True,
             **({"device_map": "auto" if device == "cuda" else device} | placement),
         )
-    trunk = network.get_encoder() if config.is_encoder_decoder else _text_trunk(network)
-    _refuse_missing_weights(ref, network, trunk, set(report["missing_keys"]))
-    return LoadedModel(ref, network.eval(), trunk, _find_blocks(ref, trunk))
+    writer = _stack(ref, _text_trunk(network))
+    reader = _stack(ref, network.get_encoder()) if config.is_encoder_decoder else writer
+    missing = tuple(sorted(key for key in report["missing_keys"] if "pooler." not in key))
+    prefix = next(name for name, module in network.named_modules() if module is reader.module)
+    refuse_missing(ref, [key for key in missing if key.startswith(prefix)])
+    return LoadedModel(ref, network.eval(), reader, writer, missing)
+
+
+def refuse_missing(ref: ModelRef, needed: Sequence[str]) -> None:
+    """transformers fills missing weights in at random."""
+    if needed:
+        raise ModelError(
+            f"The checkpoint of {ref.label} lacks {len(needed)} of the model's weights, such as "
+            f"{needed[0]}, so its results would be random."
+        )
 
 
 @contextmanager
@@ -97,25 +149,12 @@ def _text_trunk(network: PreTrainedModel) -> nn.Module:
     return network.base_model if trunk is network or isinstance(trunk, nn.Linear) else trunk
 
 
-def _find_blocks(ref: ModelRef, trunk: nn.Module) -> nn.ModuleList:
-    """The shallowest list of modules; the longest, should there be several."""
+def _stack(ref: ModelRef, trunk: nn.Module) -> Stack:
+    """Its blocks are the shallowest list of modules; the longest, should there be several."""
     lists = {n: m for n, m in trunk.named_modules() if isinstance(m, nn.ModuleList) and len(m)}
     if not lists:
         raise ModelError(f"{ref.label} has no stack of transformer blocks to read.")
-    return lists[min(lists, key=lambda name: (name.count("."), -len(lists[name])))]
-
-
-def _refuse_missing_weights(
-    ref: ModelRef, network: PreTrainedModel, trunk: nn.Module, missing: set[str]
-) -> None:
-    """transformers fills them in at random. A head or pooler may be absent: no tree uses one."""
-    prefix = next(name for name, module in network.named_modules() if module is trunk)
-    needed = sorted(key for key in missing if key.startswith(prefix) and "pooler." not in key)
-    if needed:
-        raise ModelError(
-            f"The checkpoint of {ref.label} lacks {len(needed)} of the model's weights, such as "
-            f"{needed[0]}, so its states would be random."
-        )
+    return Stack(trunk, lists[min(lists, key=lambda name: (name.count("."), -len(lists[name])))])
 
 
 def _context(config: PreTrainedConfig, tokenizer_length: int) -> int:

@@ -5,60 +5,101 @@ ourselves: `output_hidden_states` keeps every layer in memory, and has normalise
 """
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from functools import partial
+from typing import Any, Literal, TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from ..errors import ModelError
-from .loading import LoadedModel
+from .loading import LoadedModel, refuse_missing
 
 Summary = TypeVar("Summary")
 
 
 def read_layers(
-    model: LoadedModel, sentences: Sequence[Sequence[int]], summarise: Callable[[Tensor], Summary]
+    model: LoadedModel,
+    sentences: Sequence[Sequence[int]],
+    summarise: Callable[[Tensor], Summary],
+    sources: Sequence[Sequence[int]] | None = None,
 ) -> list[Summary]:
     """Run one batch of token ids, and return what `summarise` makes of each layer.
 
     It gets states (batch, tokens, hidden), padded on the right, on their block's device. No
-    layer's states outlive the next block, and the output head does not run.
+    layer's states outlive the next block, and the output head does not run. With `sources` for
+    an encoder-decoder's encoder, the layers are those of its decoder, teacher-forced.
     """
-    width = max(map(len, sentences))
-    # Padding is masked, so any id serves.
-    ids = torch.tensor([[*sentence, *[0] * (width - len(sentence))] for sentence in sentences])
-    mask = torch.arange(width) < torch.tensor([len(sentence) for sentence in sentences])[:, None]
-    device = next(model.network.get_input_embeddings().parameters()).device
-    if device.type == "meta":  # offloaded: accelerate moves the inputs itself
-        device = ids.device
-
+    ids, mask = padded(sentences, model.device)
+    stack, inputs = model.reader, {}
     summaries: list[Summary] = []
-    with torch.inference_mode(), watching(model.blocks, lambda s: summaries.append(summarise(s))):
-        model.trunk(
-            input_ids=ids.to(device), attention_mask=mask.long().to(device), use_cache=False
-        )
-    if len(summaries) != len(model.blocks) + 1:
+    with torch.inference_mode():
+        if sources:
+            refuse_missing(model.ref, model.missing)
+            states, source_mask = encode(model, sources)
+            stack = model.writer
+            inputs = {"encoder_hidden_states": states, "encoder_attention_mask": source_mask}
+        with watching(stack.blocks, lambda states: summaries.append(summarise(states))):
+            stack.module(input_ids=ids, attention_mask=mask, use_cache=False, **inputs)
+    if len(summaries) != len(stack.blocks) + 1:
         raise ModelError(f"{model.ref.label} does not run each block once, so it cannot be read.")
     return summaries
 
 
+def encode(model: LoadedModel, sources: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
+    """The encoder's output and mask. A source that is in the batch many times runs once."""
+    distinct = {ids: row for row, ids in enumerate(dict.fromkeys(map(tuple, sources)))}
+    ids, mask = padded(list(distinct), model.device)
+    states = model.reader.module(input_ids=ids, attention_mask=mask)[0]
+    rows = [distinct[tuple(source)] for source in sources]
+    return states[rows], mask[rows]
+
+
+def padded(
+    rows: Sequence[Sequence[int]], device: torch.device, side: Literal["left", "right"] = "right"
+) -> tuple[Tensor, Tensor]:
+    """Token ids and their attention mask. Padding is masked, so any id serves for it."""
+    pad = partial(nn.utils.rnn.pad_sequence, batch_first=True, padding_side=side)
+    ids = [torch.tensor(row) for row in rows]
+    return pad(ids).to(device), pad([torch.ones_like(row) for row in ids]).to(device)
+
+
+def watching(blocks: nn.ModuleList, see: Callable[[Tensor], None]) -> AbstractContextManager[None]:
+    """Call `see` with the states of each layer in turn."""
+    return hooked(blocks, dict.fromkeys(range(len(blocks) + 1), see))
+
+
 @contextmanager
-def watching(blocks: nn.ModuleList, see: Callable[[Tensor], None]) -> Iterator[None]:
-    """Call `see` with the states of each layer in turn, in this thread's forward passes only."""
+def hooked(
+    blocks: nn.ModuleList, visits: Mapping[int, Callable[[Tensor], Tensor | None]]
+) -> Iterator[None]:
+    """Pass the states of some layers to their functions, which may return others in their place.
+
+    Only this thread's forward passes are hooked, and only inside the `with`. Hooks run in the
+    order of their `with`s.
+    """
     owner = threading.get_ident()
 
-    def before(_block: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        if threading.get_ident() == owner:
-            see(args[0] if args else kwargs["hidden_states"])
+    def visit(layer: int, states: Tensor) -> Tensor:
+        replaced = visits[layer](states) if threading.get_ident() == owner else None
+        return states if replaced is None else replaced
 
-    def after(_block: nn.Module, _args: tuple[Any, ...], output: Any) -> None:
-        if threading.get_ident() == owner:
-            see(output[0] if isinstance(output, tuple | list) else output)
+    def before(_block: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if args:
+            return (visit(0, args[0]), *args[1:]), kwargs
+        return args, kwargs | {"hidden_states": visit(0, kwargs["hidden_states"])}
+
+    def after(layer: int, _block: nn.Module, _args: tuple[Any, ...], output: Any) -> Any:
+        if isinstance(output, tuple | list):  # Bloom and T5
+            return (visit(layer, output[0]), *output[1:])
+        return visit(layer, output)
 
     with ExitStack() as hooks:
-        hooks.enter_context(blocks[0].register_forward_pre_hook(before, with_kwargs=True))
-        for block in blocks:
-            hooks.enter_context(block.register_forward_hook(after))
+        for layer in visits:
+            if layer:
+                hook = blocks[layer - 1].register_forward_hook(partial(after, layer))
+            else:
+                hook = blocks[0].register_forward_pre_hook(before, with_kwargs=True)
+            hooks.enter_context(hook)
         yield

@@ -3,8 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
+from ..errors import ModelError
+
+# Some chat templates, such as Apertus's, write today's date, which would change results daily.
+CHAT_DATE = date(2026, 1, 1)
 _AT_ONCE = 1024
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -17,39 +22,96 @@ class Tokenized:
     labels: list[str]
     added: list[bool]  # the special tokens that the tokenizer put around the text
     unknown: int  # how many tokens stand for text that the vocabulary lacks
+    spans: Sequence[tuple[int, int]] = ()  # in the text, where the tokenizer gives them
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A sentence in its prompt. `own` lists the positions of the sentence's tokens."""
+
+    tokens: Tokenized
+    own: list[int]
+    source: list[int] | None = (
+        None  # an encoder-decoder's encoder input; `tokens` are its decoder's
+    )
+
+    def __len__(self) -> int:
+        return len(self.tokens.ids) + len(self.source or ())
 
 
 @dataclass(frozen=True)
 class Tokenizer:
     backend: Any
     context: int  # the most tokens that the model can read
+    decoder_start: int | None = None  # of an encoder-decoder
 
     def count(self, texts: Sequence[str]) -> list[int]:
         """Each text's tokens, special ones included."""
         parts = (texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE))
         return [len(ids) for part in parts for ids in self._encode(part)["input_ids"]]
 
-    def tokenize(self, texts: Sequence[str]) -> list[Tokenized]:
+    def ids(self, text: str, *, special: bool = True) -> list[int]:
+        return self._encode([text], add_special_tokens=special)["input_ids"][0]
+
+    def tokenize(self, text: str, *, special: bool = True) -> Tokenized:
         has_offsets = self.backend.is_fast
         batch = self._encode(
-            texts, return_special_tokens_mask=True, return_offsets_mapping=has_offsets
+            [text],
+            add_special_tokens=special,
+            return_special_tokens_mask=True,
+            return_offsets_mapping=has_offsets,
         )
+        ids = batch["input_ids"][0]
+        added = [bool(flag) for flag in batch["special_tokens_mask"][0]]
         unknown_id = self.backend.unk_token_id
-        sentences = []
-        for row, text in enumerate(texts):
-            ids = batch["input_ids"][row]
-            added = [bool(flag) for flag in batch["special_tokens_mask"][row]]
-            unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
-            labels = self.backend.convert_ids_to_tokens(ids)
-            if has_offsets:
-                spans = {
-                    position: span
-                    for position, span in enumerate(batch["offset_mapping"][row])
-                    if not added[position] and not unknown[position]
-                }
-                labels = _label_by_offsets(text, labels, spans)
-            sentences.append(Tokenized(ids, labels, added, sum(unknown)))
-        return sentences
+        unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
+        labels = self.backend.convert_ids_to_tokens(ids)
+        spans = batch["offset_mapping"][0] if has_offsets else []
+        known = {p: span for p, span in enumerate(spans) if not added[p] and not unknown[p]}
+        return Tokenized(ids, _label_by_offsets(text, labels, known), added, sum(unknown), spans)
+
+    def passage(self, before: str, text: str, after: str = "", *, special: bool = True) -> Passage:
+        """`text` within a prompt or, for an encoder-decoder, as the answer to `before`."""
+        if self.decoder_start is not None:
+            answer = self.tokenize(text, special=False)
+            tokens = Tokenized(
+                [self.decoder_start, *answer.ids],
+                ["<start>", *answer.labels],
+                [True, *answer.added],
+                answer.unknown,
+            )
+            return Passage(tokens, list(range(1, len(tokens.ids))), self.ids(before))
+        if not self.backend.is_fast:
+            raise ModelError(
+                "This tokenizer cannot say which of a prompt's tokens are its sentence."
+            )
+        tokens = self.tokenize(before + text + after, special=special)
+        start, stop = len(before), len(before) + len(text)
+        own = [
+            position
+            for position, (first, last) in enumerate(tokens.spans)
+            if not tokens.added[position] and last > start and first < stop
+        ]
+        return Passage(tokens, own)
+
+    def chat(self, message: str, system: str) -> str:
+        """The prompt for an answer to `message`. It has its own special tokens."""
+        messages = [{"role": "system", "content": system}] if system else []
+        try:
+            return self.backend.apply_chat_template(
+                [*messages, {"role": "user", "content": message}],
+                tokenize=False,
+                add_generation_prompt=True,
+                enable_thinking=False,
+                strftime_now=CHAT_DATE.strftime,
+            )
+        except Exception as error:  # a template can raise anything
+            raise ModelError(f"The model's chat template refuses the prompt: {error}") from error
+
+    def text(self, ids: Sequence[int]) -> str:
+        return self.backend.decode(
+            ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
 
     def _encode(self, texts: Sequence[str], **options: bool) -> Any:
         # Say no to both: a tokenizer file can turn either on.

@@ -6,12 +6,9 @@ from typing import Any
 from .store import Store
 
 
-def recent_studies(store: Store, kind: str, count: int) -> list[dict[str, Any]]:
+def recent_studies(store: Store, count: int) -> list[dict[str, Any]]:
     """The latest rows of the `studies` table, with their settings parsed."""
-    rows = store.query(
-        "SELECT * FROM studies WHERE kind = $kind ORDER BY created DESC LIMIT $count",
-        {"kind": kind, "count": count},
-    )
+    rows = store.query("SELECT * FROM studies ORDER BY created DESC LIMIT $count", {"count": count})
     return [row | {"settings": json.loads(row["settings"])} for row in rows.to_pylist()]
 
 

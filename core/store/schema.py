@@ -23,6 +23,13 @@ TREES = Table("trees", ("tree",))
 DISTANCES = Table("distances", ("shape_a", "shape_b", "method"))
 STUDIES = Table("studies", ("study",))
 MANIFESTS = Table("manifests", ("study", "sentence", "language"))
+MODELS = Table("models", ("revision",))
+CENTRES = Table("centres", ("centre",))
+GENERATIONS = Table("generations", ("prompt", "edit"))
+SCORES = Table("scores", ("scoring", "output"))
+INSPECTIONS = Table("inspections", ("inspection", "output"))
+SWEEP_SOURCES = Table("sweep_sources", ("study", "sentence", "target"))
+SWEEP_CONDITIONS = Table("sweep_conditions", ("study", "target", "axis", "control", "alpha"))
 
 # Step n turns format n - 1 into format n. A released step never changes; add another.
 MIGRATIONS = (
@@ -62,6 +69,61 @@ MIGRATIONS = (
         document VARCHAR,
         text VARCHAR NOT NULL,
         tree VARCHAR NOT NULL
+    );
+
+    CREATE TABLE models (
+        revision VARCHAR NOT NULL,
+        kind VARCHAR NOT NULL,
+        blocks INTEGER NOT NULL,
+        has_chat_template BOOLEAN NOT NULL
+    );
+    CREATE TABLE centres (                -- mean states of axis sentences
+        centre VARCHAR NOT NULL,          -- key of the model, the pooling and the prompted texts
+        mean FLOAT[][] NOT NULL,          -- by layer, from 0
+        even FLOAT[][] NOT NULL,          -- the same of every second sentence, from the first
+        odd FLOAT[][] NOT NULL            -- and of the others
+    );
+    CREATE TABLE generations (
+        prompt VARCHAR NOT NULL,          -- key of the model, the prompt and the decoding
+        edit VARCHAR NOT NULL,            -- key of the axes, layers and dose; 'none' if unedited
+        output VARCHAR NOT NULL,
+        cut_off BOOLEAN NOT NULL,
+        norm_removed DOUBLE NOT NULL,
+        share_removed DOUBLE NOT NULL
+    );
+    CREATE TABLE scores (
+        scoring VARCHAR NOT NULL,         -- key of the scorer, the source and the reference
+        output VARCHAR NOT NULL,
+        score DOUBLE NOT NULL,
+        statistics DOUBLE[] NOT NULL      -- what a corpus score is summed from
+    );
+    CREATE TABLE inspections (
+        inspection VARCHAR NOT NULL,      -- key of the source and the candidate languages
+        output VARCHAR NOT NULL,
+        output_language VARCHAR,
+        empty BOOLEAN NOT NULL,
+        copied BOOLEAN NOT NULL,
+        repetitive BOOLEAN NOT NULL
+    );
+    CREATE TABLE sweep_sources (
+        study VARCHAR NOT NULL,
+        sentence INTEGER NOT NULL,
+        target VARCHAR NOT NULL,
+        document VARCHAR,
+        source VARCHAR NOT NULL,
+        reference VARCHAR,
+        prompt VARCHAR NOT NULL,
+        scoring VARCHAR,                  -- null if it is not scored
+        inspection VARCHAR NOT NULL
+    );
+    CREATE TABLE sweep_conditions (
+        study VARCHAR NOT NULL,
+        position INTEGER NOT NULL,
+        target VARCHAR NOT NULL,
+        axis VARCHAR NOT NULL,
+        control VARCHAR NOT NULL,
+        alpha DOUBLE NOT NULL,
+        edit VARCHAR NOT NULL
     );
     """,
 )

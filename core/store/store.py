@@ -5,12 +5,13 @@ across threads. So every access takes a file lock and a connection of its own, a
 """
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
@@ -46,6 +47,18 @@ class Store:
         """Run `sql`, in which each of `tables` can be used under its name."""
         with self._connection(write=False) as connection:
             return _run(connection, sql, parameters, tables)
+
+    def rows(self, table: Table, keys: Iterable[str], columns: str = "*") -> pa.Table:
+        """The rows of a table with a one-column key that have one of `keys`."""
+        [key] = table.key
+        wanted = pa.table({key: pa.array(list(keys), pa.string())})
+        sql = f"SELECT {columns} FROM {table.name} SEMI JOIN wanted USING ({key})"
+        return self.query(sql, wanted=wanted)
+
+    def missing(self, table: Table, keys: Iterable[str]) -> set[str]:
+        """Those of `keys` that a table with a one-column key lacks."""
+        keys = set(keys)
+        return keys - set(self.rows(table, keys, table.key[0])[0].to_pylist())
 
     def add(self, batches: Mapping[Table, Sequence[pa.Table]]) -> None:
         """Commit all of the rows that are new, or none."""
@@ -101,3 +114,8 @@ def _run(
         connection.register(name, table)
     result = connection.sql(sql, params=dict(parameters))
     return pa.table({}) if result is None else result.to_arrow_table()  # COPY has no result
+
+
+def matrices(column: pa.ChunkedArray) -> list[np.ndarray]:
+    """A column of lists of equally long lists, as a 2-D array for each row."""
+    return [row.values.flatten().to_numpy().reshape(len(row), -1) for row in column]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from .store import Store
+from .store import Store, matrices
 
 # Each sentence's pairs of languages. Shapes are null until both trees are stored, and `ted` until
 # their distance is.
@@ -94,4 +94,4 @@ def unknown_shares(store: Store, manifest: pa.Table) -> dict[str, float]:
 
 def heads_arrays(trees: pa.Table) -> list[NDArray[np.uint16]]:
     """The `heads` of each row, as an array (layers, tokens)."""
-    return [row.values.flatten().to_numpy().reshape(len(row), -1) for row in trees["heads"]]
+    return matrices(trees["heads"])

@@ -10,7 +10,7 @@ from ..errors import GlottoscopeError
 from ..models.host import ModelHost
 from ..store import Store
 from .runner import Progress, steps
-from .work import Study
+from .work import Request
 
 _KEPT_JOBS = 200
 _logger = logging.getLogger("glottoscope")
@@ -47,23 +47,23 @@ class JobQueue:
         # A daemon, so that Ctrl-C does not wait for a job.
         threading.Thread(target=self._work, name="glottoscope-jobs", daemon=True).start()
 
-    def submit(self, study: Study, label: str, *, urgent: bool = False) -> Job:
-        """Start `study`, or return its job if it is running. Urgent studies are not recorded."""
+    def submit(self, request: Request, label: str, *, urgent: bool = False) -> Job:
+        """Start `request`, or return its job if it is running. Urgent ones are not recorded."""
         with self._changed:
-            job = self._jobs.pop(study.key, None)
+            job = self._jobs.pop(request.key, None)
             if job is None or job.state != "running":
-                running = steps(study, self.store, self.host, record=not urgent)
-                job = Job(study.key, label, urgent, running)
+                running = steps(request, self.store, self.host, record=not urgent)
+                job = Job(request.key, label, urgent, running)
             for old in list(self._jobs.values())[:-_KEPT_JOBS]:
                 if old.state != "running":
                     del self._jobs[old.key]
-            self._jobs[study.key] = job
+            self._jobs[request.key] = job
             self._changed.notify()
             return job
 
-    def find(self, study: Study) -> Job | None:
+    def find(self, request: Request) -> Job | None:
         with self._changed:
-            return self._jobs.get(study.key)
+            return self._jobs.get(request.key)
 
     def running(self) -> list[Job]:
         with self._changed:

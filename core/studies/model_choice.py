@@ -2,11 +2,20 @@
 
 import logging
 import os
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from typing import ClassVar
 
+import pyarrow as pa
+
+from ..keys import content_key
 from ..models.devices import resolve_dtype
-from ..models.identity import ModelRef, ModelUnavailable, canonical_name, identify
+from ..models.host import ModelHost
+from ..models.identity import ModelFacts, ModelRef, ModelUnavailable, canonical_name, identify
 from ..store import Store
 from ..store.history import last_revision
+from ..store.schema import MODELS, Table
+from .work import Stage, Study
 
 
 def choose_model(model: str | os.PathLike[str], dtype: str, device: str, store: Store) -> ModelRef:
@@ -21,3 +30,37 @@ def choose_model(model: str | os.PathLike[str], dtype: str, device: str, store: 
             raise
         logging.getLogger("glottoscope").warning("%s Looking for its stored results.", error)
         return ModelRef(name, revision, dtype)
+
+
+@dataclass(frozen=True)
+class FactsStudy:
+    """Finds a model's facts and stores them, so that its results open without it. Its own unit."""
+
+    table: ClassVar[Table] = MODELS
+    model: ClassVar[None] = None
+    items: ClassVar[int] = 1
+    cost: ClassVar[int] = 1
+    subject: ModelRef
+
+    @property
+    def key(self) -> str:
+        return content_key("facts", self.subject.revision)
+
+    def read(self, store: Store) -> ModelFacts | None:
+        rows = store.rows(MODELS, [self.subject.revision], "* EXCLUDE (revision)").to_pylist()
+        return ModelFacts(**rows[0]) if rows else None
+
+    def studies(self, store: Store) -> Iterator[Study]:
+        yield self
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        return [Stage("configuration", 1, 1, lambda: [self])]
+
+    def record(self) -> Mapping[Table, pa.Table]:
+        return {}
+
+    def run(self, host: ModelHost) -> pa.Table:
+        from ..models.loading import load_facts
+
+        facts = load_facts(self.subject, host.tokenizer(self.subject))
+        return pa.Table.from_pylist([{"revision": self.subject.revision, **asdict(facts)}])

@@ -11,14 +11,14 @@ import pyarrow as pa
 from ..models.host import ModelHost
 from ..store import Store
 from ..store.schema import Table
-from .work import Stage, Study, Unit
+from .work import Request, Stage, Study, Unit
 
 _COMMIT_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
 class Progress:
-    """Where a run stands. It counts only work that was missing when the run began."""
+    """Where a run stands in its current study. It counts only work that was missing."""
 
     activity: str
     counts: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # stage -> done, total
@@ -27,34 +27,40 @@ class Progress:
 
     @property
     def fraction(self) -> float:
-        """How far the first stage is. It is the slow one, and the others keep pace with it."""
-        done, total = next(iter(self.counts.values()), (0, 1))
-        return done / total
+        """How far the stage with the most left to do is."""
+        return min((done / total for done, total in self.counts.values()), default=0)
 
 
 def run(
-    study: Study,
+    request: Request,
     store: Store,
     host: ModelHost,
     *,
     record: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> None:
-    """Compute and store all that `study` lacks."""
-    with closing(steps(study, store, host, record=record)) as running:
+    """Compute and store all that `request` lacks."""
+    with closing(steps(request, store, host, record=record)) as running:
         for progress in running:
             if on_progress:
                 on_progress(progress)
 
 
 def steps(
-    study: Study, store: Store, host: ModelHost, *, record: bool = True
+    request: Request, store: Store, host: ModelHost, *, record: bool = True
 ) -> Generator[Progress, None, None]:
-    """Run `study` a unit at a time, pausing after each so that the caller can do other work.
+    """Run `request` a unit at a time, pausing after each so that the caller can do other work.
 
     Closing the generator cancels the run. However it ends, finished units are committed.
-    `record` lists the study in the store; single and typed sentences are not listed.
+    `record` lists its studies in the store; single and typed sentences are not listed.
     """
+    for study in request.studies(store):
+        yield from _study_steps(study, store, host, record)
+
+
+def _study_steps(
+    study: Study, store: Store, host: ModelHost, record: bool
+) -> Generator[Progress, None, None]:
     yield Progress("Preparing")
     stages = study.plan(store, host)
     meter, pending = _Meter(stages), _Pending(store)

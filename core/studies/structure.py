@@ -1,9 +1,7 @@
 """The structure study: each sentence's trees, and their distances between languages."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
@@ -17,15 +15,15 @@ from ..keys import content_key
 from ..models.batches import length_sorted_batches
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
+from ..models.tokens import Passage
 from ..store import Store
 from ..store import structure as stored
-from ..store.schema import MANIFESTS, STUDIES, Table
-from ..structure.sentence_trees import MAX_TOKENS, SentenceTrees
-from ..version import VERSION
+from ..store.schema import MANIFESTS, Table
+from ..structure.sentence_trees import SentenceTrees
+from .checks import refuse_too_long, sentence_name
 from .tree_units import DISTANCE_METHOD, TREE_METHOD, DistanceUnit, TreeItem, TreeUnit
-from .work import Stage
+from .work import Stage, Study, listing, signature_of, windows
 
-_FIRST_WINDOW, _LARGEST_WINDOW = 8, 256
 _PAIRS_PER_UNIT = 1024
 _MANIFEST = pa.schema(
     {
@@ -64,17 +62,14 @@ class StructureStudy:
     def signature(self) -> str:
         """One line with all that affects the results."""
         fields = {
-            "glottoscope": VERSION,
-            "model": f"{self.model.label}@{self.model.revision[:12]}",
-            "dtype": self.model.dtype,
             "special-tokens": "yes" if self.special_tokens else "no",
-            "corpus": f"{self.corpus.name}@{self.corpus.digest[:8]}",
+            "corpus": self.corpus.label,
             "languages": ",".join(self.corpus.languages),
             "n": len(self.corpus),
             "trees": TREE_METHOD,
             "ted": DISTANCE_METHOD,
         }
-        return "|".join(f"{name}:{value}" for name, value in fields.items())
+        return signature_of(self.model, fields)
 
     @cached_property
     def manifest(self) -> pa.Table:
@@ -103,21 +98,10 @@ class StructureStudy:
             "sentences": len(self.corpus),
             "sample_seed": self.corpus.sample_seed,
         }
-        study = {
-            "study": self.key,
-            "kind": self.kind,
-            "model": self.model.name,
-            "revision": self.model.revision,
-            "settings": json.dumps(settings),
-            "signature": self.signature,
-            "created": datetime.now(UTC).replace(tzinfo=None),
-        }
-        return {
-            STUDIES: pa.Table.from_pylist([study]),
-            MANIFESTS: self.manifest.append_column(
-                "study", pa.repeat(self.key, len(self.manifest))
-            ),
-        }
+        return listing(self, settings, {MANIFESTS: self.manifest})
+
+    def studies(self, store: Store) -> Iterator[Study]:
+        yield self
 
     def trees(self, store: Store) -> dict[tuple[int, str], SentenceTrees]:
         """The trees that are stored, by sentence and language."""
@@ -159,7 +143,7 @@ class StructureStudy:
             missing = missing.append_column("length", [self._checked_lengths(missing, host)])
         unmeasured = stored.unmeasured_counts(store, self.manifest, DISTANCE_METHOD)
         stages = []
-        for window in _windows(self.corpus.sentences):
+        for window in windows(self.corpus.sentences):
             inside = (pc.field("sentence") >= window[0]) & (pc.field("sentence") <= window[-1])
             if len(rows := missing.filter(inside)):
                 tokens = sum(rows["length"].to_pylist())
@@ -173,29 +157,21 @@ class StructureStudy:
     def _checked_lengths(self, rows: pa.Table, host: ModelHost) -> list[int]:
         tokenizer = host.tokenizer(self.model)
         empty, *lengths = tokenizer.count(["", *rows["text"].to_pylist()])
-        limit = min(tokenizer.context, MAX_TOKENS)
-        if bad := [row for row, length in enumerate(lengths) if not empty < length <= limit]:
-            length, name = lengths[bad[0]], _name(rows.slice(bad[0], 1).to_pylist()[0])
-            others = f" {len(bad) - 1:,} more cannot be read either." if len(bad) > 1 else ""
+        for row, length in zip(rows.to_pylist(), lengths, strict=True):
+            refuse_too_long(tokenizer, length, _name(row))
             if length <= empty:
-                raise CorpusError(f"The tokenizer makes no tokens of {name}.{others}")
-            whose = "Glottoscope's limit" if limit == MAX_TOKENS else "the model's context"
-            raise CorpusError(
-                f"There are {length:,} tokens in {name}, and {whose} is {limit:,}. Nothing is "
-                f"cut: shorten or remove it.{others}"
-            )
+                raise CorpusError(f"The tokenizer makes no tokens of {_name(row)}.")
         return lengths
 
     def _tree_units(self, rows: pa.Table, host: ModelHost) -> Iterator[TreeUnit]:
         for indices in length_sorted_batches(rows["length"].to_pylist(), host.batch_tokens()):
-            batch = rows.take(indices).to_pylist()
-            tokenized = host.tokenizer(self.model).tokenize([row["text"] for row in batch])
             items = []
-            for row, tokens in zip(batch, tokenized, strict=True):
-                nodes = [
+            for row in rows.take(indices).to_pylist():
+                tokens = host.tokenizer(self.model).tokenize(row["text"])
+                own = [
                     p for p, added in enumerate(tokens.added) if self.special_tokens or not added
                 ]
-                items.append(TreeItem(row["tree"], _name(row), tokens, nodes))
+                items.append(TreeItem(row["tree"], _name(row), Passage(tokens, own)))
             yield TreeUnit(self.model, items)
 
 
@@ -210,17 +186,5 @@ def _distance_units(store: Store, manifest: pa.Table) -> Iterator[DistanceUnit]:
         yield DistanceUnit(needed, pairs, sum(row["items"] for row in rows))
 
 
-def _windows(sentences: Sequence[int]) -> Iterator[Sequence[int]]:
-    """Small at first, for a quick first picture; then larger, for less padding."""
-    start, size = 0, _FIRST_WINDOW
-    while start < len(sentences):
-        yield sentences[start : start + size]
-        start += size
-        size = min(size * 3 // 2, _LARGEST_WINDOW)
-
-
 def _name(row: Row) -> str:
-    opening = row["text"][:40] + ("…" if len(row["text"]) > 40 else "")
-    if row["language"] == UNNAMED:
-        return f"the sentence {opening!r}"
-    return f"sentence {row['sentence']} in {row['language']} ({opening!r})"
+    return sentence_name(row["sentence"], row["language"], row["text"])

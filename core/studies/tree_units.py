@@ -8,12 +8,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..errors import ModelError
+from ..geometry.edits import Edit
 from ..keys import bytes_key
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
-from ..models.tokens import Tokenized
+from ..models.tokens import Passage
 from ..store.schema import DISTANCES, TREES, Table
+from .checks import refuse_non_finite
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -39,8 +40,8 @@ _TREE_ROWS = pa.schema(
 class TreeItem:
     key: str
     name: str  # for messages
-    tokens: Tokenized
-    nodes: list[int]  # the positions that the tree is made of
+    passage: Passage  # the tree is made of its own tokens
+    edit: Edit | None = None
 
 
 @dataclass(frozen=True)
@@ -57,17 +58,11 @@ class TreeUnit:
 
     @property
     def cost(self) -> int:
-        return sum(len(item.tokens.ids) for item in self.batch)
+        return sum(len(item.passage) for item in self.batch)
 
     def run(self, host: ModelHost) -> pa.Table:
         heads, finite = self._read(host)
-        if not finite.all():
-            layer, row = np.argwhere(~finite)[0]
-            advice = " Try bfloat16 or float32." if self.model.dtype == "float16" else ""
-            raise ModelError(
-                f"{self.model.label} has non-finite states (NaN or infinity) in "
-                f"{self.model.dtype}, first at layer {layer}, for {self.batch[row].name}.{advice}"
-            )
+        refuse_non_finite(self.model, finite, [item.name for item in self.batch])
         rows = [_tree_row(item, heads[:, row]) for row, item in enumerate(self.batch)]
         return pa.Table.from_pylist(rows, _TREE_ROWS)
 
@@ -75,12 +70,13 @@ class TreeUnit:
         """Heads (layers, batch, nodes), and whether the states were finite (layers, batch)."""
         import torch
 
-        from ..models.residual import read_layers
+        from ..models.passages import read_passages
         from ..structure.trees import nearest_earlier
 
-        width = max(len(item.nodes) for item in self.batch)
+        own = [item.passage.own for item in self.batch]
+        width = max(map(len, own))
         # Padding repeats a sentence's last node, so its states need no mask.
-        nodes = torch.tensor([i.nodes + i.nodes[-1:] * (width - len(i.nodes)) for i in self.batch])
+        nodes = torch.tensor([row + row[-1:] * (width - len(row)) for row in own])
 
         def summarise(states: "Tensor") -> tuple["Tensor", "Tensor"]:
             nonlocal nodes
@@ -88,20 +84,22 @@ class TreeUnit:
             states = states[torch.arange(len(nodes), device=states.device)[:, None], nodes]
             return nearest_earlier(states), states.abs().amax(dim=(1, 2)).isfinite()
 
-        layers = read_layers(host.model(self.model), [i.tokens.ids for i in self.batch], summarise)
+        passages, edits = [i.passage for i in self.batch], [i.edit for i in self.batch]
+        layers = read_passages(host.model(self.model), passages, summarise, edits)
         heads, finite = (np.stack([t.cpu().numpy() for t in p]) for p in zip(*layers, strict=True))
         return heads, finite
 
 
 def _tree_row(item: TreeItem, padded: NDArray[np.int64]) -> dict[str, object]:
-    heads = padded[:, : len(item.nodes)].astype("<u2")
+    tokens, nodes = item.passage.tokens, item.passage.own
+    heads = padded[:, : len(nodes)].astype("<u2")
     return {
         "tree": item.key,
         "shape": bytes_key(str(heads.shape).encode() + heads.tobytes()),
-        "size": len(item.nodes),
-        "unknown": item.tokens.unknown,
-        "token_ids": [item.tokens.ids[node] for node in item.nodes],
-        "tokens": [item.tokens.labels[node] for node in item.nodes],
+        "size": len(nodes),
+        "unknown": tokens.unknown,
+        "token_ids": [tokens.ids[node] for node in nodes],
+        "tokens": [tokens.labels[node] for node in nodes],
         "heads": list(heads),
     }
 

@@ -1,7 +1,9 @@
-"""What the runner needs to know of a study."""
+"""What the runner needs to know of a study, and what all studies share."""
 
-from collections.abc import Callable, Iterable, Mapping
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import ClassVar, Protocol
 
 import pyarrow as pa
@@ -9,7 +11,10 @@ import pyarrow as pa
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
 from ..store import Store
-from ..store.schema import Table
+from ..store.schema import STUDIES, Table
+from ..version import VERSION
+
+_FIRST_WINDOW, _LARGEST_WINDOW = 8, 256
 
 
 class Unit(Protocol):
@@ -48,11 +53,70 @@ class Stage:
 class Study(Protocol):
     """Frozen settings that say which results are wanted."""
 
-    @property
-    def key(self) -> str: ...
-
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         """The stages for what `store` lacks, in order. Refuses bad input before any long work."""
 
     def record(self) -> Mapping[Table, pa.Table]:
         """The rows that list this study in the store: its settings and its manifest."""
+
+
+class Request(Protocol):
+    """What a user asked for: one study, or several of which each needs the results before it."""
+
+    @property
+    def key(self) -> str: ...
+
+    def studies(self, store: Store) -> Iterator[Study]:
+        """Each study is complete before the next is asked for."""
+
+
+class Listed(Protocol):
+    kind: ClassVar[str]
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def model(self) -> ModelRef: ...
+    @property
+    def signature(self) -> str: ...
+
+
+def listing(
+    study: Listed, settings: Mapping[str, object], manifests: Mapping[Table, pa.Table]
+) -> dict[Table, pa.Table]:
+    """What a study's `record` returns."""
+    row = {
+        "study": study.key,
+        "kind": study.kind,
+        "model": study.model.name,
+        "revision": study.model.revision,
+        "settings": json.dumps(settings),
+        "signature": study.signature,
+        "created": datetime.now(UTC).replace(tzinfo=None),
+    }
+    return {STUDIES: pa.Table.from_pylist([row])} | {
+        table: rows.append_column("study", pa.repeat(study.key, len(rows)))
+        for table, rows in manifests.items()
+    }
+
+
+def signature_of(model: ModelRef, fields: Mapping[str, object]) -> str:
+    """One line with all that affects a result."""
+    start = {
+        "glottoscope": VERSION,
+        "model": f"{model.label}@{model.revision[:12]}",
+        "dtype": model.dtype,
+    }
+    return "|".join(f"{name}:{value}" for name, value in {**start, **fields}.items())
+
+
+def windows(sentences: Sequence[int]) -> Iterator[Sequence[int]]:
+    """Runs of sentences to finish one after another, so that results fill in as they arrive.
+
+    Small at first, for a quick first picture; then larger, for less padding.
+    """
+    start, size = 0, _FIRST_WINDOW
+    while start < len(sentences):
+        yield sentences[start : start + size]
+        start += size
+        size = min(size * 3 // 2, _LARGEST_WINDOW)

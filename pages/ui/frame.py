@@ -24,6 +24,7 @@ PAGES = {
 def page(title: str) -> Iterator[None]:
     tab = title if title == "Glottoscope" else f"{title} · Glottoscope"
     st.set_page_config(page_title=tab, page_icon=str(_HERE / "logo.svg"), layout="wide")
+    url.catch_up(title)
     st.html(_HERE / "frame.css")
     with st.sidebar:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):

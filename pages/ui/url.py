@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 Value = TypeVar("Value")
 
@@ -33,7 +34,25 @@ def shared(**more: object) -> dict[str, str]:
 
 
 def put(**values: object) -> None:
-    st.query_params.update({name: _written(value) for name, value in values.items()})
+    written = {name: _written(value) for name, value in values.items()}
+    st.session_state.setdefault("url-changes", {}).update(written)
+    st.query_params.update(written)
+
+
+def catch_up(page: str) -> None:
+    """Repeat this page's changes, unless the user has navigated since.
+
+    A rerun brings the URL that the browser had when it asked, and one that a job's progress bar
+    asks for can be older than our last change.
+    """
+    went_back = getattr(get_script_run_ctx(), "is_history_navigation", False)
+    if went_back or st.session_state.get("url-page") != page:
+        st.session_state.update({"url-page": page, "url-changes": {}})
+    changes = st.session_state["url-changes"]
+    if lost := {
+        name: value for name, value in changes.items() if st.query_params.get(name) != value
+    }:
+        st.query_params.update(lost)
 
 
 def text(name: str, default: str = "") -> str:

@@ -1,0 +1,1 @@
+"""Language axes and what is measured with them. Arrays in, arrays out."""

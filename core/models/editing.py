@@ -1,0 +1,81 @@
+"""Editing the residual stream, with an axis and a dose for each row of a batch."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..geometry.edits import Edit
+from .residual import hooked
+
+
+def remove_direction(
+    states: Tensor, axis: Tensor, alpha: Tensor, direction: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Move each state by the fraction `alpha` of its component along `axis`, against `direction`.
+
+    states: (batch, tokens, hidden); axis and direction: (batch, hidden), of length 1;
+    alpha: (batch, tokens) or (batch, 1). Returns the new states and how far each moved.
+    """
+    wide = states.float()
+    step = alpha * (wide * axis[:, None]).sum(dim=-1)
+    return (wide - step[..., None] * direction[:, None]).to(states.dtype), step.abs()
+
+
+class Editor:
+    """Applies `edits` to one batch, and measures them at each forward pass's last position.
+
+    `answers` has, for each row, the position from which the next pass predicts the answer.
+    """
+
+    def __init__(self, edits: Sequence[Edit | None], answers: Sequence[int]) -> None:
+        self._edits = edits
+        self._layers = sorted({layer for edit in edits if edit for layer in edit.axes})
+        starts = [a if e and e.generated_only else 0 for e, a in zip(edits, answers, strict=True)]
+        self._starts: Tensor | None = torch.tensor(starts)
+        self._rows = torch.arange(len(edits))
+        self._tensors: dict[int, tuple[Tensor, ...]] = {}
+        self._measured: list[tuple[Tensor, Tensor]] = []
+
+    def on(self, blocks: nn.ModuleList) -> AbstractContextManager[None]:
+        return hooked(blocks, {layer: partial(self._edit, layer) for layer in self._layers})
+
+    def advance(self, kept: Tensor | None) -> None:
+        """From now on passes hold only generated positions, of the rows at the indices `kept`."""
+        self._starts = None
+        if kept is not None:
+            self._rows = self._rows[kept]
+            self._tensors = {k: tuple(t[kept] for t in ts) for k, ts in self._tensors.items()}
+
+    def removed(self) -> list[tuple[float, float]]:
+        """For each row, the mean norm of its edits, and their mean share of the state's norm."""
+        sums = torch.zeros(len(self._edits), 3, dtype=torch.float64)
+        for rows, values in self._measured:
+            sums[rows] += values.cpu()
+        return [tuple(row) for row in (sums[:, :2] / sums[:, 2:].clamp(min=1)).tolist()]
+
+    def _edit(self, layer: int, states: Tensor) -> Tensor:
+        if layer not in self._tensors:
+            self._tensors[layer] = self._stacked(layer, states)
+        axis, direction, alpha = self._tensors[layer]
+        doses = alpha[:, None]
+        if self._starts is not None:
+            doses = doses * (torch.arange(states.shape[1]) >= self._starts[:, None]).to(
+                doses.device
+            )
+        edited, moved = remove_direction(states, axis, doses, direction)
+        share = moved[:, -1] / states[:, -1].float().norm(dim=-1).clamp(min=1e-30)
+        self._measured.append((self._rows, torch.stack([moved[:, -1], share, alpha != 0], dim=1)))
+        return edited
+
+    def _stacked(self, layer: int, states: Tensor) -> tuple[Tensor, ...]:
+        axes, directions = np.zeros((2, len(self._edits), states.shape[-1]), np.float32)
+        alphas = np.zeros(len(self._edits), np.float32)
+        for row, edit in enumerate(self._edits):
+            if edit and layer in edit.axes:
+                axes[row], directions[row] = edit.axes[layer], edit.direction(layer)
+                alphas[row] = edit.alpha
+        return tuple(torch.from_numpy(a).to(states.device) for a in (axes, directions, alphas))

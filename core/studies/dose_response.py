@@ -1,0 +1,252 @@
+"""A sweep's results, and the statistics that are made of them."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from .. import scoring
+from ..geometry.quality import good_and_bad
+from ..statistics import RESAMPLES, SEED, Estimate, bootstrap_mean, holm, sign_flip_test
+from ..store import Store
+from ..store.export import with_signature, write_rows
+from ..store.sweeps import finished_rows
+from .setup import check_choice
+from .sweep import NONE, Pair, SweepStudy
+
+FLAGS = ("empty", "copied", "repetitive", "cut_off")
+GROUPS = ("all", "good", "bad")
+NO_LANGUAGE = "und"
+
+
+class _Series(NamedTuple):
+    """One pair under one control. Its rows are sorted by sentence, then dose from 0."""
+
+    pair: Pair
+    control: str
+    rows: pd.DataFrame
+    doses: int
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {"target": self.pair.target, "axis": self.pair.axis, "control": self.control}
+
+    def matrix(self, column: str) -> np.ndarray:
+        """(sentences, doses)."""
+        return self.rows[column].to_numpy().reshape(-1, self.doses)
+
+    @property
+    def documents(self) -> list[str | None]:
+        return [None if pd.isna(name) else name for name in self.matrix("document")[:, 0]]
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The results of an ablation sweep, as far as they are stored.
+
+    Effects are per-sentence differences from the unedited translation. `group` is "all", or the
+    sentences whose baseline is "good" or "bad".
+    """
+
+    _study: SweepStudy
+    _rows: pa.Table
+    _split: str
+
+    @classmethod
+    def read(cls, study: SweepStudy, store: Store, split: str = "median") -> Self:
+        return cls(study, finished_rows(store, study.sources, study.condition_rows), split)
+
+    @property
+    def pairs(self) -> dict[str, tuple[int, ...]]:
+        """The layers that were edited, by pair."""
+        return {pair.name: pair.layers for pair in self._study.pairs}
+
+    @property
+    def alphas(self) -> tuple[float, ...]:
+        return (0.0, *self._study.alphas)
+
+    @property
+    def scorer(self) -> str:
+        return self._study.scorer.label if self._study.scorer else "no score"
+
+    @property
+    def digits(self) -> str:
+        """A format for scores: COMET's run to 1, and the others' to 100."""
+        return ".1f" if self._study.scorer and self._study.scorer.is_lexical else ".3f"
+
+    @property
+    def sentences(self) -> int:
+        return self.frame["sentence"].nunique()
+
+    @property
+    def complete(self) -> bool:
+        return len(self.frame[["sentence", "target"]].drop_duplicates()) == len(self._study.sources)
+
+    @property
+    def signature(self) -> str:
+        partial = "" if self.complete else f"|partial:{self.sentences}"
+        statistics = f"split:{self._split}|bootstrap:{RESAMPLES},seed={SEED}"
+        return f"{self._study.signature}|{statistics}{partial}"
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        frame = self._rows.to_pandas()
+        frame["group"] = None
+        if self._study.scorer:
+            baselines = frame[frame["alpha"] == 0].drop_duplicates(["target", "sentence"])
+            for target, rows in baselines.groupby("target"):
+                good, bad = good_and_bad(self._sign * rows["score"].to_numpy(), self._split)
+                for name, chosen in (("good", good), ("bad", bad)):
+                    among = frame["sentence"].isin(rows["sentence"][chosen])
+                    frame.loc[among & (frame["target"] == target), "group"] = name
+        return frame
+
+    def rows(self) -> pa.Table:
+        """A row for each sentence, pair, control and dose. Baselines have alpha 0."""
+        rows = self._rows.drop_columns(["document", "statistics"])
+        rows = rows.append_column("group", pa.array(self.frame["group"], pa.string()))
+        return with_signature(rows, self.signature)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write `rows()` as .csv, .parquet or .jsonl."""
+        write_rows(self.rows(), Path(path))
+
+    def summary(self, group: str = "all") -> pa.Table:
+        """For each pair, control and dose: the mean score, and its change with a 95% interval."""
+        table = []
+        for series in self._series(group):
+            change = bootstrap_mean(series.matrix("delta"), series.documents)
+            means = {
+                name: series.matrix(name).mean(axis=0)
+                for name in ("score", "norm_removed", "share_removed", *FLAGS)
+            }
+            on_target = (series.matrix("output_language") == series.pair.target).mean(axis=0)
+            for dose, alpha in enumerate(self.alphas):
+                table.append(
+                    series.names
+                    | {"alpha": alpha, "group": group, "sentences": len(series.documents)}
+                    | _interval("delta", change, dose)
+                    | {
+                        "corpus_score": self._corpus_score(series, dose),
+                        "on_target": on_target[dose],
+                    }
+                    | {name: values[dose] for name, values in means.items()}
+                    | {"resampled": change.resampled}
+                )
+        return self._table(table)
+
+    def trends(self, group: str = "all") -> pa.Table:
+        """For each pair and control: the slope of score on alpha, and whether each dose harms more.
+
+        `monotonic_share` is the share of bootstrap resamples in which each dose does.
+        """
+        centred = np.array(self.alphas) - np.mean(self.alphas)
+        table = []
+        for series in self._series(group):
+            changes = series.matrix("delta")
+            slopes = changes @ centred / (centred @ centred)
+            harm = -self._sign * np.diff(changes)
+            estimate = bootstrap_mean(np.column_stack([slopes, harm]), series.documents)
+            table.append(
+                series.names
+                | {"group": group, "sentences": len(slopes)}
+                | _interval("slope", estimate, 0)
+                | {
+                    "monotonic": bool((estimate.mean[1:] > 0).all()),
+                    "monotonic_share": (estimate.resamples[:, 1:] > 0).all(axis=1).mean(),
+                }
+            )
+        return self._table(table)
+
+    def asymmetry(self, group: str = "all") -> pa.Table:
+        """Forward minus reversed change at each dose, on the sentences that both have.
+
+        `p_holm` is the sign-flip test's `p`, corrected for the number of pairs at that dose.
+        """
+        ablations = {s.pair.name: s for s in self._series(group) if s.control == NONE}
+        table = []
+        for name in list(ablations):
+            forward = ablations.pop(name, None)
+            reverse = forward and ablations.pop(f"{forward.pair.axis}/{forward.pair.target}", None)
+            if not forward or not reverse:
+                continue
+            numbers = [series.matrix("sentence")[:, 0] for series in (forward, reverse)]
+            both, ours, theirs = np.intersect1d(*numbers, return_indices=True)
+            if not len(both):
+                continue
+            there, back = forward.matrix("delta")[ours], reverse.matrix("delta")[theirs]
+            documents = np.array(forward.documents, object)[ours].tolist()
+            estimate = bootstrap_mean(there - back, documents)
+            p_values = sign_flip_test(there - back, documents)
+            table += [
+                {"target": forward.pair.target, "axis": forward.pair.axis, "alpha": alpha}
+                | {"group": group, "sentences": len(both)}
+                | {"forward": there[:, dose].mean(), "reversed": back[:, dose].mean()}
+                | _interval("difference", estimate, dose)
+                | {"p": p_values[dose]}
+                for dose, alpha in enumerate(self.alphas)
+                if dose
+            ]
+        for alpha in self._study.alphas:
+            rows = [row for row in table if row["alpha"] == alpha]
+            for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True):
+                row["p_holm"] = p
+        return self._table(table)
+
+    def output_languages(self, group: str = "all") -> pa.Table:
+        """For each pair, control and dose, the share of outputs in each detected language."""
+        table = []
+        for series in self._series(group):
+            rows = series.rows.fillna({"output_language": NO_LANGUAGE})
+            for (alpha, tag), count in rows.groupby(["alpha", "output_language"]).size().items():
+                table.append(
+                    series.names
+                    | {"alpha": alpha, "output_language": tag, "outputs": count}
+                    | {"share": count * series.doses / len(rows)}
+                )
+        return self._table(table)
+
+    def point_sentences(
+        self, pair: str, control: str, alpha: float, group: str = "all"
+    ) -> pa.Table:
+        """The sentences behind one point, the most harmed first, each with its `baseline`."""
+        for series in self._series(group):
+            if (series.pair.name, series.control) == (pair, control):
+                rows = series.rows[series.rows["alpha"] == alpha].drop(columns="statistics")
+                rows = rows.assign(baseline=series.matrix("output")[:, 0])
+                rows = rows.sort_values("delta", ascending=self._sign > 0, kind="stable")
+                return pa.Table.from_pandas(rows, preserve_index=False)
+        return pa.table({})
+
+    @property
+    def _sign(self) -> int:
+        return -1 if self._study.scorer and not self._study.scorer.higher_is_better else 1
+
+    def _series(self, group: str) -> Iterator[_Series]:
+        check_choice("group", group, GROUPS)
+        frame = self.frame if group == "all" else self.frame[self.frame["group"] == group]
+        by_pair = dict(list(frame.groupby(["target", "axis"])))
+        for pair, control in dict.fromkeys((c.pair, c.control) for c in self._study.conditions):
+            if (rows := by_pair.get((pair.target, pair.axis))) is not None:
+                rows = rows[(rows["control"] == control) | (rows["alpha"] == 0)]
+                yield _Series(pair, control, rows, len(self.alphas))
+
+    def _corpus_score(self, series: _Series, dose: int) -> float | None:
+        scorer = self._study.scorer
+        if scorer is None or not scorer.is_lexical:
+            return None
+        statistics = [row.tolist() for row in series.matrix("statistics")[:, dose]]
+        return scoring.corpus_score(scorer, series.pair.target, statistics)
+
+    def _table(self, rows: list[dict[str, Any]]) -> pa.Table:
+        return with_signature(pa.Table.from_pandas(pd.DataFrame(rows)), self.signature)
+
+
+def _interval(name: str, estimate: Estimate, column: int) -> dict[str, float]:
+    return {name: estimate.mean[column], "low": estimate.low[column], "high": estimate.high[column]}

@@ -1,0 +1,180 @@
+"""The settings that sweeps and geometry share, and what they come to for one model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any
+
+from .. import scoring
+from ..corpus import Corpus, language_name
+from ..corpus.holdout import ENGLISH, english_texts, hold_out, stratified_sample
+from ..corpus.languages import parse_language, shortest_tags
+from ..errors import CorpusError, GlottoscopeError, ModelError
+from ..models import prompts
+from ..models.identity import ENCODER, ENCODER_DECODER, ModelFacts, ModelRef
+from ..store import Store
+from .axes import POOLINGS, Axes, StateReader
+from .translation import Translator
+
+AUTO = "auto"
+SPLITS = ("median", "thirds")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Plain values, named as the command line's options are."""
+
+    encoding: str = "utf-8"
+    limit: int | None = None
+    sample: int | None = None
+    seed: int = 0
+    complexity: str | None = None
+    axis_prompts: Mapping[str, str] = field(default_factory=dict)
+    pooling: str = "mean"
+    style: str = AUTO
+    prompt: str | None = None
+    system: str = ""
+    shots: int = 4
+    max_new_tokens: int = 200
+    scorer: str = AUTO
+    comet_python: str | None = None
+    split: str = "median"
+
+    def __post_init__(self) -> None:
+        check_choice("pooling", self.pooling, POOLINGS)
+        check_choice("style", self.style, (AUTO, prompts.CHAT, prompts.FEW_SHOT))
+        check_choice("split", self.split, SPLITS)
+        if self.limit is not None and self.sample is not None:
+            raise CorpusError("Choose the first sentences (limit) or a sample, not both.")
+        if self.complexity and self.sample is None:
+            raise CorpusError("A complexity column is for stratifying a sample; ask for one.")
+        for name, least in {"limit": 1, "sample": 1, "shots": 0, "max_new_tokens": 1}.items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise GlottoscopeError(f"{name} must be at least {least}, not {value}.")
+
+    def shared(self) -> dict[str, Any]:
+        """The values that another kind of study takes too."""
+        return {f.name: getattr(self, f.name) for f in fields(Settings)}
+
+
+def check_choice(name: str, value: str, options: Sequence[str]) -> None:
+    if value not in options:
+        raise GlottoscopeError(f"There is no {name} {value!r}. Use {', '.join(options)}.")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A model with its evaluated sentences and its axes."""
+
+    model: ModelRef
+    facts: ModelFacts
+    whole: Corpus
+    axis_corpus: Corpus | None
+    settings: Settings
+
+    @cached_property
+    def _held_out(self) -> tuple[Corpus, Corpus]:
+        return hold_out(self.whole, self.axis_corpus)
+
+    @cached_property
+    def evaluated(self) -> Corpus:
+        corpus, settings = self._held_out[0], self.settings
+        if settings.sample is None:
+            return corpus.select(limit=settings.limit)
+        return stratified_sample(corpus, settings.sample, settings.seed, settings.complexity)
+
+    @cached_property
+    def axes(self) -> Axes:
+        own = {
+            self.language(name): prompts.check_template(template, f"axis prompt for {name}")
+            for name, template in self.settings.axis_prompts.items()
+        }
+        reader = StateReader(self.model, self.facts, own, self.settings.pooling)
+        return Axes(reader, self._held_out[1])
+
+    def language(self, name: str) -> str:
+        """The tag for a language that the corpus need not have."""
+        for corpus in (self.whole, self._held_out[1]):
+            try:
+                return corpus.match(name)
+            except CorpusError as error:
+                absent = error
+        if tag := parse_language(name):
+            return shortest_tags([tag])[0]
+        raise absent
+
+    def sentences(self, languages: Sequence[str]) -> Corpus:
+        """The evaluated sentences in English and in those of `languages` that the corpus has."""
+        corpus = self.evaluated
+        texts = {tag: corpus.texts[tag] for tag in languages if tag in corpus.texts}
+        return replace(corpus, texts={ENGLISH: english_texts(corpus), **texts})
+
+    @property
+    def style(self) -> str:
+        if self.facts.kind == ENCODER_DECODER or self.settings.style == AUTO:
+            return prompts.default_style(self.facts, self.model.label)
+        return self.settings.style
+
+    def translator(self, targets: Sequence[str]) -> Translator:
+        settings, style, label = self.settings, self.style, self.model.label
+        if self.facts.kind == ENCODER:
+            raise ModelError(
+                f"{label} is an encoder, so it cannot generate translations. Choose a decoder or "
+                f"an encoder-decoder."
+            )
+        if style == prompts.CHAT and not self.facts.has_chat_template:
+            raise ModelError(f"{label} has no chat template. Use the style few-shot.")
+        if settings.system and style != prompts.CHAT:
+            raise ModelError(f"A system prompt needs the style chat, and this run's is {style}.")
+        if ENGLISH in targets:
+            raise GlottoscopeError("English cannot be a target: translation starts from it.")
+        examples = {t: self._examples(t) for t in targets} if style == prompts.FEW_SHOT else {}
+        template = settings.prompt or prompts.TRANSLATION_PROMPTS[style]
+        prompts.check_template(template, "prompt")
+        return Translator(
+            self.model, style, template, settings.system, examples, settings.max_new_tokens
+        )
+
+    def _examples(self, target: str) -> list[tuple[str, str]]:
+        """Few-shot examples are the first axis sentences, which are never evaluated."""
+        shots = self.settings.shots
+        rows = self.axes.translations(target)[:shots]
+        if len(rows) < shots:
+            raise CorpusError(
+                f"A base model needs {shots} example translations into {language_name(target)}, "
+                f"and the axis sentences have {len(rows)}. Give --axis-corpus, or lower --shots."
+            )
+        return [(" ".join(english.split()), " ".join(text.split())) for _, english, text in rows]
+
+    def check_references(self, scorer: scoring.ScorerRef, targets: Sequence[str]) -> None:
+        lacking = [t for t in targets if not any(self.evaluated.texts.get(t, ()))]
+        if scorer.needs_references and lacking:
+            raise CorpusError(
+                f"{scorer.label} needs reference translations, and {self.whole.name} has none in "
+                f"{', '.join(map(language_name, lacking))}. {scoring.KIWI} needs none."
+            )
+
+    def listed(self, scorer: scoring.ScorerRef | None) -> dict[str, object]:
+        """The settings to list a study by."""
+        return asdict(self.settings) | {
+            "corpus": self.whole.source,
+            "axis_corpus": self.axis_corpus and self.axis_corpus.source,
+            "corpus_name": self.whole.name,
+            "sentences": len(self.evaluated),
+            "dtype": self.model.dtype,
+            "scored_by": scorer and asdict(scorer),
+        }
+
+
+def choose_scorer(
+    name: str, comet_python: str | None, store: Store
+) -> tuple[scoring.ScorerRef, list[str]]:
+    """The scorer, once access to it is proven, and what to tell the user about the choice."""
+    try:
+        wanted = scoring.KIWI if name == AUTO else name
+        return scoring.identify_scorer(wanted, store.memos, comet_python), []
+    except scoring.ScorerUnavailable as error:
+        if name != AUTO or comet_python:
+            raise
+        note = f"Scoring with chrF, as the thesis's COMET-Kiwi cannot be had. {error}"
+        return scoring.identify_scorer("chrf", store.memos), [note]

@@ -1,0 +1,302 @@
+"""The sweep study: translations under each pair, control and dose, and their scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import ClassVar, Literal, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .. import scoring
+from ..corpus import Corpus, language_name
+from ..corpus.holdout import ENGLISH
+from ..errors import GlottoscopeError
+from ..geometry.axes import without
+from ..geometry.edits import Edit
+from ..keys import content_key
+from ..models.batches import length_sorted_batches
+from ..models.host import ModelHost
+from ..models.identity import ModelRef
+from ..models.prompts import FEW_SHOT, SEQ2SEQ
+from ..store import Store, sweeps
+from ..store.schema import SWEEP_CONDITIONS, SWEEP_SOURCES, Table
+from .axes import Axes
+from .checks import refuse_too_long, sentence_name
+from .translation import GENERATION_METHOD, GenerationUnit, InspectionUnit, ScoreUnit, Translator
+from .work import Stage, Study, listing, signature_of, windows
+
+EDIT_METHOD = 1
+NONE = "none"  # the control of the ablation itself, and the edit of the baseline
+CONTROLS = ("unrelated", "random", "orthogonal")
+_OUTPUTS_PER_UNIT = 256
+_SOURCES = pa.schema(
+    {"sentence": pa.int32()}
+    | dict.fromkeys(
+        ["target", "document", "source", "reference", "prompt", "scoring", "inspection"],
+        pa.string(),
+    )
+)
+
+
+class Pair(NamedTuple):
+    """Translate into `target` with the axis of `axis` removed at `layers`."""
+
+    target: str
+    axis: str
+    layers: tuple[int, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.target}/{self.axis}"
+
+
+class Condition(NamedTuple):
+    pair: Pair
+    control: str
+    alpha: float
+
+
+@dataclass(frozen=True)
+class SweepStudy:
+    """With no `alphas` it has only the baseline translations of its pairs' targets."""
+
+    kind: ClassVar[str] = "sweep"
+    translator: Translator
+    axes: Axes
+    corpus: Corpus  # English, and references by target
+    pairs: tuple[Pair, ...]
+    scorer: scoring.ScorerRef | None
+    alphas: tuple[float, ...] = ()
+    controls: tuple[str, ...] = ()
+    unrelated: Mapping[str, str] = field(default_factory=dict)  # by the name of the pair
+    generated_only: bool = False
+    seed: int = 0
+    settings: Mapping[str, object] | None = None  # to list it by; None if it is not listed
+
+    @property
+    def model(self) -> ModelRef:
+        return self.translator.model
+
+    @cached_property
+    def key(self) -> str:
+        manifest = [self.sources.to_pydict(), self.condition_rows.to_pydict()]
+        return content_key(self.kind, self.model.name, self.corpus.source, manifest)
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(pair.target for pair in self.pairs))
+
+    @cached_property
+    def conditions(self) -> dict[Condition, str]:
+        """Each condition, with the key of its edit."""
+        axis_keys = {language: self.axes.key(language) for language in self.axis_languages}
+        found = {}
+        for pair in self.pairs:
+            found[Condition(pair, NONE, 0.0)] = NONE
+            for control in self._controls(pair):
+                axes = [axis_keys[language] for language in self._languages(pair, control)]
+                seed = self.seed if control == "random" else None
+                for alpha in self.alphas:
+                    edit = [EDIT_METHOD, axes, seed, pair.layers, alpha, self.generated_only]
+                    found[Condition(pair, control, alpha)] = content_key(edit)
+        return found
+
+    @property
+    def axis_languages(self) -> list[str]:
+        needed = (self._languages(p, c) for p in self.pairs for c in self._controls(p))
+        return list(dict.fromkeys(language for languages in needed for language in languages))
+
+    @cached_property
+    def sources(self) -> pa.Table:
+        corpus, scorer, rows = self.corpus, self.scorer, []
+        for target in self.targets:
+            references = corpus.texts.get(target, (None,) * len(corpus))
+            scorer_key = scorer and scorer.key(target)
+            detector_key = content_key(scoring.OUTPUT_METHOD, self._candidates(target))
+            for sentence, document, source, reference in zip(
+                corpus.sentences, corpus.documents, corpus.texts[ENGLISH], references, strict=True
+            ):
+                needs = scorer is not None and scorer.needs_references
+                if source and (reference or not needs):
+                    keys = [
+                        self.translator.key(target, source),
+                        scorer_key and content_key(scorer_key, source, needs and reference),
+                        content_key(detector_key, source),
+                    ]
+                    rows.append([sentence, target, document, source, reference, *keys])
+        return pa.table([[row[i] for row in rows] for i in range(len(_SOURCES))], _SOURCES)
+
+    @cached_property
+    def condition_rows(self) -> pa.Table:
+        return pa.Table.from_pylist(
+            [
+                {"position": position, "target": c.pair.target, "axis": c.pair.axis}
+                | {"control": c.control, "alpha": c.alpha, "edit": edit}
+                for position, (c, edit) in enumerate(self.conditions.items())
+            ]
+        )
+
+    @property
+    def signature(self) -> str:
+        layers = {pair.name: ",".join(map(str, pair.layers)) for pair in self.pairs}
+        controls = [
+            f"{name}={','.join(self.unrelated.values())}" if name == "unrelated" else name
+            for name in self.controls
+        ]
+        fields = {
+            "corpus": self.corpus.label,
+            "n": len(self.corpus),
+            "pairs": ";".join(f"{name}@{at}" for name, at in layers.items()),
+            "alphas": ",".join(f"{alpha:g}" for alpha in self.alphas),
+            "positions": "generated" if self.generated_only else "all",
+            "controls": f"{';'.join(controls)};seed={self.seed}" if controls else NONE,
+            **self.axes.fields(self.axis_languages),
+            **self.translator.fields(),
+            "scorer": self.scorer_signature,
+            "method": f"{GENERATION_METHOD}.{EDIT_METHOD}.{scoring.OUTPUT_METHOD}",
+        }
+        return signature_of(self.model, fields)
+
+    @property
+    def scorer_signature(self) -> str:
+        if self.scorer is None:
+            return NONE
+        # Sentence BLEU and corpus BLEU have different signatures.
+        each = (self.scorer.signature(t, corpus=c) for c in (False, True) for t in self.targets)
+        return "".join(f"[{signature}]" for signature in dict.fromkeys(each))
+
+    def notes(self) -> list[str]:
+        notes = self.axes.notes(self.axis_languages)
+        for target in self.targets:
+            if self.scorer and (warning := self.scorer.warning(target)):
+                notes.append(warning)
+            if not scoring.can_detect(target):
+                notes.append(
+                    f"The language detector does not know {language_name(target)}, and gives "
+                    f"such output the name of another language."
+                )
+        return notes
+
+    def complete(self, store: Store) -> bool:
+        counts = sweeps.missing_counts(store, self.sources, self.condition_rows)
+        return not any(pc.sum(column).as_py() for column in counts.drop_columns("sentence").columns)
+
+    def studies(self, store: Store) -> Iterator[Study]:
+        yield self
+
+    def record(self) -> Mapping[Table, pa.Table]:
+        manifests = {SWEEP_SOURCES: self.sources, SWEEP_CONDITIONS: self.condition_rows}
+        return listing(self, self.settings, manifests) if self.settings else {}
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        """The axes; then translations, scores and inspections for one window after another."""
+        counts = sweeps.missing_counts(store, self.sources, self.condition_rows).to_pylist()
+        missing = {row["sentence"]: row for row in counts}
+        stages = []
+        if untranslated := {row["sentence"] for row in counts if row["translations"]}:
+            self.check_prompts(host, untranslated)
+            stages += self.axes.stages(self.axis_languages, store, host)
+        steps = {
+            "translations": self._generation_units,
+            "scores": self._score_units,
+            "inspections": self._inspection_units,
+        }
+        for window in windows(sorted(missing)):
+            sources = self.sources.filter(pc.field("sentence").isin(window))
+            for name, units in steps.items():
+                if count := sum(missing[sentence][name] for sentence in window):
+                    stages.append(Stage(name, count, count, partial(units, sources, store, host)))
+        return stages
+
+    def check_prompts(self, host: ModelHost, sentences: set[int]) -> None:
+        tokenizer, translator = host.tokenizer(self.model), self.translator
+        for row in self.sources.to_pylist():
+            if row["sentence"] in sentences:
+                length = len(translator.prompt_ids(tokenizer, row["target"], row["source"]))
+                new = translator.max_new_tokens
+                name = sentence_name(row["sentence"], ENGLISH, row["source"])
+                total = max(length, new) if translator.style == SEQ2SEQ else length + new
+                refuse_too_long(tokenizer, total, f"{name} with its prompt and {new} new tokens")
+
+    def edits(self, store: Store) -> dict[str, Edit | None]:
+        """Each edit by its key, once the axes are stored."""
+        axes = self.axes.read(self.axis_languages, store)
+        edits: dict[str, Edit | None] = {NONE: None}
+        for (pair, control, alpha), key in self.conditions.items():
+            if alpha:
+                axis, *own = (axes[language] for language in self._languages(pair, control))
+                axis = without(axis, own[0]) if own else axis
+                if flat := [layer for layer in pair.layers if not axis[layer].any()]:
+                    raise GlottoscopeError(
+                        f"For {pair.name} there is no axis to remove at layer {flat[0]}: the "
+                        f"languages have the same mean state there."
+                    )
+                seed = int(content_key(self.seed), 16) if control == "random" else None
+                at = {layer: axis[layer] for layer in pair.layers}
+                edits[key] = Edit(alpha, at, self.generated_only, seed)
+        return edits
+
+    def _candidates(self, target: str) -> list[str]:
+        """Of languages that the detector cannot tell apart, it names the first."""
+        own = {language for pair in self.pairs for language in (pair.target, pair.axis)}
+        others = sorted({*scoring.COMMON_LANGUAGES, *own, *self.unrelated.values()} - {target})
+        return [target, *others]
+
+    def _controls(self, pair: Pair) -> Sequence[str]:
+        """Nothing is left of an axis when it is itself projected out."""
+        controls = [c for c in self.controls if c != "orthogonal" or pair.target != pair.axis]
+        return [NONE, *controls] if self.alphas else []
+
+    def _languages(self, pair: Pair, control: str) -> list[str]:
+        """The language whose axis is removed, then any that is projected out of it first."""
+        if control == "unrelated":
+            return [self.unrelated[pair.name]]
+        return [pair.axis, pair.target] if control == "orthogonal" else [pair.axis]
+
+    def _generation_units(
+        self, sources: pa.Table, store: Store, host: ModelHost
+    ) -> Iterator[GenerationUnit]:
+        rows = sweeps.missing_generations(store, sources, self.condition_rows).to_pylist()
+        translator, edits = self.translator, self.edits(store)
+        tokenizer = host.tokenizer(self.model)
+        texts = {row["prompt"]: (row["target"], row["source"]) for row in rows}
+        ids = {key: translator.prompt_ids(tokenizer, *text) for key, text in texts.items()}
+        lengths = [len(ids[row["prompt"]]) + translator.max_new_tokens for row in rows]
+        for indices in length_sorted_batches(lengths, host.generation_tokens()):
+            keys = [(rows[index]["prompt"], rows[index]["edit"]) for index in indices]
+            yield GenerationUnit(
+                self.model,
+                keys,
+                [ids[prompt] for prompt, _ in keys],
+                [_for_prompt(edits[edit], prompt) for prompt, edit in keys],
+                translator.max_new_tokens,
+                one_line=translator.style == FEW_SHOT,
+            )
+
+    def _score_units(self, sources: pa.Table, store: Store, _: ModelHost) -> Iterator[ScoreUnit]:
+        assert self.scorer
+        for target, outputs in self._outputs_without("scoring", sources, store):
+            yield ScoreUnit(outputs, self.scorer, target)
+
+    def _inspection_units(
+        self, sources: pa.Table, store: Store, _: ModelHost
+    ) -> Iterator[InspectionUnit]:
+        for target, outputs in self._outputs_without("inspection", sources, store):
+            yield InspectionUnit(outputs, self._candidates(target))
+
+    def _outputs_without(
+        self, key: Literal["scoring", "inspection"], sources: pa.Table, store: Store
+    ) -> Iterator[tuple[str, pa.Table]]:
+        outputs = sweeps.outputs_without(store, sources, self.condition_rows, key)
+        for target in self.targets:
+            rows = outputs.filter(pc.field("target") == target)
+            for start in range(0, len(rows), _OUTPUTS_PER_UNIT):
+                yield target, rows.slice(start, _OUTPUTS_PER_UNIT)
+
+
+def _for_prompt(edit: Edit | None, prompt: str) -> Edit | None:
+    """Each sentence draws its own random direction, so that intervals cover the draw as well."""
+    if edit is None or edit.random_seed is None:
+        return edit
+    return replace(edit, random_seed=edit.random_seed ^ int(prompt, 16))
