@@ -9,23 +9,26 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .corpus import Corpus, read_corpus
     from .errors import GlottoscopeError
-    from .library import ablation_sweep, compare_languages, sentence_trees
+    from .library import ablation_sweep, compare_languages, language_geometry, sentence_trees
     from .structure.distance import tree_edit_distances
     from .structure.sentence_trees import SentenceTrees
     from .structure.trees import spanning_trees
     from .studies.comparison import Comparison
+    from .studies.containment import Geometry
     from .studies.dose_response import Sweep
     from .studies.runner import Progress
 
 __all__ = [
     "Comparison",
     "Corpus",
+    "Geometry",
     "GlottoscopeError",
     "Progress",
     "SentenceTrees",
     "Sweep",
     "ablation_sweep",
     "compare_languages",
+    "language_geometry",
     "read_corpus",
     "sentence_trees",
     "spanning_trees",
@@ -34,12 +37,14 @@ __all__ = [
 _MODULES = {
     "Comparison": ".studies.comparison",
     "Corpus": ".corpus",
+    "Geometry": ".studies.containment",
     "GlottoscopeError": ".errors",
     "Progress": ".studies.runner",
     "SentenceTrees": ".structure.sentence_trees",
     "Sweep": ".studies.dose_response",
     "ablation_sweep": ".library",
     "compare_languages": ".library",
+    "language_geometry": ".library",
     "read_corpus": ".corpus",
     "sentence_trees": ".library",
     "spanning_trees": ".structure.trees",

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 from .corpus import STARTER, Corpus, read_corpus
 from .models.host import ModelHost
+from .scoring import ScorerRef
 from .store import Store
 from .structure.sentence_trees import SentenceTrees
 from .studies.comparison import Comparison, pair_count
+from .studies.geometry_request import GeometryRequest, GeometrySettings
 from .studies.model_choice import FactsStudy, choose_model
 from .studies.runner import Progress, run
 from .studies.setup import Settings, Setup, choose_scorer
@@ -18,6 +20,7 @@ from .studies.sweep import CONTROLS
 from .studies.sweep_request import SweepRequest, SweepSettings
 
 if TYPE_CHECKING:
+    from .studies.containment import Geometry
     from .studies.dose_response import Sweep
 
 PathLike = str | os.PathLike[str]
@@ -90,20 +93,61 @@ def ablation_sweep(
     from .studies.dose_response import Sweep
 
     settings = SweepSettings(
-        pairs=pairs.split(",") if isinstance(pairs, str) else list(pairs),
-        controls=(CONTROLS if controls else ()) if isinstance(controls, bool) else controls,
+        pairs=_listed(pairs),
+        controls=(CONTROLS if controls else ())
+        if isinstance(controls, bool)
+        else _listed(controls),
         **options,
     )
     store, host = Store(cache), ModelHost(device)
     setup = _set_up(model, dtype, corpus, axis_corpus, settings, store, host)
-    scorer, notes = choose_scorer(settings.scorer, settings.comet_python, store)
-    _warn(notes)
-    request = SweepRequest(setup, settings, scorer)
+    request = SweepRequest(setup, settings, _scorer(settings, store))
     _warn(request.notes())
     run(request, store, host, on_progress=on_progress)
     study = request.study(store)
     assert study
+    _warn(study.axes.unknown_notes(study.axis_languages, store))
     return Sweep.read(study, store, settings.split)
+
+
+def language_geometry(
+    model: PathLike,
+    corpus: Corpus | PathLike = STARTER,
+    languages: str | Sequence[str] = (),
+    *,
+    axis_corpus: Corpus | PathLike | None = None,
+    device: str = "auto",
+    dtype: str = "auto",
+    cache: PathLike | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **options: Any,
+) -> "Geometry":
+    """Project each language's sentence states onto each language's axis.
+
+    `options` are the other options of `glottoscope geometry`, such as `families`, `states`,
+    `probes` and `limit`.
+    """
+    settings = GeometrySettings(languages=_listed(languages), **options)
+    store, host = Store(cache), ModelHost(device)
+    setup = _set_up(model, dtype, corpus, axis_corpus, settings, store, host)
+    scorer = _scorer(settings, store) if settings.probes else None
+    request = GeometryRequest(setup, settings, scorer)
+    _warn(request.notes())
+    run(request, store, host, on_progress=on_progress)
+    geometry = request.read(store)
+    assert geometry
+    _warn(geometry.notes)
+    return geometry
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return names.split(",") if isinstance(names, str) else list(names)
+
+
+def _scorer(settings: Settings, store: Store) -> ScorerRef:
+    scorer, notes = choose_scorer(settings.scorer, settings.comet_python, store)
+    _warn(notes)
+    return scorer
 
 
 def _set_up(

@@ -23,6 +23,13 @@ class Estimate:
     resampled: str  # "sentences" or "documents"
     resamples: NDArray[np.float64]  # (RESAMPLES, columns), the means behind the interval
 
+    def columns(self, name: str, column: int) -> dict[str, float | None]:
+        """One column's mean as `name`, with `low` and `high`, for a row of a table."""
+        ends = {"low": float(self.low[column]), "high": float(self.high[column])}
+        return {name: float(self.mean[column])} | {
+            k: None if np.isnan(v) else v for k, v in ends.items()
+        }
+
 
 def bootstrap_mean(values: NDArray[np.float64], documents: Sequence[str | None]) -> Estimate:
     """Estimate the mean of each column of `values` (sentences, columns).

@@ -9,7 +9,7 @@ from pages.ui.choice import choose
 from pages.ui.engine import store
 from pages.ui.frame import page
 from pages.ui.progress import offer
-from pages.ui.text import counted, literal, show_notes, show_signature
+from pages.ui.text import counted, literal, show_notes, show_signature, show_warnings
 
 with page("Languages"):
     choice = choose()
@@ -29,8 +29,7 @@ with page("Languages"):
             )
             offer(study, subject, "Compare the languages", hint)
         if comparison.layers:
-            for note in study.notes(store()):
-                st.warning(literal(note), icon=":material/warning:")
+            show_warnings(study.notes(store()))
     if comparison.layers:
         distances.show(comparison, study)
     show_notes(study.corpus.notes())

@@ -17,16 +17,7 @@ SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
 with page("Trees"):
     choice = choose()
     controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
-    source = url.bound(
-        controls.segmented_control,
-        "Sentences from",
-        "source",
-        url.one_of("source", list(SOURCES)),
-        options=list(SOURCES),
-        format_func=SOURCES.get,
-        required=True,
-        label_visibility="collapsed",
-    )
+    source = url.segments(controls, "Sentences from", "source", SOURCES)
     if source == "files":
         if opened := sources.opened_files():
             colours = language_colours(list(opened))

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from core import read_corpus
 from core.cli import commands
 from core.models.host import ModelHost
 from core.store import Store
@@ -38,6 +39,12 @@ def checkpoint(tmp_path_factory):
 @pytest.fixture(scope="session")
 def llama(checkpoint):
     return checkpoint("llama")
+
+
+@pytest.fixture(scope="session")
+def axis_corpus():
+    """Few sentences, so that axes are quick."""
+    return read_corpus("starter-axes").select(limit=6)
 
 
 @pytest.fixture
@@ -77,3 +84,10 @@ def hub_model(name):
     except OSError as error:
         unavailable(f"{name} cannot be downloaded: {error}")
     return name
+
+
+class Work(dict):
+    """An `on_progress` that counts what each stage had to compute."""
+
+    def __call__(self, progress):
+        self.update({name: total for name, (_, total) in progress.counts.items()})

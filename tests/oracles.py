@@ -1,5 +1,7 @@
 """Slow, plain versions of what the engine computes. They share no code with it."""
 
+from functools import partial
+
 import numpy as np
 import torch
 from apted import APTED, Config
@@ -49,3 +51,45 @@ def block_states(network, blocks, **inputs):
     for hook in hooks:
         hook.remove()
     return torch.cat(states).double().numpy()
+
+
+def unit(vectors):
+    return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+
+def sentence_state(network, tokenizer, blocks, prompt, text, pooling="mean"):
+    """A sentence's state (layers, hidden) after `prompt` or, for T5, as its answer."""
+    if network.config.is_encoder_decoder:
+        ids = [network.config.decoder_start_token_id, *tokenizer(text)["input_ids"][:-1]]
+        inputs = {"input_ids": tokenizer(prompt)["input_ids"], "decoder_input_ids": ids}
+        own = list(range(1, len(ids)))
+    else:
+        encoded = tokenizer(prompt + text)
+        inputs = {"input_ids": encoded["input_ids"]}
+        spans = map(encoded.token_to_chars, range(len(encoded["input_ids"])))
+        own = [token for token, span in enumerate(spans) if span and span.end > len(prompt)]
+    states = block_states(network, blocks, **{k: torch.tensor([v]) for k, v in inputs.items()})
+    return states[:, {"mean": own, "last": own[-1:], "all": slice(None)}[pooling]].mean(axis=1)
+
+
+def contrastive_axis(states, english_states):
+    return unit(unit(np.mean(states, axis=0)) - unit(np.mean(english_states, axis=0)))
+
+
+def ablated_answer(network, blocks, ids, axis, layers, alpha, new_tokens, generated_only=False):
+    """transformers' own greedy answer to one prompt, under the thesis's hook."""
+
+    def ablate(layer, _block, _inputs, output):
+        states = output[0] if isinstance(output, tuple) else output
+        vector = torch.tensor(axis[layer], dtype=states.dtype)
+        edited = states[:, -1:] if generated_only else states
+        edited -= alpha * (edited @ vector)[..., None] * vector
+
+    hooks = [blocks[k - 1].register_forward_hook(partial(ablate, k)) for k in layers]
+    prompt = torch.tensor([ids])
+    answer = network.generate(
+        prompt, attention_mask=torch.ones_like(prompt), max_new_tokens=new_tokens, do_sample=False
+    )
+    for hook in hooks:
+        hook.remove()
+    return answer[0, 1 if network.config.is_encoder_decoder else len(ids) :].tolist()

@@ -36,7 +36,7 @@ def test_batched_trees_equal_plain_ones_of_single_sentences(name, checkpoint, st
     found = study.trees(store)
     assert len(found) == 12
     for trees in found.values():
-        assert trees.layers == tuple(range(tiny.BLOCKS + 1))
+        assert trees.layers == tuple(range(tiny.BLOCKS + 1 + (name == "t5")))
         expected = [oracles.nearest_earlier(layer) for layer in plain_states(name, trees.text)]
         assert trees.heads.tolist() == expected
 
@@ -45,7 +45,9 @@ def test_batched_trees_equal_plain_ones_of_single_sentences(name, checkpoint, st
 def test_no_logits_are_computed_and_no_hook_stays(name, checkpoint, store):
     model = load_model(choose_model(checkpoint(name), "float32", "cpu", store), "cpu")
     model.network.lm_head.forward = lambda _: pytest.fail("the output head ran")
-    assert read_layers(model, [[5, 6, 7], [8]], lambda s: s.shape) == [(2, 3, 32)] * 4
+    assert read_layers(model, [[5, 6, 7], [8]], lambda s: s.shape) == [(2, 3, 32)] * (
+        4 + (name == "t5")
+    )
     with pytest.raises(ZeroDivisionError):
         read_layers(model, [[5]], lambda _: 1 / 0)
     assert not any(

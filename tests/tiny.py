@@ -66,8 +66,8 @@ ARCHITECTURES = {
                 d_model=32,
                 d_kv=8,
                 d_ff=48,
-                num_layers=BLOCKS,
-                num_decoder_layers=BLOCKS + 1,
+                num_layers=BLOCKS + 1,
+                num_decoder_layers=BLOCKS,
                 num_heads=4,
                 decoder_start_token_id=1,
             )
@@ -112,3 +112,7 @@ def save(name, folder, seed=0, edit=None):
     network.save_pretrained(folder)
     words.save_pretrained(folder)
     return folder
+
+
+def writing_blocks(name, network):
+    return network.get_submodule("decoder.block" if name == "t5" else ARCHITECTURES[name][1])

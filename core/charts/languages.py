@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..corpus import language_name
-from .palette import language_colours
+from .marks import banded_lines, coloured, frame, layer_axis, named_colours, rule
 
 CELL = "cell"  # the name of the heatmap's selection
 _DISTANCE = "Normalised distance"
@@ -52,42 +52,11 @@ def small_multiples(
 
 def layer_curves(summary: pa.Table, languages: Sequence[str], layer: int) -> alt.LayerChart:
     """Distance from the pivot by layer with 95% bands, from `Comparison.summary(pivot)`."""
-    rows = summary.drop_columns("signature").to_pandas()
-    rows["language"] = rows["language_b"].map(language_name)
-    colours = {t: c for t, c in language_colours(languages).items() if t in {*rows["language_b"]}}
-    scale = alt.Scale(domain=[language_name(t) for t in colours], range=list(colours.values()))
-    focus = alt.selection_point(fields=["language"], bind="legend")
-    key = alt.Legend(title=None, symbolOpacity=1)
-    x = layer_axis(int(rows["layer"].max()))
-    base = alt.Chart(rows).encode(x, alt.Color("language:N", scale=scale, legend=key))
-    y = alt.Y("mean:Q", title=_DISTANCE, scale=alt.Scale(zero=False))
-
-    def faded(opacity: float) -> Any:
-        return alt.when(focus).then(alt.value(opacity)).otherwise(alt.value(opacity / 8))
-
-    bands = base.mark_area(aria=False).encode(
-        alt.Y("low:Q", title=_DISTANCE), y2="high:Q", opacity=faded(0.14)
-    )
-    lines = base.mark_line(strokeWidth=2).encode(y, opacity=faded(1)).add_params(focus)
-    points = base.mark_circle(size=26).encode(
-        y,
-        opacity=faded(1),
-        tooltip=[
-            alt.Tooltip("language:N", title="Language"),
-            alt.Tooltip("layer:Q", title="Layer"),
-            alt.Tooltip("mean:Q", title="Mean", format=".3f"),
-            alt.Tooltip("low:Q", title="95% from", format=".3f"),
-            alt.Tooltip("high:Q", title="95% to", format=".3f"),
-            alt.Tooltip("sentences:Q", title="N"),
-        ],
-    )
-    cursor = alt.Chart(pd.DataFrame({"layer": [layer]})).mark_rule(color="gray", strokeDash=[4, 3])
-    return alt.LayerChart(layer=[bands, cursor.encode(x), lines, points], height=360)
-
-
-def layer_axis(last: int) -> alt.X:
-    axis = alt.Axis(format="d", tickMinStep=1, grid=False)
-    return alt.X("layer:Q", title="Layer", axis=axis, scale=alt.Scale(domain=[0, last], nice=False))
+    rows = frame(summary)
+    colour = coloured(named_colours(languages, rows["language_b"].tolist()))
+    rows = rows.assign(series=rows["language_b"].map(language_name))
+    lines = banded_lines(rows, layer_axis(int(rows["layer"].max())), "mean", _DISTANCE, colour)
+    return alt.LayerChart(layer=[rule(x=layer), *lines], height=360)
 
 
 def _cells(means: pa.Table, layers: list[int]) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """One colour per language."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import cycle
 
 # From Okabe and Ito's and Paul Tol's palettes for colour-blind readers; all show on light and dark.
@@ -26,3 +26,8 @@ def language_colours(languages: Sequence[str]) -> dict[str, str]:
     unused = [colour for tag, colour in reversed(_FIXED.items()) if tag not in languages]
     spare = cycle(unused or _FIXED.values())
     return {tag: _FIXED.get(tag) or next(spare) for tag in languages}
+
+
+def series_colours(names: Iterable[str]) -> dict[str, str]:
+    """For curves that are not languages."""
+    return dict(zip(names, cycle(_FIXED.values())))

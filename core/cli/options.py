@@ -47,6 +47,18 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def read_corpora(settings: dict[str, Any]) -> list[Path]:
+    """Put the corpora in place of their names, and return their files."""
+    from ..corpus import read_corpus
+
+    files: list[Path] = []
+    for name in ("corpus", "axis_corpus"):
+        if settings[name] is not None:
+            settings[name] = read_corpus(settings[name], encoding=settings["encoding"])
+            files += settings[name].files
+    return files
+
+
 def check_destinations(inputs: Iterable[Path], *paths: Path | None) -> None:
     from ..store.export import check_destination
 
@@ -137,6 +149,9 @@ axes = _together(
         "mean of all tokens, prompt included.",
     ),
 )
+comet_python = click.option(
+    "--comet-python", metavar="PATH", help="Score through the unbabel-comet package of this Python."
+)
 translation = _together(
     click.option(
         "--style",
@@ -153,14 +168,36 @@ translation = _together(
         help="chrf, bleu, ter, kiwi, comet, or a COMET Hub id or checkpoint.  [default: kiwi if "
         "you have access, else chrf, with a note]",
     ),
-    click.option(
-        "--comet-python",
-        metavar="PATH",
-        help="Score through the unbabel-comet package of this Python.",
-    ),
+    comet_python,
     click.option(
         "--split",
         type=click.Choice(["median", "thirds"]),
         help="How translations are parted into good and bad.  [default: median]",
+    ),
+)
+selection = _together(
+    click.option(
+        "--family",
+        "families",
+        multiple=True,
+        type=Listed(),
+        help="Related languages, the best-resourced first. Repeatable.  [default: es,ca,gl and "
+        "de,nl,af]",
+    ),
+    click.option(
+        "--states",
+        type=click.Choice(["auto", "corpus", "generated"]),
+        help="Measure the corpus's text, or the model's own translations.  [default: the corpus "
+        "if it has the languages and there are no probes]",
+    ),
+    click.option(
+        "--threshold",
+        type=float,
+        help="Select layers this many standard deviations above the mean.  [default: 0.25]",
+    ),
+    click.option(
+        "--select-by",
+        type=click.Choice(["magnitude", "cosine"]),
+        help="The measure that selects layers.  [default: magnitude]",
     ),
 )

@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 @click.option("--reverse", is_flag=True, help="Add each pair's reverse.")
 @click.option("--alphas", type=options.Listed(click.FLOAT), help="[default: 0.1,0.2,0.3,0.4,0.5]")
 @click.option(
-    "--layers", type=options.Listed(click.INT), help="The layers to edit.  [default: second half]"
+    "--layers",
+    type=options.Listed(click.INT),
+    help="The layers to edit.  [default: selected as by geometry]",
 )
 @click.option("--controls", is_flag=True, help="Add all three controls.")
 @click.option(
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 )
 @options.corpus
 @options.sentences
+@options.selection
 @options.axes
 @options.translation
 @click.option("--languages", hidden=True, expose_value=False)  # the pairs name them
@@ -49,8 +52,6 @@ if TYPE_CHECKING:
     "--summary", "Write each dose's means and intervals, also for the good and bad groups."
 )
 def sweep(
-    corpus: str,
-    axis_corpus: str | None,
     controls: bool,
     control: list[str] | None,
     out: Path | None,
@@ -60,18 +61,13 @@ def sweep(
     """Remove a language's axis while the model translates, dose by dose."""
     import pyarrow as pa
 
-    from ..corpus import read_corpus
     from ..library import ablation_sweep
     from ..store.export import write_rows
     from ..studies.dose_response import GROUPS
 
-    whole = read_corpus(corpus, encoding=settings["encoding"])
-    for_axes = read_corpus(axis_corpus, encoding=settings["encoding"]) if axis_corpus else None
-    options.check_destinations([*whole.files, *(for_axes or whole).files], out, summary)
+    options.check_destinations(options.read_corpora(settings), out, summary)
     with progress_bars() as show:
         results = ablation_sweep(
-            corpus=whole,
-            axis_corpus=for_axes,
             controls=controls or control or False,
             on_progress=show,
             **options.given(settings),

@@ -14,10 +14,9 @@ from .progress import progress_bars
 @options.file("--out", "Also write a row for each layer and token, as .csv, .parquet or .jsonl.")
 def trees(text: str, out: Path | None, **settings: Any) -> None:
     """Print one sentence's trees at every layer, as StructLens JSON."""
-    import pyarrow as pa
 
     from ..library import sentence_trees
-    from ..store.export import check_destination, with_signature, write_rows
+    from ..store.export import check_destination, signed_table, write_rows
 
     if out:
         check_destination(out)
@@ -30,4 +29,4 @@ def trees(text: str, out: Path | None, **settings: Any) -> None:
             for layer, heads in zip(found.layers, found.heads.tolist(), strict=True)
             for position, (token, head) in enumerate(zip(found.tokens, heads, strict=True))
         ]
-        write_rows(with_signature(pa.Table.from_pylist(rows), found.signature), out)
+        write_rows(signed_table(rows, found.signature), out)

@@ -66,7 +66,7 @@ def stratified_sample(corpus: Corpus, count: int, seed: int, column: str | None 
     for row, stratum in enumerate(_strata(corpus, column)):
         strata[stratum].append(row)
     generator = random.Random(seed)
-    turn = {}
+    turn: dict[int, float] = {}
     for rows in strata.values():
         offset = generator.random()
         rows.sort(key=lambda _: generator.random())

@@ -13,7 +13,7 @@ class Edit:
     """h <- h - alpha * (h . v) * u at each layer of `axes`, where v is that layer's axis.
 
     u is v, which is the thesis's ablation. With a `random_seed` it is a random direction instead,
-    so the state moves exactly as far, but not along the axis.
+    so the state moves as far, but not along the axis.
     """
 
     alpha: float

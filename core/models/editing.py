@@ -12,17 +12,9 @@ from ..geometry.edits import Edit
 from .residual import hooked
 
 
-def remove_direction(
-    states: Tensor, axis: Tensor, alpha: Tensor, direction: Tensor
-) -> tuple[Tensor, Tensor]:
-    """Move each state by the fraction `alpha` of its component along `axis`, against `direction`.
-
-    states: (batch, tokens, hidden); axis and direction: (batch, hidden), of length 1;
-    alpha: (batch, tokens) or (batch, 1). Returns the new states and how far each moved.
-    """
-    wide = states.float()
-    step = alpha * (wide * axis[:, None]).sum(dim=-1)
-    return (wide - step[..., None] * direction[:, None]).to(states.dtype), step.abs()
+def component(states: Tensor, axis: Tensor) -> Tensor:
+    """h . v: (batch, tokens), from states (batch, tokens, hidden) and an axis (batch, hidden)."""
+    return (states * axis[:, None]).sum(dim=-1)
 
 
 class Editor:
@@ -36,6 +28,8 @@ class Editor:
         self._layers = sorted({layer for edit in edits if edit for layer in edit.axes})
         starts = [a if e and e.generated_only else 0 for e, a in zip(edits, answers, strict=True)]
         self._starts: Tensor | None = torch.tensor(starts)
+        self._random = any(edit and edit.random_seed is not None for edit in edits)
+        self._detour = torch.zeros(())
         self._rows = torch.arange(len(edits))
         self._tensors: dict[int, tuple[Tensor, ...]] = {}
         self._measured: list[tuple[Tensor, Tensor]] = []
@@ -66,10 +60,17 @@ class Editor:
             doses = doses * (torch.arange(states.shape[1]) >= self._starts[:, None]).to(
                 doses.device
             )
-        edited, moved = remove_direction(states, axis, doses, direction)
-        share = moved[:, -1] / states[:, -1].float().norm(dim=-1).clamp(min=1e-30)
-        self._measured.append((self._rows, torch.stack([moved[:, -1], share, alpha != 0], dim=1)))
-        return edited
+        wide = states.float()
+        # Ablating one layer leaves less to remove at the next, and a random edit does not. For
+        # edits of the same norm, it is sized on the states as the ablation would have left them.
+        earlier = self._detour.to(wide.device) if self._random and layer > self._layers[0] else 0
+        step = (doses * component(wide + earlier, axis))[..., None]
+        if self._random:
+            self._detour = earlier + step * (direction - axis)[:, None]
+        moved = step[:, -1, 0].abs()
+        share = moved / wide[:, -1].norm(dim=-1).clamp(min=1e-30)
+        self._measured.append((self._rows, torch.stack([moved, share, alpha != 0], dim=1)))
+        return (wide - step * direction[:, None]).to(states.dtype)
 
     def _stacked(self, layer: int, states: Tensor) -> tuple[Tensor, ...]:
         axes, directions = np.zeros((2, len(self._edits), states.shape[-1]), np.float32)

@@ -81,6 +81,8 @@ class _Batch:
         self._model = model
         self._accepted = inspect.signature(model.network.forward).parameters
         self._cache: Any = None
+        # Newer versions of transformers renamed it.
+        self._cache_name = "cache" if "cache" in self._accepted else "past_key_values"
         self._encoded: Tensor | None = None
         if start is None:
             self.ids, self._mask = padded(prompts, model.device, "left")
@@ -98,14 +100,13 @@ class _Batch:
         else:
             encoded = BaseModelOutput(self._encoded)
             inputs = {"decoder_input_ids": self.ids, "encoder_outputs": encoded}
-        result = self._model.network(
-            **inputs, attention_mask=self._mask, past_key_values=self._cache, use_cache=True
-        )
+        inputs[self._cache_name] = self._cache
+        result = self._model.network(**inputs, attention_mask=self._mask, use_cache=True)
         best, tokens = result.logits[:, -1].max(dim=-1)
         ref = self._model.ref
         if not best.isfinite().all():
             raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
-        self._cache = result.get("past_key_values")
+        self._cache = getattr(result, self._cache_name, None)
         if self._cache is None:
             raise ModelError(f"{ref.label} keeps no key-value cache, so it cannot be decoded here.")
         self.ids = tokens[:, None].to(self.ids.device)

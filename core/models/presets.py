@@ -11,6 +11,7 @@ class Preset:
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M"
 RECOMMENDED_MODEL = "Qwen/Qwen3-0.6B-Base"
+SMALL_TRANSLATOR = "google/flan-t5-base"
 
 _STRUCTURE = "From the structure paper"
 PRESETS = (
@@ -18,7 +19,7 @@ PRESETS = (
     Preset(RECOMMENDED_MODEL, "The recommended small multilingual model."),
     Preset("HuggingFaceTB/SmolLM2-135M-Instruct", "SmolLM2-135M after post-training."),
     Preset("FacebookAI/xlm-roberta-base", "A small multilingual encoder."),
-    Preset("google/flan-t5-base", "A small encoder-decoder. Its tokenizer has no CJK."),
+    Preset(SMALL_TRANSLATOR, "A small encoder-decoder. Its tokenizer has no CJK."),
     Preset("google/gemma-3-4b-pt", f"{_STRUCTURE}: multilingual, gated."),
     Preset("google/gemma-3-12b-pt", f"{_STRUCTURE}: multilingual, gated."),
     Preset("Qwen/Qwen3-8B-Base", f"{_STRUCTURE}: multilingual."),

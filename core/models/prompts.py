@@ -33,9 +33,19 @@ COMPLETION_PROMPTS = {
 }
 
 
-def default_style(facts: ModelFacts, label: str) -> str:
+def state_prompt(facts: ModelFacts, language: str) -> str | None:
+    """Our prompt for reading a sentence's state, if we have one."""
+    if facts.kind == ENCODER_DECODER:
+        return REPEAT_PROMPT if language == "en" else TRANSLATION_PROMPTS[SEQ2SEQ]
+    return COMPLETION_PROMPTS.get(language)
+
+
+def style_for(facts: ModelFacts, label: str, wanted: str) -> str:
+    """How the model called `label` is asked to translate, if the user `wanted` this or "auto"."""
     if facts.kind == ENCODER_DECODER:
         return SEQ2SEQ
+    if wanted in TRANSLATION_PROMPTS:
+        return wanted
     # Qwen's base models ship a chat template that they were not tuned on.
     is_base = re.search(r"(?i)[-_](base|c?pt)\b", label)
     return CHAT if facts.has_chat_template and not is_base else FEW_SHOT

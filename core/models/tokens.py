@@ -1,5 +1,6 @@
 """Sentences as tokens, with labels that can be read in every script."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from ..errors import ModelError
 
 # Some chat templates, such as Apertus's, write today's date, which would change results daily.
 CHAT_DATE = date(2026, 1, 1)
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _AT_ONCE = 1024
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -98,12 +100,15 @@ class Tokenizer:
         """The prompt for an answer to `message`. It has its own special tokens."""
         messages = [{"role": "system", "content": system}] if system else []
         try:
+            template = _TODAY.sub(
+                lambda call: repr(CHAT_DATE.strftime(call[2])), self.backend.get_chat_template()
+            )
             return self.backend.apply_chat_template(
                 [*messages, {"role": "user", "content": message}],
                 tokenize=False,
                 add_generation_prompt=True,
                 enable_thinking=False,
-                strftime_now=CHAT_DATE.strftime,
+                chat_template=template,
             )
         except Exception as error:  # a template can raise anything
             raise ModelError(f"The model's chat template refuses the prompt: {error}") from error

@@ -2,8 +2,10 @@
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -14,10 +16,12 @@ from .store import query_tables
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
 
 
-def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
+def check_destination(
+    path: Path, inputs: Iterable[Path] = (), suffixes: Collection[str] = tuple(_FORMATS)
+) -> None:
     """Refuse, before any long work, a file that cannot or must not be written."""
-    if path.suffix.lower() not in _FORMATS:
-        raise GlottoscopeError(f"Cannot write {path}: its name must end in {', '.join(_FORMATS)}.")
+    if path.suffix.lower() not in suffixes:
+        raise GlottoscopeError(f"Cannot write {path}: its name must end in {', '.join(suffixes)}.")
     if path.is_dir():
         raise GlottoscopeError(f"Cannot write {path}: it is a folder.")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
@@ -27,15 +31,20 @@ def check_destination(path: Path, inputs: Iterable[Path] = ()) -> None:
 
 
 def write_rows(rows: pa.Table, path: Path) -> None:
-    """Write `rows`, replacing any file at `path` only once the new one is whole."""
     check_destination(path)
     kind = _FORMATS[path.suffix.lower()]
     columns = ", ".join(_column(field, spreadsheet=kind == "csv") for field in rows.schema)
+    with replacing(path) as draft:
+        sql = f"COPY (SELECT {columns} FROM exported) TO $path (FORMAT {kind})"
+        query_tables(sql, {"path": str(draft.absolute())}, exported=rows)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a file to write, which replaces any at `path` only once it is whole."""
     try:
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-            draft = Path(scratch, "rows")
-            sql = f"COPY (SELECT {columns} FROM exported) TO $path (FORMAT {kind})"
-            query_tables(sql, {"path": str(draft.absolute())}, exported=rows)
+            yield (draft := Path(scratch, "draft"))
             draft.replace(path)
     except (OSError, duckdb.IOException) as error:
         raise GlottoscopeError(f"Cannot write {path}: {error}") from error
@@ -54,9 +63,15 @@ def with_signature(rows: pa.Table, signature: str) -> pa.Table:
     return rows.append_column("signature", pa.DictionaryArray.from_arrays(indices, [signature]))
 
 
+def signed_table(rows: list[dict[str, Any]], signature: str) -> pa.Table:
+    if not rows:
+        return pa.table({"signature": pa.array([], pa.string())})
+    return with_signature(pa.Table.from_pylist(rows), signature)
+
+
 def _column(field: pa.Field, *, spreadsheet: bool) -> str:
     name = '"' + field.name.replace('"', '""') + '"'
-    if spreadsheet and pa.types.is_string(field.type):
+    if spreadsheet and field.type in (pa.string(), pa.large_string()):
         # A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text.
         return rf"regexp_replace({name}, '^[=+\-@\t\r]', '''\0') AS {name}"
     return name

@@ -30,6 +30,11 @@ SCORES = Table("scores", ("scoring", "output"))
 INSPECTIONS = Table("inspections", ("inspection", "output"))
 SWEEP_SOURCES = Table("sweep_sources", ("study", "sentence", "target"))
 SWEEP_CONDITIONS = Table("sweep_conditions", ("study", "target", "axis", "control", "alpha"))
+STATES = Table("states", ("state",))  # kept beside the file: see states.py
+PROJECTIONS = Table("projections", ("state", "axis"))
+MAPS = Table("maps", ("map",))
+PROBES = Table("probes", ("probe",))
+GEOMETRY_MANIFESTS = Table("geometry_manifests", ("study", "sentence", "language"))
 
 # Step n turns format n - 1 into format n. A released step never changes; add another.
 MIGRATIONS = (
@@ -79,6 +84,7 @@ MIGRATIONS = (
     );
     CREATE TABLE centres (                -- mean states of axis sentences
         centre VARCHAR NOT NULL,          -- key of the model, the pooling and the prompted texts
+        unknown_share DOUBLE NOT NULL,    -- of the sentences' tokens
         mean FLOAT[][] NOT NULL,          -- by layer, from 0
         even FLOAT[][] NOT NULL,          -- the same of every second sentence, from the first
         odd FLOAT[][] NOT NULL            -- and of the others
@@ -124,6 +130,31 @@ MIGRATIONS = (
         control VARCHAR NOT NULL,
         alpha DOUBLE NOT NULL,
         edit VARCHAR NOT NULL
+    );
+
+    CREATE TABLE projections (
+        state VARCHAR NOT NULL,           -- key of the model, the pooling and the prompted text
+        axis VARCHAR NOT NULL,            -- key of its two centres
+        projection DOUBLE[] NOT NULL,     -- by layer, from 0
+        identity DOUBLE[] NOT NULL
+    );
+    CREATE TABLE maps (
+        map VARCHAR NOT NULL,             -- key of the states, the axes and the layer
+        points DOUBLE[][] NOT NULL,
+        axes DOUBLE[][] NOT NULL,
+        explained DOUBLE NOT NULL
+    );
+    CREATE TABLE probes (
+        probe VARCHAR NOT NULL,           -- key of the states, their labels and the layer
+        correct BOOLEAN[] NOT NULL        -- by sentence, out of fold
+    );
+    CREATE TABLE geometry_manifests (
+        study VARCHAR NOT NULL,
+        sentence INTEGER NOT NULL,
+        language VARCHAR NOT NULL,
+        document VARCHAR,
+        text VARCHAR NOT NULL,
+        state VARCHAR NOT NULL
     );
     """,
 )

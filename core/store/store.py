@@ -16,7 +16,8 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from ..errors import StoreError
-from .schema import FORMAT_VERSION, Table, migrate, read_version
+from .schema import FORMAT_VERSION, STATES, Table, migrate, read_version
+from .states import StateCache
 
 _ROOT = Path(__file__).resolve().parents[2]
 _LOCK_SECONDS = 120
@@ -42,6 +43,7 @@ class Store:
         self.folder = Path(os.path.abspath(os.path.expanduser(folder or default_folder())))
         self.path = self.folder / "glottoscope.duckdb"
         self.memos = self.folder / "memos"
+        self.states = StateCache(self.folder / "states")
 
     def query(self, sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
         """Run `sql`, in which each of `tables` can be used under its name."""
@@ -62,9 +64,15 @@ class Store:
 
     def add(self, batches: Mapping[Table, Sequence[pa.Table]]) -> None:
         """Commit all of the rows that are new, or none."""
+        tables = dict(batches)
+        if parts := tables.pop(STATES, None):
+            rows = pa.concat_tables(parts)
+            self.states.add(zip(rows["state"].to_pylist(), matrices(rows["values"]), strict=True))
+        if not tables:
+            return
         with self._connection(write=True) as connection:
             connection.begin()
-            for table, parts in batches.items():
+            for table, parts in tables.items():
                 key = ", ".join(table.key)
                 connection.register("incoming", pa.concat_tables(parts))
                 connection.execute(

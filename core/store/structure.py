@@ -4,11 +4,9 @@ A `manifest` has a row for each sentence and language of a study, with the colum
 `manifests` table. Queries take it as a value, so any selection can be read without being run.
 """
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
-from .store import Store, matrices
+from .store import Store
 
 # Each sentence's pairs of languages. Shapes are null until both trees are stored, and `ted` until
 # their distance is.
@@ -90,8 +88,3 @@ def unknown_shares(store: Store, manifest: pa.Table) -> dict[str, float]:
         manifest=manifest,
     )
     return {row["language"]: row["share"] for row in rows.to_pylist()}
-
-
-def heads_arrays(trees: pa.Table) -> list[NDArray[np.uint16]]:
-    """The `heads` of each row, as an array (layers, tokens)."""
-    return matrices(trees["heads"])

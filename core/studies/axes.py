@@ -21,7 +21,7 @@ from ..models.tokens import Passage
 from ..store import Store
 from ..store.schema import CENTRES, Table
 from ..store.store import matrices
-from .checks import refuse_non_finite, refuse_unreadable, sentence_name
+from .checks import refuse_non_finite, refuse_unreadable, sentence_name, unknown_notes
 from .work import Stage
 
 STATE_METHOD = 1
@@ -46,18 +46,14 @@ class StateReader:
     pooling: str
 
     def template(self, language: str) -> str:
-        if own := self.own_prompts.get(language):
-            return own
-        if self.facts.kind == ENCODER_DECODER:
-            translate = prompts.TRANSLATION_PROMPTS[prompts.SEQ2SEQ]
-            return prompts.REPEAT_PROMPT if language == ENGLISH else translate
-        if language not in prompts.COMPLETION_PROMPTS:
+        template = self.own_prompts.get(language) or prompts.state_prompt(self.facts, language)
+        if template is None:
             raise GlottoscopeError(
                 f"We have no completion prompt in {language_name(language)}. Give your own "
                 f'translation of "Continue the following sentence:", as in '
                 f'--axis-prompt "{language}=... {{sentence}}".'
             )
-        return prompts.COMPLETION_PROMPTS[language]
+        return template
 
     def prompted(self, sentence: int, language: str, text: str, english: str) -> Prompted:
         template, name = self.template(language), language_name(language)
@@ -100,12 +96,12 @@ def read_states(
     """(readings, layers, hidden)."""
     from ..models.passages import pooled_states
 
-    states = {}
+    states: dict[int, NDArray[np.float32]] = {}
     lengths = [len(reading.passage) for reading in readings]
     for rows in length_sorted_batches(lengths, host.batch_tokens()):
         names, passages, positions = zip(*(readings[row] for row in rows), strict=True)
         pooled = pooled_states(host.model(model), passages, positions)
-        refuse_non_finite(model, np.isfinite(pooled).all(axis=2).T, names)
+        refuse_non_finite(model, np.isfinite(np.abs(pooled).max(axis=2)).T, names)
         states |= dict(zip(rows, pooled, strict=True))
     return np.stack([states[row] for row in range(len(readings))])
 
@@ -125,7 +121,9 @@ class CentreUnit:
         states = read_states(self.model, self.readings, host)
         parts = {"mean": states, "even": states[::2], "odd": states[1::2]}
         means = {n: [list(p.mean(0, dtype=float).astype(np.float32))] for n, p in parts.items()}
-        return pa.table({"centre": [self.key], **means})
+        passages = [reading.passage for reading in self.readings]
+        unknown = sum(p.tokens.unknown for p in passages) / sum(len(p.own) for p in passages)
+        return pa.table({"centre": [self.key], "unknown_share": [unknown], **means})
 
 
 @dataclass(frozen=True)
@@ -164,6 +162,13 @@ class Axes:
         rows = zip(self.corpus.sentences, english_texts(self.corpus), texts, strict=True)
         return [(number, english, text) for number, english, text in rows if english and text]
 
+    def can_make(self, language: str) -> bool:
+        try:
+            self.sentences(language)
+        except GlottoscopeError:
+            return False
+        return True
+
     def key(self, language: str) -> str:
         return content_key(*map(self.reader.key, self.sentences(language)))
 
@@ -182,6 +187,12 @@ class Axes:
         few = [f"{count} for {tag}" for tag, count in counts.items() if count < AXIS_SENTENCES]
         note = f"Axes rest on fewer than the thesis's {AXIS_SENTENCES} sentences: {', '.join(few)}."
         return [note] if few else []
+
+    def unknown_notes(self, languages: Sequence[str], store: Store) -> list[str]:
+        keys = {self.reader.key(self.sentences(tag)[0]): tag for tag in languages}
+        rows = store.rows(CENTRES, keys, "centre, unknown_share").to_pylist()
+        shares = {keys[row["centre"]]: row["unknown_share"] for row in rows}
+        return unknown_notes(self.reader.model, {t: shares[t] for t in languages if shares.get(t)})
 
     def stages(self, languages: Sequence[str], store: Store, host: ModelHost) -> list[Stage]:
         sets = {self.reader.key(s): s for tag in languages for s in self.sentences(tag)}

@@ -1,6 +1,6 @@
-"""Refusals that several studies share."""
+"""Refusals and warnings that several studies share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,3 +45,16 @@ def refuse_non_finite(model: ModelRef, finite: NDArray[np.bool_], names: Sequenc
             f"{model.label} has non-finite states (NaN or infinity) in {model.dtype}, first at "
             f"layer {layer}, for {names[row]}.{advice}"
         )
+
+
+def unknown_notes(model: ModelRef, shares: Mapping[str, float]) -> list[str]:
+    """A warning, if any language has a share of unknown tokens."""
+    listed = ", ".join(
+        f"{share:.1%}" + ("" if language == UNNAMED else f" in {language}")
+        for language, share in shares.items()
+    )
+    note = (
+        f"The tokenizer of {model.label} lacks some characters, so the model does not see all of "
+        f"the text. Unknown tokens: {listed}."
+    )
+    return [note] if shares else []

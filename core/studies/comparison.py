@@ -17,7 +17,7 @@ from ..corpus import Corpus
 from ..errors import CorpusError, GlottoscopeError
 from ..statistics import RESAMPLES, SEED, bootstrap_mean
 from ..store import Store
-from ..store.export import with_signature, write_rows
+from ..store.export import signed_table, with_signature, write_rows
 from ..store.store import query_tables
 from ..store.structure import stored_distances
 from .structure import StructureStudy
@@ -121,16 +121,15 @@ class Comparison:
         for group in alike.values():
             documents = tables[group[0]]["document"].to_pylist()
             estimate = bootstrap_mean(np.hstack([_normalised(tables[p]) for p in group]), documents)
-            columns = zip(estimate.mean, estimate.low, estimate.high, strict=True)
-            for a, b in group:
+            for number, (a, b) in enumerate(group):
                 found[a, b] = [
                     {"language_a": a, "language_b": b, "layer": layer, "sentences": len(documents)}
-                    | {"mean": mean, "low": _number(low), "high": _number(high)}
+                    | estimate.columns("mean", number * len(self.layers) + layer)
                     | {"resampled": estimate.resampled}
-                    for layer, (mean, low, high) in zip(self.layers, columns, strict=False)
+                    for layer in self.layers
                 ]
         rows = [row for pair in tables for row in found[pair]]
-        return with_signature(pa.Table.from_pylist(rows, _SUMMARY), self.signature)
+        return signed_table(rows, self.signature)
 
     def pair_sentences(self, a: str, b: str, layer: int) -> pa.Table:
         """One pair's sentences at one layer, the most distant first."""
@@ -165,25 +164,7 @@ class Comparison:
         )
 
 
-_SUMMARY = pa.schema(
-    {
-        "language_a": pa.string(),
-        "language_b": pa.string(),
-        "layer": pa.int32(),
-        "sentences": pa.int32(),
-        "mean": pa.float64(),
-        "low": pa.float64(),
-        "high": pa.float64(),
-        "resampled": pa.string(),
-    }
-)
-
-
 def _normalised(rows: pa.Table) -> np.ndarray:
     """Distances (sentences, layers), divided by the larger tree's size."""
     larger = np.maximum(rows["tokens_a"].to_numpy(), rows["tokens_b"].to_numpy())
     return pc.list_flatten(rows["ted"]).to_numpy().reshape(len(rows), -1) / larger[:, None]
-
-
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else value

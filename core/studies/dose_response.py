@@ -13,9 +13,9 @@ import pyarrow as pa
 
 from .. import scoring
 from ..geometry.quality import good_and_bad
-from ..statistics import RESAMPLES, SEED, Estimate, bootstrap_mean, holm, sign_flip_test
+from ..statistics import RESAMPLES, SEED, bootstrap_mean, holm, sign_flip_test
 from ..store import Store
-from ..store.export import with_signature, write_rows
+from ..store.export import signed_table, with_signature, write_rows
 from ..store.sweeps import finished_rows
 from .setup import check_choice
 from .sweep import NONE, Pair, SweepStudy
@@ -101,7 +101,7 @@ class Sweep:
         if self._study.scorer:
             baselines = frame[frame["alpha"] == 0].drop_duplicates(["target", "sentence"])
             for target, rows in baselines.groupby("target"):
-                good, bad = good_and_bad(self._sign * rows["score"].to_numpy(), self._split)
+                good, bad = good_and_bad(self.sign * rows["score"].to_numpy(), self._split)
                 for name, chosen in (("good", good), ("bad", bad)):
                     among = frame["sentence"].isin(rows["sentence"][chosen])
                     frame.loc[among & (frame["target"] == target), "group"] = name
@@ -119,7 +119,7 @@ class Sweep:
 
     def summary(self, group: str = "all") -> pa.Table:
         """For each pair, control and dose: the mean score, and its change with a 95% interval."""
-        table = []
+        table: list[dict[str, Any]] = []
         for series in self._series(group):
             change = bootstrap_mean(series.matrix("delta"), series.documents)
             means = {
@@ -131,7 +131,7 @@ class Sweep:
                 table.append(
                     series.names
                     | {"alpha": alpha, "group": group, "sentences": len(series.documents)}
-                    | _interval("delta", change, dose)
+                    | change.columns("delta", dose)
                     | {
                         "corpus_score": self._corpus_score(series, dose),
                         "on_target": on_target[dose],
@@ -139,7 +139,7 @@ class Sweep:
                     | {name: values[dose] for name, values in means.items()}
                     | {"resampled": change.resampled}
                 )
-        return self._table(table)
+        return signed_table(table, self.signature)
 
     def trends(self, group: str = "all") -> pa.Table:
         """For each pair and control: the slope of score on alpha, and whether each dose harms more.
@@ -147,22 +147,22 @@ class Sweep:
         `monotonic_share` is the share of bootstrap resamples in which each dose does.
         """
         centred = np.array(self.alphas) - np.mean(self.alphas)
-        table = []
+        table: list[dict[str, Any]] = []
         for series in self._series(group):
             changes = series.matrix("delta")
             slopes = changes @ centred / (centred @ centred)
-            harm = -self._sign * np.diff(changes)
+            harm = -self.sign * np.diff(changes)
             estimate = bootstrap_mean(np.column_stack([slopes, harm]), series.documents)
             table.append(
                 series.names
                 | {"group": group, "sentences": len(slopes)}
-                | _interval("slope", estimate, 0)
+                | estimate.columns("slope", 0)
                 | {
                     "monotonic": bool((estimate.mean[1:] > 0).all()),
                     "monotonic_share": (estimate.resamples[:, 1:] > 0).all(axis=1).mean(),
                 }
             )
-        return self._table(table)
+        return signed_table(table, self.signature)
 
     def asymmetry(self, group: str = "all") -> pa.Table:
         """Forward minus reversed change at each dose, on the sentences that both have.
@@ -170,14 +170,14 @@ class Sweep:
         `p_holm` is the sign-flip test's `p`, corrected for the number of pairs at that dose.
         """
         ablations = {s.pair.name: s for s in self._series(group) if s.control == NONE}
-        table = []
+        table: list[dict[str, Any]] = []
         for name in list(ablations):
             forward = ablations.pop(name, None)
             reverse = forward and ablations.pop(f"{forward.pair.axis}/{forward.pair.target}", None)
             if not forward or not reverse:
                 continue
-            numbers = [series.matrix("sentence")[:, 0] for series in (forward, reverse)]
-            both, ours, theirs = np.intersect1d(*numbers, return_indices=True)
+            first, second = (series.matrix("sentence")[:, 0] for series in (forward, reverse))
+            both, ours, theirs = np.intersect1d(first, second, return_indices=True)
             if not len(both):
                 continue
             there, back = forward.matrix("delta")[ours], reverse.matrix("delta")[theirs]
@@ -188,7 +188,7 @@ class Sweep:
                 {"target": forward.pair.target, "axis": forward.pair.axis, "alpha": alpha}
                 | {"group": group, "sentences": len(both)}
                 | {"forward": there[:, dose].mean(), "reversed": back[:, dose].mean()}
-                | _interval("difference", estimate, dose)
+                | estimate.columns("difference", dose)
                 | {"p": p_values[dose]}
                 for dose, alpha in enumerate(self.alphas)
                 if dose
@@ -197,11 +197,11 @@ class Sweep:
             rows = [row for row in table if row["alpha"] == alpha]
             for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True):
                 row["p_holm"] = p
-        return self._table(table)
+        return signed_table(table, self.signature)
 
     def output_languages(self, group: str = "all") -> pa.Table:
         """For each pair, control and dose, the share of outputs in each detected language."""
-        table = []
+        table: list[dict[str, Any]] = []
         for series in self._series(group):
             rows = series.rows.fillna({"output_language": NO_LANGUAGE})
             for (alpha, tag), count in rows.groupby(["alpha", "output_language"]).size().items():
@@ -210,7 +210,7 @@ class Sweep:
                     | {"alpha": alpha, "output_language": tag, "outputs": count}
                     | {"share": count * series.doses / len(rows)}
                 )
-        return self._table(table)
+        return signed_table(table, self.signature)
 
     def point_sentences(
         self, pair: str, control: str, alpha: float, group: str = "all"
@@ -220,12 +220,13 @@ class Sweep:
             if (series.pair.name, series.control) == (pair, control):
                 rows = series.rows[series.rows["alpha"] == alpha].drop(columns="statistics")
                 rows = rows.assign(baseline=series.matrix("output")[:, 0])
-                rows = rows.sort_values("delta", ascending=self._sign > 0, kind="stable")
+                rows = rows.sort_values("delta", ascending=self.sign > 0, kind="stable")
                 return pa.Table.from_pandas(rows, preserve_index=False)
         return pa.table({})
 
     @property
-    def _sign(self) -> int:
+    def sign(self) -> int:
+        """1 if a higher score is better, else -1."""
         return -1 if self._study.scorer and not self._study.scorer.higher_is_better else 1
 
     def _series(self, group: str) -> Iterator[_Series]:
@@ -243,10 +244,3 @@ class Sweep:
             return None
         statistics = [row.tolist() for row in series.matrix("statistics")[:, dose]]
         return scoring.corpus_score(scorer, series.pair.target, statistics)
-
-    def _table(self, rows: list[dict[str, Any]]) -> pa.Table:
-        return with_signature(pa.Table.from_pandas(pd.DataFrame(rows)), self.signature)
-
-
-def _interval(name: str, estimate: Estimate, column: int) -> dict[str, float]:
-    return {name: estimate.mean[column], "low": estimate.low[column], "high": estimate.high[column]}

@@ -42,7 +42,7 @@ def run(
     """Compute and store all that `request` lacks."""
     with closing(steps(request, store, host, record=record)) as running:
         for progress in running:
-            if on_progress:
+            if on_progress is not None:
                 on_progress(progress)
 
 

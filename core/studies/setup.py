@@ -11,7 +11,7 @@ from ..corpus.holdout import ENGLISH, english_texts, hold_out, stratified_sample
 from ..corpus.languages import parse_language, shortest_tags
 from ..errors import CorpusError, GlottoscopeError, ModelError
 from ..models import prompts
-from ..models.identity import ENCODER, ENCODER_DECODER, ModelFacts, ModelRef
+from ..models.identity import ENCODER, ModelFacts, ModelRef
 from ..store import Store
 from .axes import POOLINGS, Axes, StateReader
 from .translation import Translator
@@ -52,9 +52,9 @@ class Settings:
             if (value := getattr(self, name)) is not None and value < least:
                 raise GlottoscopeError(f"{name} must be at least {least}, not {value}.")
 
-    def shared(self) -> dict[str, Any]:
-        """The values that another kind of study takes too."""
-        return {f.name: getattr(self, f.name) for f in fields(Settings)}
+    def values_of(self, kind: type["Settings"]) -> dict[str, Any]:
+        """The values that a base class has too."""
+        return {f.name: getattr(self, f.name) for f in fields(kind)}
 
 
 def check_choice(name: str, value: str, options: Sequence[str]) -> None:
@@ -109,14 +109,9 @@ class Setup:
         texts = {tag: corpus.texts[tag] for tag in languages if tag in corpus.texts}
         return replace(corpus, texts={ENGLISH: english_texts(corpus), **texts})
 
-    @property
-    def style(self) -> str:
-        if self.facts.kind == ENCODER_DECODER or self.settings.style == AUTO:
-            return prompts.default_style(self.facts, self.model.label)
-        return self.settings.style
-
     def translator(self, targets: Sequence[str]) -> Translator:
-        settings, style, label = self.settings, self.style, self.model.label
+        settings, label = self.settings, self.model.label
+        style = prompts.style_for(self.facts, label, settings.style)
         if self.facts.kind == ENCODER:
             raise ModelError(
                 f"{label} is an encoder, so it cannot generate translations. Choose a decoder or "

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import Corpus
-from ..corpus.corpus import UNNAMED
 from ..errors import CorpusError
 from ..keys import content_key
 from ..models.batches import length_sorted_batches
@@ -19,8 +18,9 @@ from ..models.tokens import Passage
 from ..store import Store
 from ..store import structure as stored
 from ..store.schema import MANIFESTS, Table
+from ..store.store import matrices
 from ..structure.sentence_trees import SentenceTrees
-from .checks import refuse_too_long, sentence_name
+from .checks import refuse_too_long, sentence_name, unknown_notes
 from .tree_units import DISTANCE_METHOD, TREE_METHOD, DistanceUnit, TreeItem, TreeUnit
 from .work import Stage, Study, listing, signature_of, windows
 
@@ -96,7 +96,8 @@ class StructureStudy:
             "corpus_name": self.corpus.name,
             "languages": self.corpus.languages,
             "sentences": len(self.corpus),
-            "sample_seed": self.corpus.sample_seed,
+            "sample": None if self.corpus.sample_seed is None else len(self.corpus),
+            "seed": self.corpus.sample_seed,
         }
         return listing(self, settings, {MANIFESTS: self.manifest})
 
@@ -115,22 +116,12 @@ class StructureStudy:
                 row["text"],
                 self.signature,
             )
-            for row, heads in zip(fields, stored.heads_arrays(rows), strict=True)
+            for row, heads in zip(fields, matrices(rows["heads"]), strict=True)
         }
 
     def notes(self, store: Store) -> list[str]:
         """Warnings about the stored trees."""
-        shares = stored.unknown_shares(store, self.manifest)
-        if not shares:
-            return []
-        listed = ", ".join(
-            f"{share:.1%}" + ("" if language == UNNAMED else f" in {language}")
-            for language, share in shares.items()
-        )
-        return [
-            f"The tokenizer of {self.model.label} lacks some characters, so the model does not "
-            f"see all of the text. Unknown tokens: {listed}."
-        ]
+        return unknown_notes(self.model, stored.unknown_shares(store, self.manifest))
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         """Trees, then distances, for one window of sentences after another.
@@ -178,7 +169,7 @@ class StructureStudy:
 def _distance_units(store: Store, manifest: pa.Table) -> Iterator[DistanceUnit]:
     missing = stored.unmeasured_shapes(store, manifest, DISTANCE_METHOD).to_pylist()
     trees = stored.stored_trees(store, manifest)
-    heads = dict(zip(trees["shape"].to_pylist(), stored.heads_arrays(trees), strict=True))
+    heads = dict(zip(trees["shape"].to_pylist(), matrices(trees["heads"]), strict=True))
     for start in range(0, len(missing), _PAIRS_PER_UNIT):
         rows = missing[start : start + _PAIRS_PER_UNIT]
         pairs = [(row["shape_a"], row["shape_b"]) for row in rows]

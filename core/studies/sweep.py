@@ -1,6 +1,6 @@
 """The sweep study: translations under each pair, control and dose, and their scores."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import ClassVar, Literal, NamedTuple
@@ -24,7 +24,7 @@ from ..store.schema import SWEEP_CONDITIONS, SWEEP_SOURCES, Table
 from .axes import Axes
 from .checks import refuse_too_long, sentence_name
 from .translation import GENERATION_METHOD, GenerationUnit, InspectionUnit, ScoreUnit, Translator
-from .work import Stage, Study, listing, signature_of, windows
+from .work import Stage, Study, Unit, listing, signature_of, windows
 
 EDIT_METHOD = 1
 NONE = "none"  # the control of the ablation itself, and the edit of the baseline
@@ -141,7 +141,9 @@ class SweepStudy:
     def signature(self) -> str:
         layers = {pair.name: ",".join(map(str, pair.layers)) for pair in self.pairs}
         controls = [
-            f"{name}={','.join(self.unrelated.values())}" if name == "unrelated" else name
+            f"{name}={','.join(dict.fromkeys(self.unrelated.values()))}"
+            if name == "unrelated"
+            else name
             for name in self.controls
         ]
         fields = {
@@ -178,10 +180,6 @@ class SweepStudy:
                 )
         return notes
 
-    def complete(self, store: Store) -> bool:
-        counts = sweeps.missing_counts(store, self.sources, self.condition_rows)
-        return not any(pc.sum(column).as_py() for column in counts.drop_columns("sentence").columns)
-
     def studies(self, store: Store) -> Iterator[Study]:
         yield self
 
@@ -197,7 +195,7 @@ class SweepStudy:
         if untranslated := {row["sentence"] for row in counts if row["translations"]}:
             self.check_prompts(host, untranslated)
             stages += self.axes.stages(self.axis_languages, store, host)
-        steps = {
+        steps: dict[str, Callable[[pa.Table, Store, ModelHost], Iterator[Unit]]] = {
             "translations": self._generation_units,
             "scores": self._score_units,
             "inspections": self._inspection_units,

@@ -2,19 +2,31 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+
+import pyarrow as pa
 
 from ..corpus import language_name
 from ..errors import GlottoscopeError
-from ..geometry.axes import second_half
+from ..geometry.projections import family_pairs
+from ..keys import content_key
+from ..models.host import ModelHost
 from ..scoring import ScorerRef
 from ..store import Store
-from .axes import MIN_AXIS_SENTENCES
-from .setup import Settings, Setup, check_choice
+from ..store.schema import Table
+from .geometry_request import (
+    GeometryRequest,
+    GeometrySettings,
+    SelectionSettings,
+    measurable,
+    own_families,
+    thesis_families,
+)
+from .setup import Setup, check_choice
 from .sweep import CONTROLS, Pair, SweepStudy
-from .work import Study
+from .work import Stage, Study
 
 ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5)
 POSITIONS = ("all", "generated")
@@ -35,7 +47,7 @@ _UNRELATED = ("id", "ja", "zh", "tr", "fi", "ko", "vi", "sw")
 
 
 @dataclass(frozen=True, kw_only=True)
-class SweepSettings(Settings):
+class SweepSettings(SelectionSettings):
     pairs: Sequence[str] = ()
     presets: Sequence[str] = ()
     reverse: bool = False
@@ -59,35 +71,82 @@ class SweepSettings(Settings):
 
 
 @dataclass(frozen=True)
+class _PromptCheck:
+    """A study with no work, so that a sentence that is too long is refused before the geometry."""
+
+    sweep: SweepStudy
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        self.sweep.check_prompts(host, set(self.sweep.corpus.sentences))
+        return []
+
+    def record(self) -> Mapping[Table, pa.Table]:
+        return {}
+
+
+@dataclass(frozen=True)
 class SweepRequest:
+    """A sweep, after the geometry that selects its layers where they were not given."""
+
     setup: Setup
     settings: SweepSettings
     scorer: ScorerRef
 
-    @property
+    @cached_property
     def key(self) -> str:
-        return self.draft.key
+        rule = [self.settings.threshold, self.settings.select_by, list(self._families.items())]
+        return content_key(self._draft.key, self._selection and [self._selection.key, rule])
 
     def studies(self, store: Store) -> Iterator[Study]:
-        yield self.draft
+        if self._selection:
+            if self.study(store) is None:
+                yield _PromptCheck(self._draft)
+            yield from self._selection.studies(store)
+        if study := self.study(store):
+            yield study
 
     def study(self, store: Store) -> SweepStudy | None:
         """The sweep, once its layers are known."""
-        return self.draft
+        if self._selection is None:
+            return self._draft
+        geometry = self._selection.read(store)
+        if geometry is None or not geometry.complete:
+            return None
+        pairs = []
+        for pair in self._draft.pairs:
+            if family := self._families.get(pair.name):
+                selected = {"/".join(member): geometry.select(*member)[0] for member in family}
+                layers = set.intersection(*map(set, selected.values()))
+                if not layers:
+                    each = "; ".join(f"{name}: {found}" for name, found in selected.items())
+                    raise GlottoscopeError(
+                        f"No layer is selected for {pair.name}, as its family's pairs share none "
+                        f"({each}). Give the layers to edit with --layers."
+                    )
+                pair = pair._replace(layers=tuple(sorted(layers)))
+            pairs.append(pair)
+        return replace(self._draft, pairs=tuple(pairs))
+
+    @property
+    def translations(self) -> int:
+        """How many the sweep takes, if none is stored or shared between pairs."""
+        return len(self._draft.corpus) * len(self._draft.conditions)
 
     def notes(self) -> list[str]:
-        corpus = self.draft.corpus
+        corpus = self._draft.corpus
         notes = corpus.notes() if self.scorer.needs_references else list(corpus.remarks)
-        notes += self.draft.notes()
+        notes += self._draft.notes()
         if self.settings.presets and not self.settings.layers and not self._is_apertus:
             notes.append("The presets' layers are those of Apertus-8B, so they are not used here.")
+        if self._selection:
+            states = "own translations" if self._selection.generated else "states for the corpus"
+            notes.append(f"Layers are selected by the thesis's rule, from the model's {states}.")
         return notes
 
     @cached_property
-    def draft(self) -> SweepStudy:
-        setup, settings = self.setup, self.settings
-        default = tuple(second_half(setup.facts.blocks))
-        pairs = tuple(pair._replace(layers=pair.layers or default) for pair in self._pairs())
+    def _draft(self) -> SweepStudy:
+        """The sweep, with no layers where they are still to be selected."""
+        setup, settings, pairs = self.setup, self.settings, tuple(self._pairs())
         targets = list(dict.fromkeys(pair.target for pair in pairs))
         controls = tuple(name for name in CONTROLS if name in settings.controls)
         study = SweepStudy(
@@ -107,6 +166,31 @@ class SweepRequest:
             setup.axes.sentences(language)
         setup.check_references(self.scorer, targets)
         return study
+
+    @cached_property
+    def _families(self) -> dict[str, list[tuple[str, str]]]:
+        """For each pair without layers, the pairs whose common layers it gets.
+
+        Those are its family's or, outside any family, its own. A reverse gets its forward's.
+        """
+        setup, settings = self.setup, self.settings
+        known = own_families(setup, settings) or thesis_families(measurable(setup, settings))
+        found: dict[str, list[tuple[str, str]]] = {}
+        for pair in self._draft.pairs:
+            if not pair.layers:
+                own = found.get(f"{pair.axis}/{pair.target}", [(pair.target, pair.axis)])
+                related = (f for f in known if len({pair.target, pair.axis} & {*f}) == 2)
+                found[pair.name] = next(map(family_pairs, related), own)
+        return found
+
+    @cached_property
+    def _selection(self) -> GeometryRequest | None:
+        tags = [tag for family in self._families.values() for pair in family for tag in pair]
+        if not tags:
+            return None
+        shared = self.settings.values_of(SelectionSettings)
+        settings = GeometrySettings(languages=list(dict.fromkeys(tags)), **shared)
+        return GeometryRequest(self.setup, replace(settings, families=()), listed=False)
 
     @property
     def _is_apertus(self) -> bool:
@@ -148,8 +232,7 @@ class SweepRequest:
                 )
             return language
         for language in _UNRELATED:
-            enough = len(self.setup.axes.translations(language)) >= MIN_AXIS_SENTENCES
-            if enough and language not in (pair.target, pair.axis):
+            if self.setup.axes.can_make(language) and language not in (pair.target, pair.axis):
                 return language
         raise GlottoscopeError(
             f"The axis sentences have no language that we know to be unrelated to {pair.name}. "

@@ -1,8 +1,11 @@
 """The sidebar's choice of model, corpus, languages and sentences, which all pages share."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import streamlit as st
 
@@ -15,7 +18,7 @@ from core.studies.model_choice import choose_model
 
 from . import url
 from .engine import jobs, store
-from .text import literal
+from .text import show_warnings
 
 _DEFAULT_LANGUAGES = 5
 _DEFAULT_SENTENCES = 30
@@ -28,17 +31,28 @@ class Choice:
     dtype: str
     special_tokens: bool
     whole: Corpus
-    corpus: Corpus  # the chosen languages and sentences of `whole`
+    languages: list[str]
+    sampling: dict[str, Any]  # limit, sample and seed
 
-    @property
+    @cached_property
     def model(self) -> ModelRef:
-        return find_model(self.model_name, self.dtype)
+        return _find_model(self.model_name, self.dtype)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        """The chosen languages and sentences of `whole`."""
+        if not self.languages:
+            raise CorpusError("Choose languages in the sidebar.")
+        return self.whole.select(self.languages, **self.sampling)
 
 
-def choose() -> Choice:
-    """Draw the sidebar's controls. They are all there even if the corpus cannot be read."""
+def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
+    """Draw the sidebar's controls. They are all there even if the corpus cannot be read.
+
+    `preferred` languages are the default, where the corpus has them.
+    """
     with st.sidebar:
-        model = model_box("Model", "model", DEFAULT_MODEL)
+        model = _model_box()
         source = url.text("corpus", STARTER)
         url.bound(
             st.selectbox,
@@ -53,45 +67,30 @@ def choose() -> Choice:
         )
         selection = st.container()
         with st.expander("More settings"):
-            dtypes = ["auto", *DTYPES]
-            dtype = url.bound(
-                st.selectbox, "Precision", "dtype", url.one_of("dtype", dtypes), options=dtypes
-            )
-            special = url.bound(
-                st.toggle,
-                "Special tokens in trees",
-                "special",
-                url.one_of("special", [True, False]),
-                help="Tokens such as BOS. The model reads them either way.",
-            )
+            dtype = url.choice(st.selectbox, "Precision", "dtype", ["auto", *DTYPES])
+            about = "Tokens such as BOS. The model reads them either way."
+            special = url.switch("Special tokens in trees", "special_tokens", True, help=about)
             seed = url.number("seed", 0, -(2**31), 2**31)
             url.bound(st.number_input, "Seed of the sample", "seed", seed, step=1)
             encoding = url.text("encoding") or "utf-8"
             url.bound(st.text_input, "Encoding of the corpus", "encoding", encoding)
 
-    whole, _ = _read(source, encoding)
-    languages = _languages_in_url(whole)
+    whole = cached_corpus(source, encoding)
+    chosen = _languages_in_url(whole, preferred) if languages else []
     with selection:
-        url.bound(
-            st.multiselect,
-            "Languages",
-            "languages",
-            languages,
-            options=whole.languages,
-            format_func=language_name,
-            wrap=True,
-        )
-        count = url.number("sentences", _DEFAULT_SENTENCES, 1, len(whole))
-        pick = url.one_of("pick", list(_PICKS))
-        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
+        if languages:
             url.bound(
-                st.selectbox,
-                "Sentences",
-                "pick",
-                pick,
-                options=list(_PICKS),
-                format_func=_PICKS.get,
+                st.multiselect,
+                "Languages",
+                "languages",
+                chosen,
+                options=whole.languages,
+                format_func=language_name,
+                wrap=True,
             )
+        count = url.number("sentences", _DEFAULT_SENTENCES, 1, len(whole))
+        with st.container(horizontal=True, vertical_alignment="bottom", wrap=False, gap="xsmall"):
+            pick = url.choice(st.selectbox, "Sentences", "pick", _PICKS)
             url.bound(
                 st.number_input,
                 f"Of {len(whole):,}",
@@ -100,20 +99,23 @@ def choose() -> Choice:
                 min_value=1,
                 max_value=len(whole),
             )
-    if not languages:
-        raise CorpusError("Choose languages in the sidebar.")
     limit, sample = (count, None) if pick == "first" else (None, count)
-    chosen = whole.select(languages, limit=limit, sample=sample, seed=seed)
-    return Choice(model, dtype, special, whole, chosen)
+    return Choice(
+        model, dtype, special, whole, chosen, {"limit": limit, "sample": sample, "seed": seed}
+    )
 
 
-def model_box(label: str, name: str, default: str) -> str:
+def cached_corpus(source: str, encoding: str) -> Corpus:
+    return _read(source, encoding)[0]
+
+
+def _model_box() -> str:
     described = {preset.model: preset.description for preset in PRESETS}
-    model = url.text(name) or default
+    model = url.text("model") or DEFAULT_MODEL
     url.bound(
         st.selectbox,
-        label,
-        name,
+        "Model",
+        "model",
         model,
         options=list(dict.fromkeys([*described, model])),
         format_func=lambda m: f"{m} (recommended)" if m == RECOMMENDED_MODEL else m,
@@ -123,7 +125,7 @@ def model_box(label: str, name: str, default: str) -> str:
     return model
 
 
-def find_model(name: str, dtype: str) -> ModelRef:
+def _find_model(name: str, dtype: str) -> ModelRef:
     """A folder is looked at on every rerun, as its weights may change; the Hub is asked seldom."""
     device = jobs().host.device
     if os.path.isabs(canonical_name(name)):
@@ -137,14 +139,17 @@ def _hub_model(name: str, dtype: str, device: str) -> ModelRef:
     return choose_model(name, dtype, device, store())
 
 
-def _languages_in_url(corpus: Corpus) -> list[str]:
+def _languages_in_url(corpus: Corpus, preferred: Sequence[str]) -> list[str]:
     english_first = sorted(corpus.languages, key=lambda tag: tag != "en")
+    default = [tag for tag in preferred if tag in corpus.languages]
     languages = []
-    for name in url.names("languages", english_first[:_DEFAULT_LANGUAGES]):
+    for name in url.names(
+        "languages", default if default[1:] else english_first[:_DEFAULT_LANGUAGES]
+    ):
         try:
             languages.append(corpus.match(name))
         except CorpusError as error:
-            st.warning(literal(str(error)), icon=":material/warning:")
+            show_warnings([str(error)])
     return list(dict.fromkeys(languages))
 
 

@@ -17,6 +17,8 @@ PAGES = {
     "Overview": ("app.py", ":material/home:"),
     "Trees": ("pages/Trees.py", ":material/account_tree:"),
     "Languages": ("pages/Languages.py", ":material/grid_view:"),
+    "Geometry": ("pages/Geometry.py", ":material/explore:"),
+    "Ablation": ("pages/Ablation.py", ":material/science:"),
 }
 
 
@@ -44,10 +46,12 @@ def page(title: str) -> Iterator[None]:
         show_other_jobs(st.session_state["watched-jobs"])
 
 
-def link(name: str, label: str | None = None, **parameters: object) -> None:
+def link(name: str, label: str | None = None, *, fresh: bool = False, **parameters: object) -> None:
+    """A link to a page, which takes the shared choice along unless it is `fresh`."""
     script, icon = PAGES[name]
-    st.page_link(script, label=label or name, icon=icon, query_params=url.shared(**parameters))
+    query = url.written(parameters if fresh else url.shared() | parameters)
+    st.page_link(script, label=label or name, icon=icon, query_params=query)
 
 
 def open_page(name: str, **parameters: object) -> None:
-    st.switch_page(PAGES[name][0], query_params=url.shared(**parameters))
+    st.switch_page(PAGES[name][0], query_params=url.written(url.shared() | parameters))

@@ -4,7 +4,7 @@ import streamlit as st
 
 from core.models.identity import ModelRef
 from core.studies.jobs import Job
-from core.studies.work import Study
+from core.studies.work import Request
 
 from .engine import jobs
 from .text import literal
@@ -12,9 +12,9 @@ from .text import literal
 _QUICK_SECONDS = 3
 
 
-def offer(study: Study, label: str, button: str, hint: str, *, urgent: bool = False) -> None:
-    """For a study that lacks results: its progress if it runs, else a button that starts it."""
-    job = jobs().find(study)
+def offer(request: Request, label: str, button: str, hint: str, *, urgent: bool = False) -> None:
+    """For a request that lacks results: its progress if it runs, else a button that starts it."""
+    job = jobs().find(request)
     if job and job.state == "running":
         st.session_state["watched-jobs"].append(job)
         _follow(job, job.progress.stages_done)
@@ -25,15 +25,15 @@ def offer(study: Study, label: str, button: str, hint: str, *, urgent: bool = Fa
         hint = f"Cancelled; what was done is kept. {hint}"
     with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
         if st.button(button, type="primary", icon=":material/play_arrow:"):
-            jobs().submit(study, label, urgent=urgent)
+            jobs().submit(request, label, urgent=urgent)
             st.rerun()
         st.caption(hint)
 
 
-def run_if_quick(study: Study, model: ModelRef, label: str) -> None:
-    """Run a small study unasked if its model is in memory, and wait a moment for it."""
-    if jobs().host.holds(model) and jobs().find(study) is None:
-        jobs().submit(study, label, urgent=True).ended.wait(_QUICK_SECONDS)
+def run_if_quick(request: Request, model: ModelRef, label: str) -> None:
+    """Run a small request unasked if its model is in memory, and wait a moment for it."""
+    if jobs().host.holds(model) and jobs().find(request) is None:
+        jobs().submit(request, label, urgent=True).ended.wait(_QUICK_SECONDS)
 
 
 def show_other_jobs(shown: list[Job]) -> None:

@@ -1,6 +1,6 @@
 // Users' text only ever goes in through textContent.
 
-export default function ({ parentElement, data: { entries, height }, setTriggerValue }) {
+export default function ({ parentElement, data: { entries, height, clickable }, setTriggerValue }) {
   const add = (parent, tag, className = "", textContent = "") =>
     parent.appendChild(Object.assign(document.createElement(tag), { className, textContent }));
   const list = parentElement.querySelector("ol");
@@ -14,7 +14,7 @@ export default function ({ parentElement, data: { entries, height }, setTriggerV
   list.content = content;
   list.replaceChildren();
   for (const { sentence, figure, detail, lines } of entries) {
-    const button = add(add(list, "li"), "button");
+    const button = add(add(list, "li"), clickable ? "button" : "div", "entry");
     button.value = sentence;
     const side = add(button, "span", "side");
     add(side, "b", "", figure);

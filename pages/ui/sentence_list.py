@@ -20,7 +20,12 @@ class Entry(TypedDict):
 
 
 def sentence_list(
-    rows: pa.Table, entry: Callable[[dict[str, Any]], Entry], *, key: str, height: int
+    rows: pa.Table,
+    entry: Callable[[dict[str, Any]], Entry],
+    *,
+    key: str,
+    height: int,
+    clickable: bool = True,
 ) -> int | None:
     """Show `rows` a page at a time. Returns the `sentence` of the one just clicked."""
     listing = st.container()
@@ -30,6 +35,10 @@ def sentence_list(
     entries = [{"sentence": row["sentence"], **entry(row)} for row in shown]
     component = st.components.v2.component("sentence_list", html="<ol></ol>", **_SOURCE)
     with listing:
-        data = {"entries": entries, "height": height - (50 if pages > 1 else 0)}
+        data = {
+            "entries": entries,
+            "clickable": clickable,
+            "height": height - (50 if pages > 1 else 0),
+        }
         clicked = component(key=key, data=data, on_clicked_change=lambda: None).clicked
     return clicked["sentence"] if clicked else None

@@ -13,7 +13,7 @@ from . import url
 from .choice import Choice
 from .engine import store
 from .progress import offer, run_if_quick
-from .text import literal
+from .text import literal, show_warnings
 
 
 def corpus_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
@@ -73,7 +73,7 @@ def typed_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
         if tag := parse_language(name):
             tags.append(tag)
         else:
-            st.warning(literal(f"{name!r} is not a language. Give a code, as in ko, or a name."))
+            show_warnings([f"{name!r} is not a language. Give a code, as in ko, or a name."])
     tags = list(dict.fromkeys(tags))
     url.bound(
         controls.multiselect,
@@ -86,11 +86,8 @@ def typed_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
         label_visibility="collapsed",
         placeholder="Choose or type languages",
     )
-    texts = {}
     with st.grid(2):
-        for tag in tags:
-            name = f"text-{tag}"
-            texts[tag] = url.bound(st.text_input, language_name(tag), name, url.text(name))
+        texts = {tag: url.line(language_name(tag), f"text-{tag}") for tag in tags}
     filled = {tag: text for tag, text in texts.items() if text.strip()}
     if len(filled) < len(texts):
         empty = ", ".join(language_name(tag) for tag in texts if tag not in filled)
@@ -114,8 +111,7 @@ def sentence_trees(study: StructureStudy) -> dict[str, SentenceTrees]:
         )
         offer(study, label, "Draw the trees", hint, urgent=True)
         return {}
-    for note in study.notes(store()):
-        st.warning(literal(note), icon=":material/warning:")
+    show_warnings(study.notes(store()))
     return {language: found for (_, language), found in trees.items()}
 
 

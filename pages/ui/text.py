@@ -19,6 +19,11 @@ def show_notes(notes: list[str]) -> None:
         st.caption(f":material/info: {literal(note)}")
 
 
+def show_warnings(warnings: list[str]) -> None:
+    for warning in warnings:
+        st.warning(literal(warning), icon=":material/warning:")
+
+
 def show_signature(signature: str) -> None:
     st.caption("Signature: cite it with these numbers.")
     st.code(signature, language=None, wrap_lines=True)

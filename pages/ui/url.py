@@ -4,39 +4,34 @@ Streamlit's own binding drops a value that it cannot use without a word, and wri
 labels where we want tags and paths.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 Value = TypeVar("Value")
+Number = TypeVar("Number", int, float)
 
-# The choice that all pages share.
-SHARED = (
-    "model",
-    "corpus",
-    "languages",
-    "sentences",
-    "pick",
-    "seed",
-    "dtype",
-    "special",
-    "encoding",
-    "layer",
-)
+# What the pages share. Every other parameter stays with its page.
+_SHARED = {"model", "corpus", "languages", "sentences", "pick", "seed", "dtype", "special_tokens"}
+_SHARED |= {"encoding", "layer", "axis_corpus", "pooling", "complexity", "split", "style", "prompt"}
+_SHARED |= {"system", "shots", "max_new_tokens", "scorer", "families", "states", "threshold"}
+_SHARED |= {"select_by", "axis_prompt"}
 
 
-def shared(**more: object) -> dict[str, str]:
+def shared() -> dict[str, object]:
     """The parameters to take to another page."""
-    kept = {name: st.query_params[name] for name in SHARED if name in st.query_params}
-    return kept | {name: _written(value) for name, value in more.items()}
+    return {k: v for k, v in st.query_params.items() if k.partition("-")[0] in _SHARED}
+
+
+def written(values: Mapping[str, object]) -> dict[str, str]:
+    return {name: _written(value) for name, value in values.items()}
 
 
 def put(**values: object) -> None:
-    written = {name: _written(value) for name, value in values.items()}
-    st.session_state.setdefault("url-changes", {}).update(written)
-    st.query_params.update(written)
+    st.session_state.setdefault("url-changes", {}).update(written(values))
+    st.query_params.update(written(values))
 
 
 def catch_up(page: str) -> None:
@@ -68,15 +63,21 @@ def names(name: str, default: Sequence[str] = ()) -> list[str]:
 def one_of(name: str, options: Sequence[Value], default: Value | None = None) -> Value:
     """The option that the URL names, else `default`, else the first."""
     fallback = options[0] if default is None else default
-    written = text(name)
-    return next((option for option in options if _written(option) == written), fallback)
+    return next((option for option in options if _written(option) == text(name)), fallback)
 
 
-def number(name: str, default: int, low: int, high: int) -> int:
+def with_prefix(prefix: str) -> dict[str, str]:
+    """The parameters whose names start so and that have a value, by the rest of the name."""
+    found = st.query_params.items()
+    return {k.removeprefix(prefix): v for k, v in found if k.startswith(prefix) and v.strip()}
+
+
+def number(name: str, default: Number, low: Number, high: Number) -> Number:
     try:
-        return min(max(int(text(name, str(default))), low), high)
+        value = type(default)(text(name))
     except ValueError:
-        return min(max(default, low), high)
+        value = default
+    return max(low, min(value, high))
 
 
 def bound(
@@ -87,6 +88,33 @@ def bound(
     st.session_state[key] = current  # every time: on a new page the browser knows no value yet
     widget(label, key=key, on_change=lambda: put(**{name: st.session_state[key]}), **options)
     return current
+
+
+def choice(
+    widget: Callable[..., Any],
+    label: str,
+    name: str,
+    options: Sequence[str] | Mapping[str, str],
+    **more: Any,
+) -> str:
+    """A widget for one of `options`, the first by default. A mapping gives their labels."""
+    labels = options.get if isinstance(options, Mapping) else str
+    current = one_of(name, list(options))
+    return bound(widget, label, name, current, options=list(options), format_func=labels, **more)
+
+
+def segments(place: Any, label: str, name: str, options: Mapping[str, str]) -> str:
+    return choice(
+        place.segmented_control, label, name, options, required=True, label_visibility="collapsed"
+    )
+
+
+def line(label: str, name: str, **more: Any) -> str:
+    return bound(st.text_input, label, name, text(name), **more)
+
+
+def switch(label: str, name: str, default: bool = False, **more: Any) -> bool:
+    return bound(st.toggle, label, name, one_of(name, [default, not default]), **more)
 
 
 def _written(value: object) -> str:

@@ -49,7 +49,7 @@ def test_a_run_from_the_library_opens_from_the_overview(page, dashboard, checkpo
     page.goto(dashboard.address)
     page.get_by_role("link", name="Open").first.click()
     expect(page.get_by_text("Distance from Galician, by layer")).to_be_visible()
-    page.get_by_role("button", name="CSV").click()
+    page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="Every sentence").click()
     rows = pd.read_csv(download.value.path())

@@ -35,12 +35,16 @@ class Panel:
     trees: SentenceTrees
 
 
-def tree_viewer(panels: Sequence[Panel]) -> None:
+def tree_viewer(
+    panels: Sequence[Panel], *, layer_name: str = "layer", default_layer: int | None = None
+) -> None:
     """Draw `panels`, each set against the first. The layer and the layout live in the URL."""
     content = _content(panels)
     layers = content["layers"]
     view = {
-        "layer": url.one_of("layer", layers, layers[len(layers) // 2]),
+        "layer": url.one_of(
+            layer_name, layers, layers[len(layers) // 2] if default_layer is None else default_layer
+        ),
         "layout": url.one_of("layout", _LAYOUTS),
         "edits": url.one_of("edits", [False, True]),
     }
@@ -51,13 +55,15 @@ def tree_viewer(panels: Sequence[Panel]) -> None:
         network = network_page({panel.title: panel.trees for panel in panels}, layers[0])
     viewer = st.components.v2.component("tree_viewer", **_SOURCE)
     viewer(
-        key=_KEY, data={"content": content, "view": view, "network": network}, on_view_change=_keep
+        key=_KEY,
+        data={"content": content, "view": view, "network": network},
+        on_view_change=lambda: _keep(layer_name),
     )
 
 
-def _keep() -> None:
+def _keep(layer_name: str) -> None:
     if view := st.session_state[_KEY].view:
-        url.put(layer=view["layer"], layout=view["layout"], edits=view["edits"])
+        url.put(layout=view["layout"], edits=view["edits"], **{layer_name: view["layer"]})
 
 
 @st.cache_data(

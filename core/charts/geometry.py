@@ -1,0 +1,206 @@
+"""Charts of language geometry (geometry thesis, 5.1-5.3), from the tables of `Geometry`."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ..corpus import language_name
+from .marks import (
+    banded_lines,
+    coloured,
+    frame,
+    ink_on,
+    layer_axis,
+    named_colours,
+    rule,
+    signed_colour,
+)
+from .palette import language_colours, series_colours
+
+CELL = "cell"  # the name of the identity matrix's selection
+MEASURE_TITLES = {
+    "magnitude": "Mean |h · v|",
+    "signed": "Mean h · v",
+    "cosine": "Mean |cos(h, v)|",
+    "signed-cosine": "Mean cos(h, v)",
+}
+_PLAIN = {"domain": False, "ticks": False, "labelFlush": False, "labelOverlap": False}
+
+
+def language_curves(
+    rows: pd.DataFrame, by: str, value: str, title: str, languages: Sequence[str]
+) -> list[alt.Chart]:
+    """`value` by layer, with a curve for each language in the column `by`."""
+    colour = coloured(named_colours(languages, rows[by].tolist()), orient="bottom", columns=4)
+    rows = rows.assign(series=rows[by].map(language_name))
+    return banded_lines(rows, layer_axis(int(rows["layer"].max())), value, title, colour)
+
+
+def projection_curves(curves: pa.Table, axis: str, languages: Sequence[str]) -> alt.LayerChart:
+    rows = frame(curves)
+    rows = rows[rows["axis"] == axis]
+    title = MEASURE_TITLES[rows["measure"].iloc[0]]
+    return alt.LayerChart(
+        layer=language_curves(rows, "language", "mean", title, languages), height=400
+    )
+
+
+def selection_curves(
+    curves: pa.Table, selection: pa.Table, family: str, half: range, common: Sequence[int]
+) -> alt.LayerChart:
+    """A family's pairs, each with its threshold and selected layers, over the layers they share."""
+    chosen = frame(selection)
+    chosen = chosen[chosen["family"] == family]
+    chosen = chosen.assign(series=chosen["language"] + "/" + chosen["axis"])
+    rows = frame(curves).merge(chosen, on=["language", "axis"])
+    selected = [
+        layer in layers for layer, layers in zip(rows["layer"], rows["layers"], strict=True)
+    ]
+    rows = rows.drop(columns="layers")
+    colour = coloured(series_colours(chosen["series"]), orient="bottom")
+    x, title = layer_axis(half[-1]), MEASURE_TITLES[rows["measure"].iloc[0]]
+
+    edges = {"layer": np.array(common) - 0.5, "end": np.array(common) + 0.5}
+    shade = alt.Chart(pd.DataFrame(edges)).mark_rect(
+        color="gray", opacity=0.18, clip=True, aria=False
+    )
+    levels = alt.Chart(chosen[["series", "level"]].assign(layer=half[0], end=half[-1]))
+    rings = alt.Chart(rows[selected]).mark_point(size=150, strokeWidth=2, opacity=1, aria=False)
+    layers = [
+        shade.encode(x, x2="end:Q"),
+        levels.mark_rule(strokeDash=[5, 3], strokeWidth=1.5).encode(
+            x, colour, x2="end:Q", y="level:Q"
+        ),
+        rings.encode(x, colour, y="mean:Q"),
+        *banded_lines(rows, x, "mean", title, colour),
+    ]
+    return alt.LayerChart(layer=layers, height=350)
+
+
+def identity_matrix(containment: pa.Table, chosen: tuple[str, str]) -> alt.LayerChart:
+    rows = frame(containment)
+    rows = rows.assign(name=rows["language"].map(language_name))
+    rows = rows.assign(chosen=(rows["language"] == chosen[0]) & (rows["axis"] == chosen[1]))
+    reach = float(rows["rho"].abs().max()) or 1.0
+    gaps = alt.Scale(paddingInner=0.04)
+    top = _PLAIN | {"orient": "top", "labelAngle": 0}
+    grid = alt.Chart(rows).encode(
+        alt.X("axis:N", title="On the axis of", sort=None, axis=top, scale=gaps),
+        alt.Y("name:N", title=None, sort=None, axis=_PLAIN, scale=gaps),
+    )
+    click = alt.selection_point(CELL, fields=["language", "axis"], toggle=False, clear=False)
+    squares = grid.mark_rect(cornerRadius=2, cursor="pointer").encode(
+        signed_colour("rho", reach),
+        tooltip=[
+            alt.Tooltip("name:N", title="States of"),
+            alt.Tooltip("axis:N", title="Axis"),
+            *_estimate("rho"),
+        ],
+    )
+    labels = grid.mark_text(aria=False).encode(
+        text=alt.Text("rho:Q", format="+.3f"), color=ink_on("rho", reach)
+    )
+    outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)
+    outline = outline.encode(stroke=alt.value("#ff3d71"), strokeWidth=alt.value(3))
+    return alt.LayerChart(layer=[squares.add_params(click), labels, outline], height=440)
+
+
+def asymmetry_bars(asymmetry: pa.Table) -> alt.LayerChart:
+    rows = frame(asymmetry)
+    names = rows["language"].map(language_name) + " in " + rows["axis"].map(language_name)
+    base = alt.Chart(rows.assign(pair=names)).encode(
+        alt.Y("pair:N", title=None, sort=None, axis=_PLAIN | {"labelLimit": 240})
+    )
+    x = alt.X("delta_rho:Q", title="Δρ: above 0, the first language is the more contained")
+    tooltip = [alt.Tooltip("pair:N", title="Pair"), *_estimate("delta_rho")]
+    layers = [
+        rule(x=0),
+        base.mark_rule(strokeWidth=2.5, color="#0077bb").encode(x="low:Q", x2="high:Q"),
+        base.mark_circle(size=90, opacity=1, color="#0077bb").encode(x, tooltip=tooltip),
+        base.mark_text(dy=-12, color="gray").encode(x, text=alt.Text("delta_rho:Q", format="+.3f")),
+    ]
+    return alt.LayerChart(layer=layers, height=70 + 42 * len(rows))
+
+
+def probe_curve(probes: pa.Table, language: str, languages: Sequence[str]) -> alt.LayerChart:
+    """One language's accuracy by layer, beside chance and the probe that sees only lengths."""
+    rows = frame(probes)
+    rows = rows[rows["language"] == language].assign(series="States")
+    own = language_colours(languages)[language]
+    colour = coloured(
+        {"States": own, "Length only": "#7766cc", "Chance": "#8c8c8c"}, orient="bottom"
+    )
+    first = rows.iloc[0]
+    levels = {
+        "series": ["Length only", "Chance"],
+        "accuracy": [first["length_only"], first["chance"]],
+    }
+    baselines = alt.Chart(pd.DataFrame(levels)).mark_rule(strokeDash=[5, 3], strokeWidth=2)
+    tooltip = [alt.Tooltip("series:N", title="Baseline"), alt.Tooltip("accuracy:Q", format=".3f")]
+    lines = banded_lines(rows, layer_axis(int(rows["layer"].max())), "accuracy", "Accuracy", colour)
+    layers = [baselines.encode(colour, y="accuracy:Q", tooltip=tooltip), *lines]
+    return alt.LayerChart(layer=layers, height=320)
+
+
+def axis_cosines(
+    cosines: pa.Table, axis: str, languages: Sequence[str], layer: int
+) -> alt.LayerChart:
+    rows = frame(cosines)
+    lines = language_curves(rows[rows["axis_a"] == axis], "axis_b", "cosine", "Cosine", languages)
+    return alt.LayerChart(layer=[rule(x=layer), *lines], height=340)
+
+
+def axis_stability(stability: pa.Table, languages: Sequence[str], layer: int) -> alt.LayerChart:
+    lines = language_curves(frame(stability), "axis", "cosine", "Cosine", languages)
+    return alt.LayerChart(layer=[rule(x=layer), *lines], height=340)
+
+
+def state_map(points: pa.Table, axes: pa.Table, languages: Sequence[str]) -> alt.LayerChart:
+    """Axes are drawn from the centre of the English states, or else from the origin."""
+    dots, arrows = points.to_pandas(), axes.to_pandas()
+    english = dots[dots["language"] == "en"]
+    start = english[["x", "y"]].mean() if len(english) else pd.Series({"x": 0.0, "y": 0.0})
+    length = float(np.hypot(dots["x"] - start["x"], dots["y"] - start["y"]).max())
+    arrows = arrows.assign(
+        series=arrows["axis"].map(language_name),
+        label=arrows["axis"] + " axis",
+        share=np.hypot(arrows["x"], arrows["y"]),
+        x=start["x"] + length * arrows["x"],
+        y=start["y"] + length * arrows["y"],
+        from_x=start["x"],
+        from_y=start["y"],
+    )
+    colour = coloured(named_colours(languages, languages))
+    scale = alt.Scale(zero=False, padding=30)
+    x = alt.X("x:Q", title="First principal component", scale=scale, axis=alt.Axis(grid=False))
+    y = alt.Y("y:Q", title="Second principal component", scale=scale, axis=alt.Axis(grid=False))
+    cloud = alt.Chart(dots.assign(series=dots["language"].map(language_name)))
+    tooltip = [
+        alt.Tooltip("series:N", title="Language"),
+        alt.Tooltip("sentence:Q", title="Number"),
+        alt.Tooltip("text:N", title="Sentence"),
+    ]
+    tips = alt.Chart(arrows).encode(x, y, colour)
+    in_plane = [
+        alt.Tooltip("label:N", title="Axis"),
+        alt.Tooltip("share:Q", title="Length in the plane", format=".2f"),
+    ]
+    layers = [
+        cloud.mark_circle(size=34, opacity=0.5).encode(x, y, colour, tooltip=tooltip),
+        tips.mark_rule(strokeWidth=2.5).encode(x2="from_x:Q", y2="from_y:Q", tooltip=in_plane),
+        tips.mark_square(size=60, angle=45, opacity=1).encode(tooltip=in_plane),
+        tips.mark_text(align="left", dx=9, fontWeight=700, fontSize=13).encode(text="label:N"),
+    ]
+    return alt.LayerChart(layer=layers, height=500)
+
+
+def _estimate(field: str) -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip(f"{field}:Q", format="+.3f"),
+        alt.Tooltip("low:Q", title="95% from", format="+.3f"),
+        alt.Tooltip("high:Q", title="95% to", format="+.3f"),
+        alt.Tooltip("sentences:Q", title="N"),
+    ]

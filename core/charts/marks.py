@@ -1,0 +1,94 @@
+"""What the charts share: axes, colours, and means with 95% bands."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+import pyarrow as pa
+
+from ..corpus import language_name
+from .palette import language_colours
+
+
+def frame(table: pa.Table) -> pd.DataFrame:
+    """A result table for a chart, which would otherwise send the signature with every row."""
+    return table.drop_columns("signature").to_pandas()
+
+
+def layer_axis(last: int) -> alt.X:
+    axis = alt.Axis(format="d", tickMinStep=1, grid=False)
+    return alt.X("layer:Q", title="Layer", axis=axis, scale=alt.Scale(domain=[0, last], nice=False))
+
+
+def named_colours(languages: Sequence[str], shown: Sequence[str]) -> dict[str, str]:
+    """By name, for those of `languages` that are `shown`."""
+    return {language_name(t): c for t, c in language_colours(languages).items() if t in set(shown)}
+
+
+def coloured(colours: Mapping[str, str], **legend: Any) -> alt.Color:
+    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
+    key = alt.Legend(title=None, symbolOpacity=1, labelLimit=260, **legend)
+    return alt.Color("series:N", scale=scale, legend=key)
+
+
+def banded_lines(
+    rows: pd.DataFrame,
+    x: alt.X,
+    value: str,
+    title: str,
+    colour: alt.Color,
+    *,
+    digits: str = ".3f",
+    zero: bool = False,
+    point_size: int = 26,
+) -> list[alt.Chart]:
+    """Bands (if `rows` has `low` and `high`), lines and points: one of each for each `series`."""
+    focus = alt.selection_point(fields=["series"], on="pointerdown[false]", bind="legend")
+    base = alt.Chart(rows).encode(x, colour)
+    y = alt.Y(
+        f"{value}:Q", title=title, scale=alt.Scale(zero=zero), axis=alt.Axis(labelFlush=False)
+    )
+
+    def faded(opacity: float) -> Any:
+        return alt.when(focus).then(alt.value(opacity)).otherwise(alt.value(opacity / 8))
+
+    field = str(x.shorthand).partition(":")[0]
+    tooltip = [
+        alt.Tooltip("series:N", title="Curve"),
+        alt.Tooltip(f"{field}:Q", title=field.capitalize()),
+        alt.Tooltip(f"{value}:Q", title=title, format=digits),
+    ]
+    bands = []
+    if "low" in rows:
+        area = base.mark_area(aria=False)
+        bands = [area.encode(alt.Y("low:Q", title=title), y2="high:Q", opacity=faded(0.14))]
+        tooltip += [
+            alt.Tooltip("low:Q", title="95% from", format=digits),
+            alt.Tooltip("high:Q", title="95% to", format=digits),
+            alt.Tooltip("sentences:Q", title="N"),
+        ]
+    lines = base.mark_line(strokeWidth=2, aria=False).encode(y, opacity=faded(1)).add_params(focus)
+    points = base.mark_circle(size=point_size).encode(y, opacity=faded(1), tooltip=tooltip)
+    return [*bands, lines, points]
+
+
+def rule(**at: float) -> alt.Chart:
+    """A dashed line across the chart, as in `rule(y=0)`."""
+    positions: dict[str, Any] = {channel: alt.datum(value) for channel, value in at.items()}
+    line = alt.Chart(pd.DataFrame({"one": [0]})).mark_rule(
+        color="gray", strokeDash=[4, 3], aria=False
+    )
+    return line.encode(**positions)
+
+
+def signed_colour(field: str, reach: float, *, reverse: bool = False) -> alt.Color:
+    """Red below zero and blue above, for a grid whose cells show their values."""
+    scale = alt.Scale(scheme="redblue", domain=[-reach, reach], reverse=reverse)
+    return alt.Color(f"{field}:Q", scale=scale, legend=None)
+
+
+def ink_on(field: str, reach: float) -> Any:
+    """The colour for text on a cell in `signed_colour`."""
+    dark = abs(alt.datum[field]) > 0.6 * reach
+    return alt.when(dark).then(alt.value("white")).otherwise(alt.value("#10141b"))

@@ -1,0 +1,33 @@
+"""Queries for projections.
+
+A geometry study's `manifest` has the columns of `geometry_manifests`, and its `axes` have a
+`position`, a language `tag` and the key of that language's `axis`.
+"""
+
+import pyarrow as pa
+
+from .store import Store
+
+
+def unprojected(store: Store, manifest: pa.Table, axes: pa.Table) -> set[str]:
+    """The states that lack their projection onto any of `axes`."""
+    rows = store.query(
+        """SELECT DISTINCT state FROM (SELECT state, axis FROM manifest, axes)
+        ANTI JOIN projections USING (state, axis)""",
+        manifest=manifest,
+        axes=axes,
+    )
+    return set(rows["state"].to_pylist())
+
+
+def stored_projections(store: Store, manifest: pa.Table, axes: pa.Table) -> pa.Table:
+    """A row for each axis of each sentence and language that has all of them."""
+    return store.query(
+        """SELECT sentence, language, document, text, tag AS axis, projection, identity
+        FROM (SELECT * FROM manifest, axes) JOIN projections USING (state, axis)
+        QUALIFY count(*) OVER (PARTITION BY sentence, language) = $count
+        ORDER BY language, sentence, position""",
+        {"count": len(axes)},
+        manifest=manifest,
+        axes=axes,
+    )

@@ -1,0 +1,46 @@
+"""What removing a language's axis does to translation, dose by dose."""
+
+import streamlit as st
+
+from core.studies.dose_response import Sweep
+from core.studies.sweep_request import SweepRequest
+from pages.ui import demonstration, sweep_views, url
+from pages.ui import settings_form as form
+from pages.ui.choice import choose
+from pages.ui.engine import store
+from pages.ui.frame import page
+from pages.ui.progress import offer
+from pages.ui.sweep_form import sweep_settings
+from pages.ui.text import counted, literal, show_notes, show_signature, show_warnings
+
+VIEWS = {"curves": "Dose-response", "demo": "Demo"}
+
+with page("Ablation"):
+    choice = choose(languages=False)
+    facts = form.model_facts(choice.model)
+    heading = st.container()
+    settings = sweep_settings(choice, facts)
+    scorer, about_scorer = form.find_scorer(settings.scorer)
+    request = SweepRequest(form.set_up(choice, facts, settings), settings, scorer)
+    study = request.study(store())
+    results = study and Sweep.read(study, store(), settings.split)
+
+    size = counted(len(request.setup.evaluated), "sentence")
+    subject = f"{choice.model.label} on {choice.whole.name}: {size}, scored by {scorer.label}"
+    heading.caption(literal(subject))
+    controls = st.container(horizontal=True, vertical_alignment="center")
+    view = url.segments(controls, "View", "view", VIEWS)
+    with st.container():
+        if not study or (view == "curves" and not (results and results.complete)):
+            hint = f"Up to {request.translations:,} translations. The charts fill in as it goes."
+            offer(request, subject, "Run the sweep", hint)
+        if view == "curves":
+            show_warnings(about_scorer)
+    if study and view == "demo":
+        demonstration.show(study, controls)
+    elif study and results and results.sentences:
+        sweep_views.show(results, study, controls)
+    unknown = study.axes.unknown_notes(study.axis_languages, store()) if study else []
+    show_notes([*request.notes(), *unknown])
+    if results and results.sentences and view == "curves":
+        show_signature(results.signature)

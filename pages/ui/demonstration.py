@@ -1,0 +1,119 @@
+"""The Ablation page's demo: one sentence in large type, and a slider for the dose."""
+
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.charts.word_diff import word_diff
+from core.corpus import Corpus, language_name
+from core.corpus.holdout import ENGLISH
+from core.studies.demonstration import Demonstration
+from core.studies.dose_response import FLAGS, Sweep
+from core.studies.sweep import Pair, SweepStudy
+
+from . import url
+from .engine import store
+from .progress import offer, run_if_quick
+from .sentence_sources import pick_sentence
+from .sweep_form import pair_box
+from .text import show_signature
+from .tree_viewer import Panel, tree_viewer
+
+_KEY = "dose-slider"
+_SOURCE: dict[str, Any] = {
+    kind: Path(__file__).with_suffix(f".{kind}").read_text("utf-8")
+    for kind in ("html", "js", "css")
+}
+
+
+def show(study: SweepStudy, controls: DeltaGenerator) -> None:
+    pair = pair_box(controls, study, [pair.name for pair in study.pairs])
+    source = url.segments(
+        controls, "From", "source", {"corpus": "Corpus", "typed": "Type your own"}
+    )
+    if source == "corpus":
+        sentence = study.corpus.take([pick_sentence(study.corpus, ENGLISH)])
+    elif (typed := _typed(pair)) is None:
+        return
+    else:
+        sentence = typed
+
+    demo = Demonstration.of(study, pair, sentence)
+    label = f"One sentence with {study.model.label}"
+    if not (results := Sweep.read(demo.sweep, store())).complete:
+        run_if_quick(demo, study.model, label)
+        results = Sweep.read(demo.sweep, store())
+    if not results.complete:
+        offer(demo, label, "Translate it", "All doses run in one batch.", urgent=True)
+        return
+    alpha = url.one_of("alpha", results.alphas, results.alphas[-1])
+    _slider(results, pair, alpha)
+
+    st.header("Its trees, with and without the edit")
+    if (edited := demo.edited_trees(results)) is None:
+        st.caption("The unedited translation is empty, so it has no tree.")
+    else:
+        if not (trees := edited.read(store())):
+            run_if_quick(demo, study.model, label)
+            trees = edited.read(store())
+        if trees:
+            st.caption(
+                "The model reads its unedited translation both times, so the tokens are the same "
+                f"and only the edit can move an edge. It begins at layer {pair.layers[0]}."
+            )
+            panels = [
+                Panel("Unedited", "#0077bb", trees[0]),
+                Panel(f"Alpha {alpha:g}", "#d55e00", trees[alpha]),
+            ]
+            tree_viewer(panels, layer_name="tree_layer", default_layer=pair.layers[-1])
+        else:
+            offer(demo, label, "Draw the trees", "This loads the model.", urgent=True)
+    show_signature(results.signature)
+
+
+def _typed(pair: Pair) -> Corpus | None:
+    left, right = st.columns([3, 2])
+    with left:
+        text = url.line("An English sentence", "text-en", placeholder="Type it and press Enter")
+    with right:
+        label = f"A reference in {language_name(pair.target)}, if the scorer needs one"
+        reference = url.line(label, f"text-{pair.target}", placeholder="Optional")
+    if not text.strip():
+        return None
+    return Corpus.typed({ENGLISH: text} | ({pair.target: reference} if reference.strip() else {}))
+
+
+def _slider(results: Sweep, pair: Pair, alpha: float) -> None:
+    """It gets every dose at once, and switches between them in the browser."""
+    rows = results.rows().to_pylist()
+    doses = []
+    for row in rows:
+        before, after = word_diff(rows[0]["output"], row["output"])
+        scored = row["score"] is not None
+        doses.append(
+            {
+                "alpha": row["alpha"],
+                "before": before,
+                "after": after,
+                "score": f"{results.scorer} {row['score']:{results.digits}}" if scored else "",
+                "change": f"{row['delta']:+{results.digits}}" if scored else "",
+                "language": language_name(tag) if (tag := row["output_language"]) else "No text",
+                "astray": tag != pair.target,
+                "flags": [flag.replace("_", " ") for flag in FLAGS if row[flag]],
+            }
+        )
+    data = {
+        "source": rows[0]["source"],
+        "removed": f"{language_name(pair.axis)} axis removed",
+        "doses": doses,
+        "dose": results.alphas.index(alpha),
+    }
+
+    def keep() -> None:
+        if settled := st.session_state[_KEY].settled:
+            url.put(alpha=float(settled["alpha"]))
+
+    slider = st.components.v2.component("dose_slider", **_SOURCE)
+    slider(key=_KEY, data=data, on_settled_change=keep)

@@ -1,0 +1,54 @@
+"""What the pages' figures share: sample sizes, clicks and downloads."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+import altair as alt
+import pyarrow as pa
+import streamlit as st
+
+from core.store.export import csv_bytes
+
+from .text import counted
+
+
+def sample_size(rows: pa.Table, complete: bool, wanted: int) -> str:
+    """N for a caption, from a table's `sentences`."""
+    counts = rows["sentences"].to_pylist()
+    low, high = min(counts), max(counts)
+    size = "N = " + (f"{low:,} to " if low < high else "") + counted(high, "sentence")
+    return size if complete else f":orange[**Partial: {size} of {wanted:,}**]"
+
+
+def resampled(rows: pa.Table) -> str:
+    return "95% bands from a bootstrap over " + " or ".join(rows["resampled"].unique().to_pylist())
+
+
+def clickable(
+    chart: alt.LayerChart, selection: str, key: str, on_click: Callable[[dict[str, Any]], None]
+) -> None:
+    """Draw `chart`. Let `key` change with what is chosen, so that every next click is news."""
+
+    def clicked() -> None:
+        for mark in st.session_state[key].selection[selection]:
+            on_click(mark)
+
+    st.altair_chart(chart, key=key, on_select=clicked, selection_mode=selection)
+
+
+def downloads(
+    tables: Mapping[str, tuple[str, Callable[[], pa.Table]]],
+    files: Mapping[str, tuple[str, Callable[[], bytes]]] = {},
+) -> None:
+    """A menu of CSV `tables` and other `files`: file name -> label and maker."""
+    makers: dict[str, tuple[str, Callable[[], bytes]]] = {
+        f"{name}.csv": (label, partial(_csv, rows)) for name, (label, rows) in tables.items()
+    }
+    with st.popover("Download", icon=":material/download:"):
+        for name, (label, make) in {**makers, **files}.items():
+            st.download_button(label, make, name, on_click="ignore", type="tertiary", help=name)
+
+
+def _csv(rows: Callable[[], pa.Table]) -> bytes:
+    return csv_bytes(rows())
