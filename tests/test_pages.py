@@ -5,7 +5,7 @@ import shutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core import compare_languages
+from core import ablation_sweep, compare_languages, language_geometry
 
 from .conftest import ROOT, python
 
@@ -38,6 +38,25 @@ def test_a_bad_choice_is_explained_and_can_be_changed(llama, parameters, cause):
     assert {"Model", "Corpus"} <= {box.label for box in app.sidebar.selectbox}
 
 
+@pytest.mark.parametrize(
+    ("page", "name", "parameters", "cause"),
+    [
+        ("Ablation", "xlm-r", {}, "cannot generate"),
+        ("Ablation", "llama", {"pairs": "es/en"}, "English has no axis"),
+        ("Ablation", "llama", {"layers": "9"}, "no layer 9"),
+        ("Ablation", "llama", {"alphas": "much"}, "Doses are numbers"),
+        ("Geometry", "llama", {"probes": "yes", "sentences": 5}, "too few sentences for probes"),
+        ("Geometry", "llama", {"families": "es"}, "two or more languages"),
+    ],
+)
+def test_bad_settings_are_explained_and_nothing_can_start(
+    checkpoint, page, name, parameters, cause
+):
+    app = open_page(page, model=checkpoint(name), scorer="chrf", **parameters)
+    assert cause in messages(app)
+    assert not app.button and app.expander
+
+
 @pytest.mark.parametrize("name", ["Trees", "Languages"])
 def test_a_link_with_nonsense_still_opens(llama, name):
     compare_languages(llama, limit=1)
@@ -58,14 +77,17 @@ def test_an_edited_corpus_is_read_again(llama, tmp_path):
 def test_stored_results_open_without_the_model_or_torch(llama, tmp_path):
     model = shutil.copytree(llama, tmp_path / "model")
     compare_languages(model, limit=2)
+    language_geometry(model, languages="es,gl", limit=2)
+    ablation_sweep(model, "es/es", layers=[2], scorer="chrf", limit=2, max_new_tokens=3)
     shutil.rmtree(model)
     result = python(
         """
 import sys
 from streamlit.testing.v1 import AppTest
-for name in ("Languages", "Trees"):
+for name in ("Languages", "Trees", "Geometry", "Ablation"):
     app = AppTest.from_file(sys.argv[1], default_timeout=120).switch_page(f"pages/{name}.py")
-    app.query_params.update(model=sys.argv[2], sentences="2")
+    app.query_params.update(model=sys.argv[2], sentences="2", languages="es,gl", controls="")
+    app.query_params.update(layers="2", scorer="chrf", max_new_tokens="3")
     app.run()
     assert not app.exception and "model:model@" in app.code[0].value
 assert "torch" not in sys.modules

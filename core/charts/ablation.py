@@ -106,8 +106,9 @@ def asymmetry_grid(asymmetry: pa.Table, scorer: str, digits: str, sign: int) -> 
             label = f"{row[column]:+{digits}}{star}"
             shown = {key: row[key] for key in ("alpha", "low", "high", "p_holm", "sentences")}
             cells.append(shown | {"row": name, "value": row[column], "label": label})
-    rows = pd.DataFrame(cells)
-    reach = float(rows["value"].abs().max()) or 1.0
+    rows = pd.DataFrame(cells).astype({"low": float, "high": float})
+    # Colours span at least twice the intervals' width, so that noise stays pale.
+    reach = float(pd.concat([rows["value"].abs(), 2 * (rows["high"] - rows["low"])]).max()) or 1.0
     axis = {"domain": False, "ticks": False, "labelFlush": False}
     grid = alt.Chart(rows).encode(
         alt.X("alpha:O", title="Dose (alpha)", axis=axis | {"orient": "top", "labelAngle": 0}),

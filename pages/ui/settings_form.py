@@ -133,7 +133,7 @@ def method_controls(choice: Choice, facts: ModelFacts, languages: Sequence[str])
             ours = prompts.state_prompt(facts, tag) or "Needed: a prompt with {sentence}"
             url.line(f"Axis prompt in {language_name(tag)}", f"axis_prompt-{tag}", placeholder=ours)
     with translation:
-        with st.grid(3):
+        with st.grid(3, wrap=False):
             styles = (AUTO, prompts.CHAT, prompts.FEW_SHOT)
             values["style"] = url.choice(st.selectbox, "Style", "style", styles)
             for name, label, least in ("shots", "Examples", 0), ("max_new_tokens", "New tokens", 1):

@@ -1,6 +1,7 @@
 """The Ablation page's settings."""
 
 from collections.abc import Collection
+from functools import partial
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -31,11 +32,12 @@ def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
     controls = [name for name in url.names("controls", CONTROLS) if name in CONTROLS]
     alphas = url.text("alphas") or ",".join(map(str, ALPHAS))
 
+    several = partial(st.multiselect, wrap=True)
     with st.expander("Pairs, doses, controls and prompts"):
         with st.grid(4):
             offered = others[:_OFFERED_LANGUAGES]
             url.bound(
-                st.multiselect,
+                several,
                 "Pairs",
                 "pairs",
                 pairs,
@@ -46,9 +48,9 @@ def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
                 select_all=False,
                 help="gl/es translates English into Galician with the Spanish axis removed.",
             )
-            url.bound(st.multiselect, "The thesis's pairs", "presets", presets, options=PRESETS)
+            url.bound(several, "The thesis's pairs", "presets", presets, options=PRESETS)
             url.bound(
-                st.multiselect,
+                several,
                 "Layers",
                 "layers",
                 layers,
@@ -56,7 +58,7 @@ def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
                 placeholder="By the thesis's rule",
             )
             url.bound(st.text_input, "Doses (alpha)", "alphas", alphas)
-            url.bound(st.multiselect, "Controls", "controls", controls, options=CONTROLS)
+            url.bound(several, "Controls", "controls", controls, options=CONTROLS)
             unrelated = url.line("Unrelated language", "unrelated", placeholder="Automatic")
             positions = url.choice(st.selectbox, "Edited positions", "positions", POSITIONS)
             scorer = form.scorer_box()

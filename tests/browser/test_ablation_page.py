@@ -1,0 +1,95 @@
+import re
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+from safetensors.numpy import load
+
+from core import ablation_sweep, language_geometry, read_corpus
+
+from .conftest import parameters, settle
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def quick(tmp_path_factory, axis_corpus):
+    """Settings that the URL and the library name alike."""
+    path = tmp_path_factory.mktemp("axes") / "axes.csv"
+    pd.DataFrame(axis_corpus.texts).to_csv(path, index=False)
+    return {"axis_corpus": path, "shots": 1, "max_new_tokens": 8, "scorer": "chrf"}
+
+
+def test_from_a_point_to_the_demo_where_dragging_alpha_changes_the_text(
+    page, dashboard, llama, quick
+):
+    view = {"pairs": "gl/es", "reverse": "yes", "layers": "2,3", "alphas": "2,6", "sentences": 3}
+    page.goto(dashboard.url("Ablation", model=llama, **view, **quick))
+    page.get_by_role("button", name="Run the sweep").click()
+    expect(page.get_by_text("N = 3 sentences.").first).to_be_visible()
+    expect(page.get_by_text("gl/es − es/gl")).to_be_visible()
+    sweep = ablation_sweep(
+        llama, "gl/es", layers=[2, 3], alphas=[2, 6], limit=3, cache=dashboard.cache, **quick
+    )
+
+    settle(page)
+    page.get_by_label(re.compile("Curve: Spanish axis; Alpha: 2")).first.click()
+    expect(page.get_by_text("Spanish axis, alpha 2")).to_be_visible()
+    listed = sweep.point_sentences("gl/es", "none", 2).to_pylist()
+    expect(page.locator("li .side b")).to_have_text([f"{row['delta']:+.1f}" for row in listed])
+    page.get_by_role("button", name=listed[0]["source"]).click()
+
+    rows = sweep.rows().to_pandas()
+    outputs = rows[rows["sentence"] == listed[0]["sentence"]]["output"].tolist()
+    assert len(set(outputs)) == 3
+    edited, slider = page.locator("p.after"), page.get_by_role("slider", name="Dose")
+    expect(edited).to_have_text(outputs[1])
+    box = slider.bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for share, dose in (0, 0), (1, 2):
+        page.mouse.move(box["x"] + share * box["width"], y, steps=3)
+        assert edited.text_content() == outputs[dose]  # at once, with no waiting
+    page.mouse.up()
+    expect(page.locator("p.after ins").first).to_be_visible()
+    expect(page.locator(".panel b")).to_have_text(["Unedited", "Alpha 6"])
+    assert parameters(page)["alpha"] == "6.0"
+
+    page.get_by_text("Type your own").click()
+    page.get_by_role("textbox", name="An English sentence").fill("<b>Snow</b> fell.")
+    page.keyboard.press("Enter")
+    expect(page.locator("p.source")).to_have_text("<b>Snow</b> fell.")
+    expect(page.get_by_text("no reference, so no score").first).to_be_visible()
+
+
+def test_geometry_leads_to_its_sentences_and_on_to_ablation(page, dashboard, llama, quick):
+    languages = ["en", "es", "gl"]
+    geometry = language_geometry(
+        llama, languages=languages, limit=3, cache=dashboard.cache, **quick
+    )
+    page.goto(dashboard.address)
+    page.get_by_role("link", name="Open").first.click()
+    expect(page.get_by_text("Projection by layer")).to_be_visible()
+
+    page.get_by_role("button", name="Download").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Axes, as safetensors").first.click()
+    assert set(load(download.value.path().read_bytes())) == {"es", "gl"}
+    page.keyboard.press("Escape")
+
+    page.get_by_text("Containment", exact=True).click()
+    page.get_by_label("States of: English; Axis: gl").first.click()
+    rhos = geometry.pair_sentences("en", "gl")["rho"].to_pylist()
+    expect(page.locator("li .side b")).to_have_text([f"{rho:+.3f}" for rho in rhos])
+
+    page.get_by_text("Axes and map").click()
+    sentence = read_corpus().texts["gl"][1]
+    page.get_by_label(f"Sentence: {sentence}").hover(force=True)
+    expect(page.locator("#vg-tooltip-element")).to_contain_text(sentence)
+
+    page.get_by_text("Projections and layers").click()
+    page.get_by_role("button", name="Ablate").click()
+    expect(page.get_by_role("button", name="Run the sweep")).to_be_visible()
+    layers = ",".join(map(str, geometry.family_layers()["es,gl"]))
+    expected = {"pairs": "gl/es", "layers": layers, "axis_corpus": str(quick["axis_corpus"])}
+    assert parameters(page).items() >= expected.items()
