@@ -34,7 +34,7 @@ def language_curves(
     rows: pd.DataFrame, by: str, value: str, title: str, languages: Sequence[str]
 ) -> list[alt.Chart]:
     """`value` by layer, with a curve for each language in the column `by`."""
-    colour = coloured(named_colours(languages, rows[by].tolist()), orient="bottom", columns=4)
+    colour = coloured(named_colours(languages, rows[by].tolist()))
     rows = rows.assign(series=rows[by].map(language_name))
     return banded_lines(rows, layer_axis(int(rows["layer"].max())), value, title, colour)
 
@@ -44,7 +44,7 @@ def projection_curves(curves: pa.Table, axis: str, languages: Sequence[str]) -> 
     rows = rows[rows["axis"] == axis]
     title = MEASURE_TITLES[rows["measure"].iloc[0]]
     return alt.LayerChart(
-        layer=language_curves(rows, "language", "mean", title, languages), height=400
+        layer=language_curves(rows, "language", "mean", title, languages), height=340
     )
 
 
@@ -166,7 +166,6 @@ def state_map(points: pa.Table, axes: pa.Table, languages: Sequence[str]) -> alt
     length = float(np.hypot(dots["x"] - start["x"], dots["y"] - start["y"]).max())
     arrows = arrows.assign(
         series=arrows["axis"].map(language_name),
-        label=arrows["axis"] + " axis",
         share=np.hypot(arrows["x"], arrows["y"]),
         x=start["x"] + length * arrows["x"],
         y=start["y"] + length * arrows["y"],
@@ -185,14 +184,14 @@ def state_map(points: pa.Table, axes: pa.Table, languages: Sequence[str]) -> alt
     ]
     tips = alt.Chart(arrows).encode(x, y, colour)
     in_plane = [
-        alt.Tooltip("label:N", title="Axis"),
+        alt.Tooltip("series:N", title="Axis"),
         alt.Tooltip("share:Q", title="Length in the plane", format=".2f"),
     ]
     layers = [
-        cloud.mark_circle(size=34, opacity=0.5).encode(x, y, colour, tooltip=tooltip),
+        cloud.mark_circle(size=30, opacity=0.45).encode(x, y, colour, tooltip=tooltip),
         tips.mark_rule(strokeWidth=2.5).encode(x2="from_x:Q", y2="from_y:Q", tooltip=in_plane),
-        tips.mark_square(size=60, angle=45, opacity=1).encode(tooltip=in_plane),
-        tips.mark_text(align="left", dx=9, fontWeight=700, fontSize=13).encode(text="label:N"),
+        tips.mark_circle(size=480, opacity=1, stroke="white").encode(tooltip=in_plane),
+        tips.mark_text(fontWeight=700, fontSize=12).encode(text="axis:N", color=alt.value("white")),
     ]
     return alt.LayerChart(layer=layers, height=500)
 

@@ -30,7 +30,9 @@ _MEASURES = {
 
 
 def show(geometry: Geometry, request: GeometryRequest) -> None:
-    with st.container(horizontal=True, horizontal_alignment="distribute"):
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    ):
         view = url.segments(st, "View", "view", _VIEWS)
         downloads(
             {
@@ -64,7 +66,10 @@ def _axis_box(place: DeltaGenerator, geometry: Geometry) -> str:
 
 def _projections(geometry: Geometry, count: str) -> None:
     curves = geometry.curves(url.one_of("measure", list(_MEASURES)))
-    caption = f"How far each language's states reach along one axis. {resampled(curves)}. {count}."
+    caption = (
+        "How far each language's states reach along one axis; a magnitude counts both directions. "
+        f"{resampled(curves)}. {count}."
+    )
     with (card := st.card("Projection by layer", caption=caption)):
         url.segments(card.header_extras, "Measure", "measure", _MEASURES)
         axis = _axis_box(card.header_extras, geometry)
@@ -168,7 +173,7 @@ def _axes(geometry: Geometry) -> None:
     if found := diagnostics.state_map(layer):
         caption = (
             f"States at length 1, in the plane that holds {found.explained:.0%} of their variance. "
-            f"A short axis points mostly out of it. Hover over a point for its sentence."
+            f"Lines are axes; a short one points mostly out of it. Hover for a sentence."
         )
         with st.card(f"Sentence states at layer {layer}", caption=caption):
             st.altair_chart(charts.state_map(found.points, found.axes, languages))
