@@ -92,13 +92,8 @@ def ablation_sweep(
     """
     from .studies.dose_response import Sweep
 
-    settings = SweepSettings(
-        pairs=_listed(pairs),
-        controls=(CONTROLS if controls else ())
-        if isinstance(controls, bool)
-        else _listed(controls),
-        **options,
-    )
+    named = (CONTROLS if controls else ()) if isinstance(controls, bool) else controls
+    settings = SweepSettings(pairs=pairs, controls=named, **options)
     store, host = Store(cache), ModelHost(device)
     setup = _set_up(model, dtype, corpus, axis_corpus, settings, store, host)
     request = SweepRequest(setup, settings, _scorer(settings, store))
@@ -127,7 +122,7 @@ def language_geometry(
     `options` are the other options of `glottoscope geometry`, such as `families`, `states`,
     `probes` and `limit`.
     """
-    settings = GeometrySettings(languages=_listed(languages), **options)
+    settings = GeometrySettings(languages=languages, **options)
     store, host = Store(cache), ModelHost(device)
     setup = _set_up(model, dtype, corpus, axis_corpus, settings, store, host)
     scorer = _scorer(settings, store) if settings.probes else None
@@ -138,10 +133,6 @@ def language_geometry(
     assert geometry
     _warn(geometry.notes)
     return geometry
-
-
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return names.split(",") if isinstance(names, str) else list(names)
 
 
 def _scorer(settings: Settings, store: Store) -> ScorerRef:

@@ -1,7 +1,8 @@
 """Seeded intervals and tests over sentences."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,29 +32,48 @@ class Estimate:
         }
 
 
-def bootstrap_mean(values: NDArray[np.float64], documents: Sequence[str | None]) -> Estimate:
+@dataclass(frozen=True)
+class Groups:
+    """The sentences of a sample, in groups that count as independent of one another."""
+
+    numbers: tuple[int, ...]  # each sentence's group
+    unit: str  # "sentences" or "documents"
+
+    @classmethod
+    def of(cls, documents: Sequence[str | None], texts: Sequence[Hashable]) -> Self:
+        """Whole documents where there are enough. Otherwise a text and its repeats are one."""
+        by_document = None not in documents and len(set(documents)) >= MIN_DOCUMENTS
+        seen: dict[Hashable, int] = {}
+        numbers = [seen.setdefault(k, len(seen)) for k in (documents if by_document else texts)]
+        return cls(tuple(numbers), "documents" if by_document else "sentences")
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def sums(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """(groups, columns), from `values` (sentences, columns)."""
+        sums = np.zeros((max(self.numbers) + 1, values.shape[1]))
+        np.add.at(sums, np.array(self.numbers), values)
+        return sums
+
+
+def bootstrap_mean(values: NDArray[np.float64], groups: Groups) -> Estimate:
     """Estimate the mean of each column of `values` (sentences, columns).
 
-    Sentences of one document are not independent, so whole documents are resampled where there
-    are enough of them. The draws depend only on the seed and the number of groups: estimates
-    over the same sentences are paired, and none depends on what else was computed.
+    The draws depend only on the seed and the number of groups: estimates over the same sentences
+    are paired, and none depends on what else was computed.
     """
-    sums, sizes, unit = _groups(values, documents)
+    sums, sizes = groups.sums(values), np.bincount(groups.numbers)
     resamples = _resampled_means(sums, sizes)
     low, high = np.percentile(resamples, [2.5, 97.5], axis=0)
     if len(sizes) < 2:
         low = high = np.full(values.shape[1], np.nan)
-    return Estimate(values.mean(axis=0), low, high, unit, resamples)
+    return Estimate(values.mean(axis=0), low, high, groups.unit, resamples)
 
 
-def sign_flip_test(
-    differences: NDArray[np.float64], documents: Sequence[str | None]
-) -> NDArray[np.float64]:
-    """For each column of paired differences, the two-sided p-value of a mean of zero.
-
-    It flips the signs of the same groups that `bootstrap_mean` resamples.
-    """
-    sums, _, _ = _groups(differences, documents)
+def sign_flip_test(differences: NDArray[np.float64], groups: Groups) -> NDArray[np.float64]:
+    """For each column of paired differences, the two-sided p-value of a mean of zero."""
+    sums = groups.sums(differences)
     generator = np.random.default_rng(SEED)
     # Sums in another order round otherwise, and must still count as equally extreme.
     observed = np.abs(sums.sum(axis=0)) - 1e-9 * np.abs(sums).sum(axis=0)
@@ -69,19 +89,6 @@ def holm(p_values: NDArray[np.float64]) -> NDArray[np.float64]:
     order = np.argsort(p_values)
     corrected = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
     return np.minimum(corrected, 1)[np.argsort(order)]
-
-
-def _groups(
-    values: NDArray[np.float64], documents: Sequence[str | None]
-) -> tuple[NDArray[np.float64], NDArray[np.intp], str]:
-    """Each independent group's sums and size, and what the groups are."""
-    numbers = {name: number for number, name in enumerate(dict.fromkeys(documents))}
-    by_document = None not in numbers and len(numbers) >= MIN_DOCUMENTS
-    groups = np.array([numbers[d] for d in documents]) if by_document else np.arange(len(values))
-    sizes = np.bincount(groups)
-    sums = np.zeros((len(sizes), values.shape[1]))
-    np.add.at(sums, groups, values)
-    return sums, sizes, "documents" if by_document else "sentences"
 
 
 def _steps(draws: int, groups: int) -> list[int]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from core import Corpus, GlottoscopeError, compare_languages, read_corpus, sentence_trees
-from core.statistics import bootstrap_mean
+from core.statistics import Groups, bootstrap_mean
 
 from .oracles import apted_distance
 
@@ -58,20 +58,37 @@ def test_an_interval_does_not_depend_on_the_pivot_or_the_other_languages(llama):
 
 def test_the_bootstrap_matches_the_normal_interval():
     values = np.random.default_rng(0).normal(size=(5000, 2)) * [1, 3]
-    estimate = bootstrap_mean(values, [None] * 5000)
+    estimate = bootstrap_mean(values, Groups.of([None] * 5000, range(5000)))
     half_width = 1.96 * values.std(axis=0) / np.sqrt(5000)
     np.testing.assert_allclose((estimate.high - estimate.low) / 2, half_width, rtol=0.08)
-    np.testing.assert_array_equal(estimate.low, bootstrap_mean(values, [None] * 5000).low)
+    np.testing.assert_array_equal(
+        estimate.low, bootstrap_mean(values, Groups.of([None] * 5000, range(5000))).low
+    )
 
 
 @pytest.mark.parametrize(("count", "unit"), [(19, "sentences"), (20, "documents")])
 def test_whole_documents_are_resampled_from_twenty_on(count, unit):
     levels = np.random.default_rng(0).normal(size=count)
-    estimate = bootstrap_mean(levels.repeat(25)[:, None], [str(d // 25) for d in range(count * 25)])
+    rows = range(count * 25)
+    groups = Groups.of([str(row // 25) for row in rows], rows)
+    estimate = bootstrap_mean(levels.repeat(25)[:, None], groups)
     independent = count if unit == "documents" else count * 25
     assert estimate.resampled == unit
     width = 2 * 1.96 * levels.std() / np.sqrt(independent)
     np.testing.assert_allclose(estimate.high - estimate.low, width, rtol=0.15)
+
+
+def test_repeating_the_sentences_does_not_narrow_an_interval(llama):
+    once = read_corpus().select(["en", "de"], limit=6)
+    repeated = Corpus.from_columns("c", {tag: texts * 4 for tag, texts in once.texts.items()})
+    first, second = (compare_languages(llama, c).summary() for c in (once, repeated))
+    for end in ("low", "high"):
+        np.testing.assert_allclose(first[end], second[end])
+
+
+def test_rows_in_any_order_are_all_measured(llama):
+    shuffled = read_corpus().take([9, 2, 30, 4])
+    assert compare_languages(llama, shuffled, ["en", "de"]).sentences == 4
 
 
 def test_one_sentence_has_no_interval(llama):

@@ -18,14 +18,16 @@ def test_axes_take_the_last_fifty_or_the_last_half(count, for_axes):
 
 
 def test_the_starter_corpus_has_axis_sentences_of_its_own():
-    evaluated, axes = hold_out(read_corpus(), None)
-    assert (len(evaluated), len(axes), axes.source) == (120, 50, "starter-axes")
+    for axis_corpus in (None, read_corpus()):
+        evaluated, axes = hold_out(read_corpus(), axis_corpus)
+        assert (len(evaluated), len(axes), axes.source) == (120, 50, "starter-axes")
 
 
 def test_an_axis_sentence_is_never_evaluated():
     evaluated, axes = hold_out(numbered(100), numbered(70))
     assert axes.sentences == tuple(range(20, 70))
     assert evaluated.sentences == (*range(20), *range(70, 100))
+    assert "50 of 100 sentences" in evaluated.notes()[0]
     with pytest.raises(GlottoscopeError, match="no English sentences left"):
         hold_out(numbered(10), numbered(10))
 

@@ -110,3 +110,12 @@ def test_results_outlive_their_model(llama, tmp_path, caplog):
 
 def test_the_papers_nine_models_are_presets():
     assert len({p.model for p in PRESETS if p.description.startswith("From the")}) == 9
+
+
+def test_weights_saved_after_the_fingerprint_are_not_loaded_under_it(llama, store, host, tmp_path):
+    folder = shutil.copytree(llama, tmp_path / "model")
+    ref = choose_model(folder, "float32", "cpu", store)
+    (folder / "model.safetensors").write_bytes((llama / "model.safetensors").read_bytes())
+    with pytest.raises(GlottoscopeError, match="changed since the run began"):
+        host.model(ref)
+    assert host.model(choose_model(folder, "float32", "cpu", store))

@@ -14,6 +14,8 @@ from core import Corpus, GlottoscopeError, ablation_sweep, language_geometry, re
 from core.models.host import ModelHost
 from core.models.identity import ModelFacts
 from core.models.prompts import style_for
+from core.studies.demonstration import Demonstration
+from core.studies.dose_response import Sweep
 from core.studies.translation import GenerationUnit
 
 from . import oracles, tiny
@@ -127,6 +129,24 @@ def test_rows_do_not_depend_on_the_batches(llama, sweep, tmp_path, monkeypatch):
     pd.testing.assert_frame_equal(together, alone, rtol=1e-3)
 
 
+def test_lists_may_be_ranges_arrays_or_single_values(llama, sweep):
+    plain = sweep(llama, ["es/es"], layers=[2, 3], alphas=[2.0], controls=["random"])
+    for layers, alphas in (range(2, 4), 2), (np.array([2, 3]), np.array([2.0])), ("2,3", "2"):
+        options = {"layers": layers, "alphas": alphas, "controls": "random", "limit": np.int64(2)}
+        assert sweep(llama, "es/es", **options).signature == plain.signature
+    with pytest.raises(GlottoscopeError, match="no point"):
+        plain.point_sentences("es/es", "none", 0.3)
+
+
+def test_a_demonstration_reuses_all_of_its_sweep(llama, sweep, store):
+    texts = {"en": STARTER.texts["en"][:12], "kac": STARTER.texts["id"][:12]}
+    corpus = Corpus.from_columns("c", texts | {"es": STARTER.texts["es"][:12]})
+    options = {"corpus": corpus, "axis_corpus": None, "axis_prompts": {"kac": "A {sentence}"}}
+    study = sweep(llama, "es/es,kac/es", **options)._study
+    demonstration = Demonstration.of(study, study.pairs[0], study.corpus.take([0]))
+    assert Sweep.read(demonstration.sweep, store).complete
+
+
 def test_prompts_are_part_of_the_signature(llama, sweep):
     changes = [
         {},
@@ -214,7 +234,8 @@ def test_without_layers_a_sweep_takes_those_that_geometry_selects(llama, sweep, 
     work = Work()
     pairs = sweep(llama, "es/gl,de/es", reverse=True, layers=[], on_progress=work, **rule).pairs
     assert pairs["gl/es"] == pairs["es/gl"] == tuple(geometry.family_layers()["es,gl"]) != ()
-    assert pairs["de/es"] == pairs["es/de"] == tuple(geometry.select("de", "es")[0])
+    both_ways = set(geometry.select("de", "es")[0]) & set(geometry.select("es", "de")[0])
+    assert pairs["de/es"] == pairs["es/de"] == tuple(sorted(both_ways))
     assert "states" not in work and work["translations"]
     with pytest.raises(GlottoscopeError, match=r"No layer is selected for gl/es.*--layers"):
         sweep(llama, "gl/es", layers=[], threshold=3)
@@ -247,6 +268,9 @@ def test_a_language_without_our_prompt_takes_the_users(llama, sweep):
         ("llama", "es/es", {"alphas": [float("nan")]}, "Doses"),
         ("llama", "es/es", {"alphas": [0]}, "above 0"),
         ("llama", "es/es", {"prompt": "Translate."}, "{sentence} exactly once"),
+        ("llama", "es/es,de/es", {"prompt": "{sentence} =", "shots": 0}, "must hold {language}"),
+        ("llama", "es/es", {"layers": [2.5]}, "whole number"),
+        ("llama", "es/es", {"alphas": "much"}, "alphas cannot be"),
         ("llama", "es/es", {"style": "chat"}, "no chat template"),
         ("llama", "es/es", {"shots": 7}, "7 example translations"),
         ("llama", "es/es", {"controls": True, "unrelated": "es"}, "not unrelated"),

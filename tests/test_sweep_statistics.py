@@ -8,7 +8,7 @@ from scipy import stats
 
 from core import ablation_sweep, read_corpus
 from core.charts.word_diff import word_diff
-from core.statistics import holm, sign_flip_test
+from core.statistics import Groups, holm, sign_flip_test
 from core.studies.sweep import SweepStudy
 from core.studies.translation import GenerationUnit
 
@@ -117,7 +117,10 @@ def test_groups_part_the_sentences_by_their_baseline(planted, split, size):
 def test_the_sign_flip_test_agrees_with_scipys_exact_one():
     differences = np.random.default_rng(0).normal([0, 0.5, 1], size=(12, 3))
     exact = stats.permutation_test([differences], np.mean, permutation_type="samples").pvalue
-    np.testing.assert_allclose(sign_flip_test(differences, [None] * 12), exact, atol=0.015)
+    for repeats in (1, 3):
+        groups = Groups.of([None] * 12 * repeats, [*range(12)] * repeats)
+        p_values = sign_flip_test(np.tile(differences, (repeats, 1)), groups)
+        np.testing.assert_allclose(p_values, exact, atol=0.015)
 
 
 def test_holms_correction():

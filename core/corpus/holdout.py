@@ -26,9 +26,11 @@ def hold_out(corpus: Corpus, axis_corpus: Corpus | None) -> tuple[Corpus, Corpus
     """The sentences that may be evaluated, and those for axes.
 
     Axes take the last 50 of `axis_corpus`. Without one they take the last 50 of `corpus`, or
-    its last half if it has under 100. No sentence with the English text of one is evaluated.
+    its last half if it has under 100; the starter corpus has its own. No sentence with the English
+    text of one is evaluated.
     """
-    if axis_corpus is None and corpus.source == STARTER:
+    given = axis_corpus or corpus
+    if given.source == STARTER and (axis_corpus is None or given.digest == read_corpus().digest):
         axis_corpus = read_corpus(STARTER_AXES)
     whole = axis_corpus or corpus
     count = min(AXIS_SENTENCES, len(whole) if axis_corpus else len(whole) // 2)
@@ -40,7 +42,14 @@ def hold_out(corpus: Corpus, axis_corpus: Corpus | None) -> tuple[Corpus, Corpus
         raise CorpusError(
             f"{corpus.name} has no English sentences left to evaluate beside those for the axes."
         )
-    return corpus.take(rows), axes
+    evaluated = corpus.take(rows)
+    if dropped := last - len(rows):
+        remark = (
+            f"Not evaluated, as their English is missing or is an axis sentence: {dropped:,} of "
+            f"{last:,} sentences."
+        )
+        evaluated = replace(evaluated, remarks=(*corpus.remarks, remark))
+    return evaluated, axes
 
 
 def english_texts(corpus: Corpus) -> tuple[str | None, ...]:

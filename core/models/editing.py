@@ -67,10 +67,12 @@ class Editor:
         step = (doses * component(wide + earlier, axis))[..., None]
         if self._random:
             self._detour = earlier + step * (direction - axis)[:, None]
-        moved = step[:, -1, 0].abs()
+        edited = (wide - step * direction[:, None]).to(states.dtype)
+        # Measured after the cast, since half precision rounds a small edit.
+        moved = (edited[:, -1].float() - wide[:, -1]).norm(dim=-1)
         share = moved / wide[:, -1].norm(dim=-1).clamp(min=1e-30)
         self._measured.append((self._rows, torch.stack([moved, share, alpha != 0], dim=1)))
-        return (wide - step * direction[:, None]).to(states.dtype)
+        return edited
 
     def _stacked(self, layer: int, states: Tensor) -> tuple[Tensor, ...]:
         axes, directions = np.zeros((2, len(self._edits), states.shape[-1]), np.float32)

@@ -3,7 +3,9 @@
 import hashlib
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import ModelError
@@ -21,6 +23,7 @@ class ModelRef:
     name: str  # a Hub id, or the absolute path of a folder
     revision: str  # the Hub commit, or the folder's fingerprint
     dtype: str
+    stamp: str = field(default="", compare=False)  # of a folder's files, when it was fingerprinted
 
     @property
     def is_local(self) -> bool:
@@ -63,11 +66,19 @@ def canonical_name(model: str | os.PathLike[str]) -> str:
 def identify(name: str, dtype: str, memos: Path) -> ModelRef:
     """What `name`, a `canonical_name`, holds now."""
     if os.path.isabs(name):
-        return ModelRef(name, _fingerprint(Path(name), memos), dtype)
+        files, stamp = _model_files(Path(name))
+        return ModelRef(name, _fingerprint(files, stamp, memos), dtype, stamp)
     return ModelRef(name.partition("@")[0], _hub_commit(name), dtype)
 
 
-def check_folder(folder: Path) -> None:
+def refuse_changed(ref: ModelRef) -> None:
+    """Weights saved since the folder was fingerprinted would be stored under the old key."""
+    if _model_files(Path(ref.name))[1] != ref.stamp:
+        raise ModelError(f"The files of {ref.label} have changed since the run began. Run again.")
+
+
+def _model_files(folder: Path) -> tuple[list[Path], str]:
+    """The files, and a key of their sizes, times and inodes."""
     if not os.path.exists(folder):
         raise ModelUnavailable(f"There is no model folder {folder}.")
     if not os.path.isfile(folder / "config.json"):
@@ -75,24 +86,30 @@ def check_folder(folder: Path) -> None:
             f"{folder} is not a model folder: it has no config.json. Give the folder that "
             f"save_pretrained() wrote."
         )
-
-
-def _fingerprint(folder: Path, memos: Path) -> str:
-    """A hash of the files' content, so that a copy elsewhere is the same model.
-
-    Weights are read again only when a file's size, times or inode have changed.
-    """
-    check_folder(folder)
-
-    def digest(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    try:
+    with _reading():
         files = sorted(p for p in folder.iterdir() if p.suffix in _MODEL_FILES and p.is_file())
         stats = {str(path): path.stat() for path in files}
-        stamps = {p: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for p, s in stats.items()}
-        return remember(memos, stamps, lambda: content_key({p.name: digest(p) for p in files}))
+    stamps = {p: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for p, s in stats.items()}
+    return files, content_key(stamps)
+
+
+def _fingerprint(files: list[Path], stamp: str, memos: Path) -> str:
+    """A hash of the files' content, so that a copy elsewhere is the same model.
+
+    Weights are read again only when the `stamp` has changed.
+    """
+
+    def digest(path: Path) -> str:
+        with _reading(), path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    return remember(memos, stamp, lambda: content_key({p.name: digest(p) for p in files}))
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from error
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -19,8 +18,8 @@ from .identity import (
     ENCODER_DECODER,
     ModelFacts,
     ModelRef,
-    check_folder,
     explain_hub_error,
+    refuse_changed,
 )
 from .tokens import Tokenizer
 
@@ -115,7 +114,7 @@ def _loading(ref: ModelRef) -> Iterator[dict[str, Any]]:
     """Give the arguments that pin `from_pretrained` to `ref`, and explain what goes wrong."""
     source = {"pretrained_model_name_or_path": ref.name, "trust_remote_code": False}
     if ref.is_local:
-        check_folder(Path(ref.name))
+        refuse_changed(ref)
     else:
         source["revision"] = ref.revision
     # Its report of unused and missing weights would alarm; we check those that matter.
@@ -130,6 +129,8 @@ def _loading(ref: ModelRef) -> Iterator[dict[str, Any]]:
         raise ModelError(f"Cannot load {ref.label}: {reason}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
+    if ref.is_local:
+        refuse_changed(ref)
 
 
 def _auto_class(config: PreTrainedConfig) -> Any:

@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Sequence
 from functools import cache
+from importlib.metadata import version
 from typing import Any
 
 from .languages import is_among, language_and_script
@@ -43,6 +44,12 @@ _UNIT = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 _LOOP_REPEATS = 3
 _LOOP_UNITS = 6
 _STUTTER = re.compile(r"(\D{1,12}?)\1{9}")
+
+
+@cache
+def detector_name() -> str:
+    """With its version, as its model comes inside the package."""
+    return f"py3langid-{version('py3langid')}"
 
 
 def can_detect(tag: str) -> bool:

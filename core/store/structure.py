@@ -12,12 +12,12 @@ from .store import Store
 # their distance is.
 _PAIRS = """
     WITH items AS (
-        SELECT sentence, language, position, document, shape, size
+        SELECT sentence, language, position, document, tree, shape, size
         FROM manifest LEFT JOIN trees USING (tree)
     ), pairs AS (
         SELECT a.sentence, a.document, a.language AS language_a, b.language AS language_b,
             a.position AS position_a, b.position AS position_b,
-            a.size AS tokens_a, b.size AS tokens_b,
+            a.size AS tokens_a, b.size AS tokens_b, hash(a.tree, b.tree) AS texts,
             CASE WHEN a.shape <= b.shape THEN a.shape WHEN a.shape > b.shape THEN b.shape END
                 AS shape_a,
             CASE WHEN a.shape <= b.shape THEN b.shape WHEN a.shape > b.shape THEN a.shape END
@@ -64,7 +64,8 @@ def unmeasured_shapes(store: Store, manifest: pa.Table, method: int) -> pa.Table
 def stored_distances(store: Store, manifest: pa.Table, method: int) -> pa.Table:
     """A row for each sentence and pair that is measured, with all layers in `ted`."""
     return store.query(
-        f"""{_PAIRS} SELECT sentence, document, language_a, language_b, tokens_a, tokens_b, ted
+        f"""{_PAIRS} SELECT sentence, document, texts, language_a, language_b, tokens_a, tokens_b,
+            ted
         FROM measured WHERE ted IS NOT NULL ORDER BY sentence, position_a, position_b""",
         {"method": method},
         manifest=manifest,

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..corpus import Corpus, language_name
 from ..corpus.holdout import AXIS_SENTENCES, ENGLISH, english_texts
+from ..corpus.sources import STARTER, STARTER_AXES
 from ..errors import CorpusError, GlottoscopeError
 from ..geometry.axes import contrastive_axis
 from ..keys import content_key
@@ -186,7 +187,8 @@ class Axes:
         counts = {language: len(self.translations(language)) for language in languages}
         few = [f"{count} for {tag}" for tag, count in counts.items() if count < AXIS_SENTENCES]
         note = f"Axes rest on fewer than the thesis's {AXIS_SENTENCES} sentences: {', '.join(few)}."
-        return [note] if few else []
+        written = "The axis sentences are model-written: for trying the tool, not for publishing."
+        return [note] * bool(few) + [written] * (self.corpus.source in (STARTER, STARTER_AXES))
 
     def unknown_notes(self, languages: Sequence[str], store: Store) -> list[str]:
         keys = {self.reader.key(self.sentences(tag)[0]): tag for tag in languages}

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from ..corpus import Corpus
 from ..errors import CorpusError, GlottoscopeError
-from ..statistics import RESAMPLES, SEED, bootstrap_mean
+from ..statistics import RESAMPLES, SEED, Groups, bootstrap_mean
 from ..store import Store
 from ..store.export import signed_table, with_signature, write_rows
 from ..store.store import query_tables
@@ -115,15 +115,14 @@ class Comparison:
         # Pairs over the same sentences share their draws, so make those once.
         alike = defaultdict(list)
         for pair, rows in tables.items():
-            alike[rows["sentence"].to_numpy().tobytes()].append(pair)
+            alike[Groups.of(rows["document"].to_pylist(), rows["texts"].to_pylist())].append(pair)
 
         found = {}
-        for group in alike.values():
-            documents = tables[group[0]]["document"].to_pylist()
-            estimate = bootstrap_mean(np.hstack([_normalised(tables[p]) for p in group]), documents)
+        for groups, group in alike.items():
+            estimate = bootstrap_mean(np.hstack([_normalised(tables[p]) for p in group]), groups)
             for number, (a, b) in enumerate(group):
                 found[a, b] = [
-                    {"language_a": a, "language_b": b, "layer": layer, "sentences": len(documents)}
+                    {"language_a": a, "language_b": b, "layer": layer, "sentences": len(groups)}
                     | estimate.columns("mean", number * len(self.layers) + layer)
                     | {"resampled": estimate.resampled}
                     for layer in self.layers

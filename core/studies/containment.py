@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from ..errors import GlottoscopeError
 from ..geometry.projections import Floats, family_pairs, late_identity, select_layers
-from ..statistics import RESAMPLES, SEED, bootstrap_mean
+from ..statistics import RESAMPLES, SEED, Groups, bootstrap_mean
 from ..store import Store
 from ..store.export import signed_table, with_signature, write_rows
 from ..store.geometry import stored_projections
@@ -36,9 +36,9 @@ class _Projected(NamedTuple):
     projection: Floats
     identity: Floats
 
-    @property
-    def documents(self) -> list[str | None]:
-        return self.sentences["document"].to_pylist()
+    def groups(self, rows: np.ndarray | None = None) -> Groups:
+        sentences = self.sentences if rows is None else self.sentences.take(rows)
+        return Groups.of(sentences["document"].to_pylist(), sentences["text"].to_pylist())
 
     def measure(self, name: str) -> Floats:
         check_choice("measure", name, MEASURES)
@@ -114,7 +114,7 @@ class Geometry:
         table = []
         for language, found in self._projected.items():
             values = found.measure(measure)
-            estimate = bootstrap_mean(values.reshape(len(values), -1), found.documents)
+            estimate = bootstrap_mean(values.reshape(len(values), -1), found.groups())
             table += [
                 {"language": language, "axis": axis, "layer": layer, "measure": measure}
                 | estimate.columns("mean", column)
@@ -127,7 +127,7 @@ class Geometry:
         """The identity score rho of each language on each axis, with its 95% interval."""
         table = []
         for language, found in self._projected.items():
-            estimate = bootstrap_mean(late_identity(found.identity), found.documents)
+            estimate = bootstrap_mean(late_identity(found.identity), found.groups())
             table += [
                 {"language": language, "axis": axis}
                 | estimate.columns("rho", column)
@@ -147,8 +147,7 @@ class Geometry:
             both, ours, theirs = np.intersect1d(first, second, return_indices=True)
             if len(both):
                 there, back = self._late(a, b)[ours], self._late(b, a)[theirs]
-                documents = self._projected[a].sentences["document"].take(ours).to_pylist()
-                estimate = bootstrap_mean((there - back)[:, None], documents)
+                estimate = bootstrap_mean((there - back)[:, None], self._projected[a].groups(ours))
                 table.append(
                     {"family": family, "language": a, "axis": b}
                     | {"forward": there.mean(), "reversed": back.mean()}
@@ -200,14 +199,15 @@ class Geometry:
                 correct.get(study.probe_keys[language, k]) for k in [*self.layers, LENGTH_ONLY]
             ]
             if None not in found:
-                documents = [item.document for item in study.probed_items(language)]
-                estimate = bootstrap_mean(np.array(found, float).T, documents)
+                items = study.probed_items(language)
+                groups = Groups.of([i.document for i in items], [i.english for i in items])
+                estimate = bootstrap_mean(np.array(found, float).T, groups)
                 good = np.mean(list(labels.values()))
                 table += [
                     {"language": language, "layer": layer}
                     | estimate.columns("accuracy", layer)
                     | {"chance": max(good, 1 - good), "length_only": estimate.mean[-1]}
-                    | {"sentences": len(documents), "resampled": estimate.resampled}
+                    | {"sentences": len(groups), "resampled": estimate.resampled}
                     for layer in self.layers
                 ]
         return signed_table(table, self.signature)

@@ -35,6 +35,7 @@ class Demonstration:
         if scorer and scorer.needs_references and not any(sentence.texts.get(pair.target, ())):
             scorer = None
         single = replace(sweep, corpus=sentence, pairs=(pair,), scorer=scorer)
+        single = replace(single, other_languages=sweep.languages)
         return cls(replace(single, controls=(), unrelated={}, settings=None))
 
     @property

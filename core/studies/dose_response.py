@@ -12,8 +12,9 @@ import pandas as pd
 import pyarrow as pa
 
 from .. import scoring
+from ..errors import GlottoscopeError
 from ..geometry.quality import good_and_bad
-from ..statistics import RESAMPLES, SEED, bootstrap_mean, holm, sign_flip_test
+from ..statistics import RESAMPLES, SEED, Groups, bootstrap_mean, holm, sign_flip_test
 from ..store import Store
 from ..store.export import signed_table, with_signature, write_rows
 from ..store.sweeps import finished_rows
@@ -41,9 +42,9 @@ class _Series(NamedTuple):
         """(sentences, doses)."""
         return self.rows[column].to_numpy().reshape(-1, self.doses)
 
-    @property
-    def documents(self) -> list[str | None]:
-        return [None if pd.isna(name) else name for name in self.matrix("document")[:, 0]]
+    def groups(self, sentences: np.ndarray | slice = slice(None)) -> Groups:
+        documents, sources = (self.matrix(name)[sentences, 0] for name in ("document", "source"))
+        return Groups.of([None if pd.isna(name) else name for name in documents], list(sources))
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,8 @@ class Sweep:
         """For each pair, control and dose: the mean score, and its change with a 95% interval."""
         table: list[dict[str, Any]] = []
         for series in self._series(group):
-            change = bootstrap_mean(series.matrix("delta"), series.documents)
+            groups = series.groups()
+            change = bootstrap_mean(series.matrix("delta"), groups)
             means = {
                 name: series.matrix(name).mean(axis=0)
                 for name in ("score", "norm_removed", "share_removed", *FLAGS)
@@ -130,7 +132,7 @@ class Sweep:
             for dose, alpha in enumerate(self.alphas):
                 table.append(
                     series.names
-                    | {"alpha": alpha, "group": group, "sentences": len(series.documents)}
+                    | {"alpha": alpha, "group": group, "sentences": len(groups)}
                     | change.columns("delta", dose)
                     | {
                         "corpus_score": self._corpus_score(series, dose),
@@ -152,7 +154,7 @@ class Sweep:
             changes = series.matrix("delta")
             slopes = changes @ centred / (centred @ centred)
             harm = -self.sign * np.diff(changes)
-            estimate = bootstrap_mean(np.column_stack([slopes, harm]), series.documents)
+            estimate = bootstrap_mean(np.column_stack([slopes, harm]), series.groups())
             table.append(
                 series.names
                 | {"group": group, "sentences": len(slopes)}
@@ -181,9 +183,9 @@ class Sweep:
             if not len(both):
                 continue
             there, back = forward.matrix("delta")[ours], reverse.matrix("delta")[theirs]
-            documents = np.array(forward.documents, object)[ours].tolist()
-            estimate = bootstrap_mean(there - back, documents)
-            p_values = sign_flip_test(there - back, documents)
+            groups = forward.groups(ours)
+            estimate = bootstrap_mean(there - back, groups)
+            p_values = sign_flip_test(there - back, groups)
             table += [
                 {"target": forward.pair.target, "axis": forward.pair.axis, "alpha": alpha}
                 | {"group": group, "sentences": len(both)}
@@ -216,6 +218,11 @@ class Sweep:
         self, pair: str, control: str, alpha: float, group: str = "all"
     ) -> pa.Table:
         """The sentences behind one point, the most harmed first, each with its `baseline`."""
+        points = {(c.pair.name, c.control) for c in self._study.conditions}
+        if (pair, control) not in points or alpha not in self.alphas:
+            raise GlottoscopeError(
+                f"The sweep has no point for {pair} with the control {control!r} at alpha {alpha}."
+            )
         for series in self._series(group):
             if (series.pair.name, series.control) == (pair, control):
                 rows = series.rows[series.rows["alpha"] == alpha].drop(columns="statistics")

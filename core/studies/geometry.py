@@ -169,7 +169,8 @@ class GeometryStudy:
 
         stages = self.axes.stages(list(self.axis_keys), store, host)
         for window in windows(self.corpus.sentences):
-            items = [item for item in firsts if window[0] <= item.sentence <= window[-1]]
+            inside = set(window)
+            items = [item for item in firsts if item.sentence in inside]
             if unread := [item for item in items if item.state in to_read]:
                 cost = sum(lengths[item.state] for item in unread)
                 stages.append(Stage("states", len(unread), cost, partial(self._read, unread, host)))

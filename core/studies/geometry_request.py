@@ -39,6 +39,10 @@ class SelectionSettings(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if isinstance(self.families, str):
+            object.__setattr__(self, "families", [self.families])
+        self._listed("families", lambda names: names if isinstance(names, str) else tuple(names))
+        object.__setattr__(self, "threshold", float(self.threshold))
         check_choice("source of states", self.states, STATE_SOURCES)
         check_choice("measure to select by", self.select_by, SELECTION_MEASURES)
         if not math.isfinite(self.threshold):
@@ -49,6 +53,10 @@ class SelectionSettings(Settings):
 class GeometrySettings(SelectionSettings):
     languages: Sequence[str] = ()
     probes: bool = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._listed("languages")
 
 
 def own_families(setup: Setup, settings: SelectionSettings) -> list[tuple[str, ...]]:
@@ -146,11 +154,12 @@ class GeometryRequest:
         """What can be said before any work."""
         notes = self.setup.axes.notes(self._others)
         if not self._translations:
-            return [*self._over_corpus.corpus.notes(), *notes]
+            return list(dict.fromkeys([*self._over_corpus.corpus.notes(), *notes]))
         scorer = self._translations.scorer
         warnings = [scorer.warning(tag) for tag in self._others] if scorer else []
         generated = "The states are those of the model's own translations from English."
-        return [*self.setup.whole.remarks, generated, *notes, *filter(None, warnings)]
+        notes = [*self.setup.evaluated.remarks, generated, *notes, *filter(None, warnings)]
+        return list(dict.fromkeys(notes))
 
     @property
     def _others(self) -> list[str]:

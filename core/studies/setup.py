@@ -1,6 +1,7 @@
 """The settings that sweeps and geometry share, and what they come to for one model."""
 
-from collections.abc import Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -41,6 +42,9 @@ class Settings:
     split: str = "median"
 
     def __post_init__(self) -> None:
+        for name in ("limit", "sample", "seed", "shots", "max_new_tokens"):
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, whole_number(value, name))
         check_choice("pooling", self.pooling, POOLINGS)
         check_choice("style", self.style, (AUTO, prompts.CHAT, prompts.FEW_SHOT))
         check_choice("split", self.split, SPLITS)
@@ -52,9 +56,28 @@ class Settings:
             if (value := getattr(self, name)) is not None and value < least:
                 raise GlottoscopeError(f"{name} must be at least {least}, not {value}.")
 
+    def _listed(self, name: str, each: Callable[[Any], Any] = str) -> None:
+        """Make a tuple of a field that may be one value, many, or text with commas."""
+        value = getattr(self, name)
+        if isinstance(value, str):
+            value = [part.strip() for part in value.split(",") if part.strip()]
+        try:
+            values = tuple(map(each, value if isinstance(value, Iterable) else [value]))
+        except (TypeError, ValueError) as error:
+            raise GlottoscopeError(f"{name} cannot be {getattr(self, name)!r}.") from error
+        object.__setattr__(self, name, values)
+
     def values_of(self, kind: type["Settings"]) -> dict[str, Any]:
         """The values that a base class has too."""
         return {f.name: getattr(self, f.name) for f in fields(kind)}
+
+
+def whole_number(value: Any, name: str = "A layer") -> int:
+    """numpy's integers too, which JSON would refuse."""
+    try:
+        return int(value) if isinstance(value, str) else operator.index(value)
+    except (TypeError, ValueError) as error:
+        raise GlottoscopeError(f"{name} must be a whole number, not {value!r}.") from error
 
 
 def check_choice(name: str, value: str, options: Sequence[str]) -> None:
@@ -126,6 +149,10 @@ class Setup:
         examples = {t: self._examples(t) for t in targets} if style == prompts.FEW_SHOT else {}
         template = settings.prompt or prompts.TRANSLATION_PROMPTS[style]
         prompts.check_template(template, "prompt")
+        if "{language}" not in template and len(targets) > 1 and not any(examples.values()):
+            raise GlottoscopeError(
+                "The prompt must hold {language}, or it would be the same for every target."
+            )
         return Translator(
             self.model, style, template, settings.system, examples, settings.max_new_tokens
         )

@@ -135,7 +135,7 @@ class StructureStudy:
         unmeasured = stored.unmeasured_counts(store, self.manifest, DISTANCE_METHOD)
         stages = []
         for window in windows(self.corpus.sentences):
-            inside = (pc.field("sentence") >= window[0]) & (pc.field("sentence") <= window[-1])
+            inside = pc.field("sentence").isin(window)
             if len(rows := missing.filter(inside)):
                 tokens = sum(rows["length"].to_pylist())
                 units = partial(self._tree_units, rows, host)

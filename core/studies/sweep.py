@@ -73,6 +73,7 @@ class SweepStudy:
     generated_only: bool = False
     seed: int = 0
     settings: Mapping[str, object] | None = None  # to list it by; None if it is not listed
+    other_languages: frozenset[str] = frozenset()
 
     @property
     def model(self) -> ModelRef:
@@ -86,6 +87,12 @@ class SweepStudy:
     @property
     def targets(self) -> list[str]:
         return list(dict.fromkeys(pair.target for pair in self.pairs))
+
+    @property
+    def languages(self) -> frozenset[str]:
+        """Those that an output may be in, besides the common ones."""
+        own = (language for pair in self.pairs for language in (pair.target, pair.axis))
+        return self.other_languages | {*own, *self.unrelated.values()}
 
     @cached_property
     def conditions(self) -> dict[Condition, str]:
@@ -109,11 +116,11 @@ class SweepStudy:
 
     @cached_property
     def sources(self) -> pa.Table:
-        corpus, scorer, rows = self.corpus, self.scorer, []
+        corpus, scorer, detector, rows = self.corpus, self.scorer, scoring.detector_name(), []
         for target in self.targets:
             references = corpus.texts.get(target, (None,) * len(corpus))
             scorer_key = scorer and scorer.key(target)
-            detector_key = content_key(scoring.OUTPUT_METHOD, self._candidates(target))
+            detector_key = content_key(scoring.OUTPUT_METHOD, detector, self._candidates(target))
             for sentence, document, source, reference in zip(
                 corpus.sentences, corpus.documents, corpus.texts[ENGLISH], references, strict=True
             ):
@@ -156,6 +163,7 @@ class SweepStudy:
             **self.axes.fields(self.axis_languages),
             **self.translator.fields(),
             "scorer": self.scorer_signature,
+            "detector": scoring.detector_name(),
             "method": f"{GENERATION_METHOD}.{EDIT_METHOD}.{scoring.OUTPUT_METHOD}",
         }
         return signature_of(self.model, fields)
@@ -237,9 +245,7 @@ class SweepStudy:
 
     def _candidates(self, target: str) -> list[str]:
         """Of languages that the detector cannot tell apart, it names the first."""
-        own = {language for pair in self.pairs for language in (pair.target, pair.axis)}
-        others = sorted({*scoring.COMMON_LANGUAGES, *own, *self.unrelated.values()} - {target})
-        return [target, *others]
+        return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
 
     def _controls(self, pair: Pair) -> Sequence[str]:
         """Nothing is left of an axis when it is itself projected out."""

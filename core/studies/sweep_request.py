@@ -24,7 +24,7 @@ from .geometry_request import (
     own_families,
     thesis_families,
 )
-from .setup import Setup, check_choice
+from .setup import Setup, check_choice, whole_number
 from .sweep import CONTROLS, Pair, SweepStudy
 from .work import Stage, Study
 
@@ -59,6 +59,10 @@ class SweepSettings(SelectionSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        for name in ("pairs", "presets", "controls"):
+            self._listed(name)
+        self._listed("alphas", float)
+        self._listed("layers", whole_number)
         check_choice("positions", self.positions, POSITIONS)
         for preset in self.presets:
             check_choice("preset", preset, list(PRESETS))
@@ -120,7 +124,7 @@ class SweepRequest:
                 if not layers:
                     each = "; ".join(f"{name}: {found}" for name, found in selected.items())
                     raise GlottoscopeError(
-                        f"No layer is selected for {pair.name}, as its family's pairs share none "
+                        f"No layer is selected for {pair.name}, as these pairs share none "
                         f"({each}). Give the layers to edit with --layers."
                     )
                 pair = pair._replace(layers=tuple(sorted(layers)))
@@ -135,7 +139,7 @@ class SweepRequest:
     def notes(self) -> list[str]:
         corpus = self._draft.corpus
         notes = corpus.notes() if self.scorer.needs_references else list(corpus.remarks)
-        notes += self._draft.notes()
+        notes = list(dict.fromkeys([*notes, *self._draft.notes()]))
         if self.settings.presets and not self.settings.layers and not self._is_apertus:
             notes.append("The presets' layers are those of Apertus-8B, so they are not used here.")
         if self._selection:
@@ -171,14 +175,14 @@ class SweepRequest:
     def _families(self) -> dict[str, list[tuple[str, str]]]:
         """For each pair without layers, the pairs whose common layers it gets.
 
-        Those are its family's or, outside any family, its own. A reverse gets its forward's.
+        Those are its family's or, outside any family, itself and its reverse.
         """
         setup, settings = self.setup, self.settings
         known = own_families(setup, settings) or thesis_families(measurable(setup, settings))
         found: dict[str, list[tuple[str, str]]] = {}
         for pair in self._draft.pairs:
             if not pair.layers:
-                own = found.get(f"{pair.axis}/{pair.target}", [(pair.target, pair.axis)])
+                own = sorted({(pair.target, pair.axis), (pair.axis, pair.target)})
                 related = (f for f in known if len({pair.target, pair.axis} & {*f}) == 2)
                 found[pair.name] = next(map(family_pairs, related), own)
         return found
