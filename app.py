@@ -18,6 +18,12 @@ QUESTIONS = {
         "differently the model organises the two. See it for every pair of languages.",
         "Compare languages",
     ),
+    "Models": (
+        "What does post-training change?",
+        "Set two models' trees for the same text against each other, language by language, and "
+        "see whether the distances between languages survive.",
+        "Compare models",
+    ),
     "Geometry": (
         "Does one language lie inside another?",
         "A language's axis is the direction from English to it. See how far other languages reach "
@@ -34,7 +40,7 @@ QUESTIONS = {
 
 with page("Glottoscope"):
     st.markdown("See how a language model organises different languages.")
-    with st.grid(2):
+    with st.grid(3):
         for name, (question, answer, action) in QUESTIONS.items():
             with st.card(question):
                 st.markdown(answer)

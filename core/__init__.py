@@ -9,13 +9,22 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .corpus import Corpus, read_corpus
     from .errors import GlottoscopeError
-    from .library import ablation_sweep, compare_languages, language_geometry, sentence_trees
+    from .library import (
+        ablation_sweep,
+        compare_languages,
+        compare_models,
+        language_geometry,
+        language_metrics,
+        sentence_trees,
+    )
     from .structure.distance import tree_edit_distances
     from .structure.sentence_trees import SentenceTrees
     from .structure.trees import spanning_trees
     from .studies.comparison import Comparison
     from .studies.containment import Geometry
     from .studies.dose_response import Sweep
+    from .studies.metrics import Metrics
+    from .studies.model_comparison import ModelComparison
     from .studies.runner import Progress
 
 __all__ = [
@@ -23,12 +32,16 @@ __all__ = [
     "Corpus",
     "Geometry",
     "GlottoscopeError",
+    "Metrics",
+    "ModelComparison",
     "Progress",
     "SentenceTrees",
     "Sweep",
     "ablation_sweep",
     "compare_languages",
+    "compare_models",
     "language_geometry",
+    "language_metrics",
     "read_corpus",
     "sentence_trees",
     "spanning_trees",
@@ -39,12 +52,16 @@ _MODULES = {
     "Corpus": ".corpus",
     "Geometry": ".studies.containment",
     "GlottoscopeError": ".errors",
+    "Metrics": ".studies.metrics",
+    "ModelComparison": ".studies.model_comparison",
     "Progress": ".studies.runner",
     "SentenceTrees": ".structure.sentence_trees",
     "Sweep": ".studies.dose_response",
     "ablation_sweep": ".library",
     "compare_languages": ".library",
+    "compare_models": ".library",
     "language_geometry": ".library",
+    "language_metrics": ".library",
     "read_corpus": ".corpus",
     "sentence_trees": ".library",
     "spanning_trees": ".structure.trees",

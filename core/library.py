@@ -7,21 +7,26 @@ from typing import TYPE_CHECKING, Any
 
 from .corpus import STARTER, Corpus, read_corpus
 from .models.host import ModelHost
+from .models.identity import ModelFacts, ModelRef
 from .scoring import ScorerRef
 from .store import Store
 from .structure.sentence_trees import SentenceTrees
-from .studies.comparison import Comparison, pair_count
+from .studies.comparison import Comparison
+from .studies.comparison_request import ComparisonRequest
 from .studies.geometry_request import GeometryRequest, GeometrySettings
 from .studies.model_choice import FactsStudy, choose_model
+from .studies.model_comparison import ModelComparison
 from .studies.runner import Progress, run
 from .studies.setup import Settings, Setup, choose_scorer
 from .studies.structure import StructureStudy
 from .studies.sweep import CONTROLS
 from .studies.sweep_request import SweepRequest, SweepSettings
+from .studies.work import Request
 
 if TYPE_CHECKING:
     from .studies.containment import Geometry
     from .studies.dose_response import Sweep
+    from .studies.metrics import Metrics
 
 PathLike = str | os.PathLike[str]
 
@@ -31,6 +36,7 @@ def compare_languages(
     corpus: Corpus | PathLike = STARTER,
     languages: Sequence[str] | None = None,
     *,
+    controls: bool = False,
     limit: int | None = None,
     sample: int | None = None,
     seed: int = 0,
@@ -46,11 +52,72 @@ def compare_languages(
     the model is not loaded if it lacks nothing. Warnings go to the "glottoscope" logger.
     """
     chosen = _corpus(corpus).select(languages, limit=limit, sample=sample, seed=seed)
-    pair_count(chosen)
     store = Store(cache)
     study = StructureStudy(choose_model(model, dtype, device, store), chosen, special_tokens)
-    _run(study, store, device, on_progress)
-    return Comparison.read(study, store)
+    request = ComparisonRequest(study, controls=controls)
+    _run(request, [study], store, ModelHost(device), on_progress)
+    return Comparison.read(request, store)
+
+
+def compare_models(
+    model: PathLike,
+    against: PathLike,
+    corpus: Corpus | PathLike = STARTER,
+    languages: Sequence[str] | None = None,
+    *,
+    controls: bool = False,
+    limit: int | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    special_tokens: bool = True,
+    device: str = "auto",
+    dtype: str = "auto",
+    cache: PathLike | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+) -> ModelComparison:
+    """Tree edit distances between two models, for each sentence, language and layer.
+
+    The models are in memory one after the other.
+    """
+    chosen = _corpus(corpus).select(languages, limit=limit, sample=sample, seed=seed)
+    store = Store(cache)
+    first, second = (choose_model(name, dtype, device, store) for name in (model, against))
+    request = ComparisonRequest(StructureStudy(first, chosen, special_tokens), second, controls)
+    _run(request, request.structures, store, ModelHost(device), on_progress)
+    return ModelComparison.read(request, store)
+
+
+def language_metrics(
+    model: PathLike,
+    corpus: Corpus | PathLike = STARTER,
+    languages: Sequence[str] | None = None,
+    *,
+    limit: int | None = None,
+    sample: int | None = None,
+    seed: int = 0,
+    special_tokens: bool = True,
+    device: str = "auto",
+    dtype: str = "auto",
+    cache: PathLike | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **options: Any,
+) -> "Metrics":
+    """Token counts, perplexity, cosine and L2, translation into English, and typology.
+
+    `options` are the other options of `glottoscope metrics`, such as `metrics` and `prompt`.
+    """
+    from .studies.metrics import Metrics
+    from .studies.metrics_request import MetricsRequest, MetricsSettings
+
+    settings, whole = MetricsSettings(**options), _corpus(corpus)
+    chosen = whole.select(languages, limit=limit, sample=sample, seed=seed)
+    store, host = Store(cache), ModelHost(device)
+    study = StructureStudy(choose_model(model, dtype, device, store), chosen, special_tokens)
+    request = MetricsRequest(study, _facts(study.model, store, host), whole, settings)
+    _run(request, [study], store, host, on_progress)
+    metrics = Metrics.read(request, store)
+    _warn(metrics.notes)
+    return metrics
 
 
 def sentence_trees(
@@ -67,7 +134,7 @@ def sentence_trees(
     corpus = Corpus.typed(text)
     store = Store(cache)
     study = StructureStudy(choose_model(model, dtype, device, store), corpus, special_tokens)
-    _run(study, store, device, on_progress)
+    _run(study, [study], store, ModelHost(device), on_progress)
     [trees] = study.trees(store).values()
     return trees
 
@@ -152,12 +219,17 @@ def _set_up(
 ) -> Setup:
     whole = _corpus(corpus, settings.encoding)
     for_axes = None if axis_corpus is None else _corpus(axis_corpus, settings.encoding)
-    finding = FactsStudy(choose_model(model, dtype, host.device, store))
+    ref = choose_model(model, dtype, host.device, store)
+    return Setup(ref, _facts(ref, store, host), whole, for_axes, settings)
+
+
+def _facts(model: ModelRef, store: Store, host: ModelHost) -> ModelFacts:
+    finding = FactsStudy(model)
     if (facts := finding.read(store)) is None:
         run(finding, store, host)
         facts = finding.read(store)
     assert facts
-    return Setup(finding.subject, facts, whole, for_axes, settings)
+    return facts
 
 
 def _corpus(corpus: Corpus | PathLike, encoding: str = "utf-8") -> Corpus:
@@ -170,8 +242,15 @@ def _warn(notes: Sequence[str]) -> None:
 
 
 def _run(
-    study: StructureStudy, store: Store, device: str, on_progress: Callable[[Progress], None] | None
+    request: Request,
+    studies: Sequence[StructureStudy],
+    store: Store,
+    host: ModelHost,
+    on_progress: Callable[[Progress], None] | None,
 ) -> None:
-    _warn(study.corpus.notes())
-    run(study, store, ModelHost(device), record=not study.corpus.is_typed, on_progress=on_progress)
-    _warn(study.notes(store))
+    """Run `request`, with the notes of the `studies` that it makes trees for."""
+    corpus = studies[0].corpus
+    _warn(corpus.notes())
+    run(request, store, host, record=not corpus.is_typed, on_progress=on_progress)
+    for study in studies:
+        _warn(study.notes(store))

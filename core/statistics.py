@@ -1,8 +1,9 @@
 """Seeded intervals and tests over sentences."""
 
-from collections.abc import Hashable, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ FLIPS = 9999
 SEED = 0
 MIN_DOCUMENTS = 20
 _DRAWS_AT_ONCE = 2**22
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,23 @@ def bootstrap_mean(values: NDArray[np.float64], groups: Groups) -> Estimate:
     if len(sizes) < 2:
         low = high = np.full(values.shape[1], np.nan)
     return Estimate(values.mean(axis=0), low, high, groups.unit, resamples)
+
+
+def bootstrap_means(
+    samples: Mapping[Key, tuple[NDArray[np.float64], Groups]],
+) -> dict[Key, Estimate]:
+    """`bootstrap_mean` of each sample. Draws that several of them share are made once."""
+    alike = defaultdict(list)
+    for key, (_, groups) in samples.items():
+        alike[groups].append(key)
+    found = {}
+    for groups, keys in alike.items():
+        whole = bootstrap_mean(np.hstack([samples[key][0] for key in keys]), groups)
+        ends = np.cumsum([samples[key][0].shape[1] for key in keys])
+        for key, start, stop in zip(keys, [0, *ends], ends, strict=False):
+            means, lows, highs = (a[start:stop] for a in (whole.mean, whole.low, whole.high))
+            found[key] = Estimate(means, lows, highs, groups.unit, whole.resamples[:, start:stop])
+    return {key: found[key] for key in samples}
 
 
 def sign_flip_test(differences: NDArray[np.float64], groups: Groups) -> NDArray[np.float64]:

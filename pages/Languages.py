@@ -1,37 +1,40 @@
-"""Tree edit distances between languages."""
+"""Tree edit distances between languages, and the metrics to read them beside."""
 
 import streamlit as st
 
-from core.studies.comparison import Comparison, pair_count
-from core.studies.structure import StructureStudy
-from pages.ui import distances
+from core.studies.comparison import Comparison
+from core.studies.comparison_request import ComparisonRequest
+from pages.ui import distances, glance_views, length_views, metric_views, url
 from pages.ui.choice import choose
 from pages.ui.engine import store
 from pages.ui.frame import page
-from pages.ui.progress import offer
-from pages.ui.text import counted, literal, show_notes, show_signature, show_warnings
+from pages.ui.text import literal, show_notes, show_signature
+
+VIEWS = {"distance": "Tree distance", "metrics": "Other metrics", "glance": "At a glance"}
 
 with page("Languages"):
     choice = choose()
-    pair_count(choice.corpus)
-    study = StructureStudy(choice.model, choice.corpus, choice.special_tokens)
-    comparison = Comparison.read(study, store())
-    size = f"{counted(len(study.corpus), 'sentence')} in {len(study.corpus.languages)} languages"
-    subject = f"{study.model.label} on {study.corpus.name}: {size}"
+    request = ComparisonRequest(choice.structure(), controls=length_views.wanted())
+    subject = f"{choice.model.label} on {choice.corpus.name}: {choice.size}"
     st.caption(literal(subject))
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    view = url.segments(bar, "View", "view", VIEWS)
 
-    # A container of its own keeps the charts in place when the job ends.
-    with st.container():
-        if not comparison.complete:
-            hint = (
-                "Only what is missing is computed. It runs in the background, and the charts "
-                "fill in as it goes."
-            )
-            offer(study, subject, "Compare the languages", hint)
+    signature = None
+    if view == "distance":
+        comparison = Comparison.read(request, store())
+        hint = "It runs in the background, and the charts fill in as it goes."
+        length_views.offer_comparison(comparison, request, subject, "Compare the languages", hint)
         if comparison.layers:
-            show_warnings(study.notes(store()))
-    if comparison.layers:
-        distances.show(comparison, study)
-    show_notes(study.corpus.notes())
-    if comparison.layers:
-        show_signature(comparison.signature)
+            distances.show(comparison, len(choice.corpus), bar)
+            signature = comparison.signature
+    else:
+        [metrics] = metric_views.measured(choice, [choice.model], subject, bar)
+        if metrics.comparison and metrics.comparison.layers:
+            show = glance_views.show if view == "glance" else metric_views.show_one
+            show(metrics, metrics.comparison, bar)
+            show_notes(metrics.notes)
+            signature = metrics.signature
+    show_notes(choice.corpus.notes())
+    if signature:
+        show_signature(signature)

@@ -26,7 +26,7 @@ with page("Trees"):
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
             study = StructureStudy(choice.model, sentence, choice.special_tokens)
-            if found := sources.sentence_trees(study):
+            for found in sources.model_trees([study]):
                 colours = language_colours([*dict.fromkeys([*choice.corpus.languages, *found])])
                 tree_viewer([Panel(language_name(t), colours[t], found[t]) for t in found])
                 show_notes(sentence.notes())

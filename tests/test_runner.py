@@ -6,6 +6,7 @@ import pytest
 
 from core import Comparison, Corpus, GlottoscopeError, compare_languages, read_corpus
 from core.studies import structure
+from core.studies.comparison_request import ComparisonRequest
 from core.studies.jobs import JobQueue
 from core.studies.runner import run, steps
 from core.studies.structure import StructureStudy
@@ -56,13 +57,13 @@ def test_a_stopped_run_keeps_its_work_and_resumes(stop, llama, ref, store, host,
             running.throw(KeyboardInterrupt)
 
     assert len(store.query("FROM trees")) == done < 72
-    so_far = Comparison.read(study, store)
+    so_far = Comparison.read(ComparisonRequest(study), store)
     assert not so_far.complete
     assert so_far.signature.endswith("partial:8")
     assert set(so_far.rows()["sentence"].to_pylist()) == set(range(8))
     assert computed(llama, study.corpus, None)["trees"] == 72 - done
     unbroken = compare_languages(llama, study.corpus, cache=tmp_path / "other")
-    assert Comparison.read(study, store).rows() == unbroken.rows()
+    assert Comparison.read(ComparisonRequest(study), store).rows() == unbroken.rows()
 
 
 def test_a_long_sentence_is_refused_before_the_model_loads(ref, store, host):
@@ -117,5 +118,5 @@ def test_the_queue_outlives_cancelled_and_failed_jobs(ref, store, host, gate):
     assert (cancelled.state, failed.state, len(sizes)) == ("cancelled", "failed", 1)
     assert "3,001 tokens" in failed.error
     assert queue.submit(study, "resumed").ended.wait(60)
-    assert Comparison.read(study, store).complete
+    assert Comparison.read(ComparisonRequest(study), store).complete
     assert sum(sizes) == 60

@@ -140,7 +140,8 @@ def _with_controls(
     rows = rows[rows["pair"] == pair]
     colours = {names[c]: _CONTROL_COLOURS.get(c, _ABLATION) for c in rows["control"].unique()}
     colour = coloured(colours, orient="bottom", columns=2)
-    return rows.assign(series=rows["control"].map(names)), colour
+    # Reversed, so that the ablation is drawn over its controls and takes the clicks.
+    return rows.assign(series=rows["control"].map(names))[::-1], colour
 
 
 def _dose_axis(rows: pd.DataFrame) -> alt.X:

@@ -1,4 +1,4 @@
-"""Charts of the distances between languages (structure paper, Figures 5-7 and 14)."""
+"""Charts of the distances between languages (structure paper, Figures 3-16)."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
@@ -6,12 +6,14 @@ from typing import Any, Literal
 import altair as alt
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..corpus import language_name
-from .marks import banded_lines, coloured, frame, layer_axis, named_colours, rule
+from .marks import banded_lines, coloured, frame, layer_axis, named_colours, rule, span
 
-CELL = "cell"  # the name of the heatmap's selection
-_DISTANCE = "Normalised distance"
+CELL, POINT = "cell", "point"  # the names of selections
+DISTANCE = "Normalised distance"
+_DEPTH = alt.X("depth:Q", title="Relative depth", axis=alt.Axis(format="%", grid=False))
 _LABELLED_UP_TO = 12
 
 
@@ -19,12 +21,12 @@ def heatmap(
     means: pa.Table, languages: Sequence[str], layer: int, chosen: tuple[str, str] | None = None
 ) -> alt.LayerChart:
     """Each pair's mean at one layer, from `Comparison.means`. Its cells can be clicked."""
-    cells = _cells(means, [layer])
-    domain = _span(cells["mean"])
+    cells = _cells(at_layer(means, layer))
+    domain = span(cells, "mean")
     cells = cells.assign(chosen=(cells["row"] + " " + cells["column"]) == " ".join(chosen or ()))
     grid = _grid(cells, languages, named=True)
     click = alt.selection_point(CELL, fields=["row", "column"], toggle=False, clear=False)
-    layers = [_squares(grid, domain, "pointer").add_params(click)]
+    layers = [_squares(grid, domain, "pointer", DISTANCE).add_params(click)]
     if len(languages) <= _LABELLED_UP_TO:
         layers.append(_values(grid, domain, ".3f" if len(languages) <= 8 else ".2f"))
     # Only a stroke, so that it does not take the clicks of the cell below.
@@ -33,41 +35,66 @@ def heatmap(
     return alt.LayerChart(layer=layers, height=min(max(48 * len(languages), 380), 560) + 90)
 
 
+def at_layer(table: pa.Table, layer: int) -> pa.Table:
+    return table.filter(pc.field("layer") == layer)
+
+
 def small_multiples(
-    means: pa.Table, languages: Sequence[str], layers: Mapping[str, int]
+    panels: Mapping[str, pa.Table], languages: Sequence[str], measure: str = DISTANCE
 ) -> list[alt.LayerChart]:
-    """A heatmap for each of `layers`, by its name, all on one colour scale."""
-    cells = _cells(means, list(layers.values()))
-    domain = _span(cells["mean"])
+    """A heatmap of each panel's `mean` by pair, under its title, all on one colour scale."""
+    cells = {name: _cells(rows) for name, rows in panels.items()}
+    domain = span(pd.concat(cells.values()), "mean")
     charts = []
-    for name, layer in layers.items():
-        grid = _grid(cells[cells["layer"] == layer], languages, named=False)
-        marks = [_squares(grid, domain, "default")]
-        if len(languages) <= 8:
+    for name, own in cells.items():
+        grid = _grid(own, languages, named=False)
+        marks = [_squares(grid, domain, "default", measure)]
+        if len(languages) <= (8 if len(panels) > 2 else _LABELLED_UP_TO):
             marks.append(_values(grid, domain, ".2f", size=10))
-        title = alt.Title(f"{name.capitalize()}: layer {layer}", fontSize=13)
-        charts.append(alt.LayerChart(layer=marks, height=380, title=title))
+        charts.append(alt.LayerChart(layer=marks, height=380, title=alt.Title(name, fontSize=13)))
     return charts
 
 
-def layer_curves(summary: pa.Table, languages: Sequence[str], layer: int) -> alt.LayerChart:
-    """Distance from the pivot by layer with 95% bands, from `Comparison.summary(pivot)`."""
-    rows = frame(summary)
-    colour = coloured(named_colours(languages, rows["language_b"].tolist()))
-    rows = rows.assign(series=rows["language_b"].map(language_name))
-    lines = banded_lines(rows, layer_axis(int(rows["layer"].max())), "mean", _DISTANCE, colour)
-    return alt.LayerChart(layer=[rule(x=layer), *lines], height=360)
+def layer_curves(
+    summaries: Sequence[pa.Table],
+    languages: Sequence[str],
+    layers: Sequence[int],
+    measure: str = DISTANCE,
+    *,
+    series: str = "language_b",
+    value: str = "mean",
+    narrow: bool = False,
+    clickable: bool = False,
+) -> list[alt.LayerChart]:
+    """For each summary, a curve with its 95% band for each language, and a rule at its layer.
+
+    They share their scales. Summaries of models of different depth are drawn by relative depth.
+    """
+    frames = [frame(summary) for summary in summaries]
+    domain = span(pd.concat(frames), value, "low", "high")
+    relative = len({rows["layer"].max() for rows in frames}) > 1
+    legend = {"orient": "bottom", "columns": 4} if narrow or len(frames) > 1 else {}
+    charts = []
+    for rows, layer in zip(frames, layers, strict=True):
+        last = int(rows["layer"].max())
+        colour = coloured(named_colours(languages, rows[series].tolist()), **legend)
+        rows = rows.assign(series=rows[series].map(language_name), depth=rows["layer"] / last)
+        x = _DEPTH if relative else layer_axis(last)
+        *lines, points = banded_lines(rows, x, value, measure, colour, domain=domain)
+        if clickable:
+            click = alt.selection_point(POINT, fields=[series, "layer"], toggle=False, clear=False)
+            points = points.mark_circle(size=40, cursor="pointer").add_params(click)
+        marks = [rule(x=layer / last if relative else layer), *lines, points]
+        charts.append(alt.LayerChart(layer=marks, height=480 if clickable else 380))
+    return charts
 
 
-def _cells(means: pa.Table, layers: list[int]) -> pd.DataFrame:
+def _cells(means: pa.Table) -> pd.DataFrame:
     """Each pair on both sides of the diagonal."""
-    rows = means.to_pandas().query("layer in @layers")
     sides = [
-        rows.assign(
-            row=rows[f"language_{first}"],
-            column=rows[f"language_{second}"],
-            row_tokens=rows[f"tokens_{first}"],
-            column_tokens=rows[f"tokens_{second}"],
+        means.to_pandas().rename(
+            columns={f"language_{first}": "row", f"language_{second}": "column"}
+            | {f"tokens_{first}": "row_tokens", f"tokens_{second}": "column_tokens"}
         )
         for first, second in ("ab", "ba")
     ]
@@ -75,11 +102,6 @@ def _cells(means: pa.Table, layers: list[int]) -> pd.DataFrame:
     return cells.assign(
         row_name=cells["row"].map(language_name), column_name=cells["column"].map(language_name)
     )
-
-
-def _span(values: pd.Series) -> list[float]:
-    low, high = float(values.min()), float(values.max())
-    return [low, high] if high > low else [low - 0.05, high + 0.05]
 
 
 def _grid(cells: pd.DataFrame, languages: Sequence[str], *, named: bool) -> alt.Chart:
@@ -103,24 +125,27 @@ def _grid(cells: pd.DataFrame, languages: Sequence[str], *, named: bool) -> alt.
 
 
 def _squares(
-    grid: alt.Chart, domain: list[float], cursor: Literal["default", "pointer"]
+    grid: alt.Chart, domain: list[float], cursor: Literal["default", "pointer"], measure: str
 ) -> alt.Chart:
     key = alt.Legend(orient="bottom", format=".2f", gradientThickness=8, gradientLength=180)
+    sampled = [
+        alt.Tooltip("sentences:Q", title="N"),
+        alt.Tooltip("row_tokens:Q", title="Mean tokens, row", format=".1f"),
+        alt.Tooltip("column_tokens:Q", title="Mean tokens, column", format=".1f"),
+    ]
     return grid.mark_rect(cornerRadius=2, cursor=cursor).encode(
         # Brighter is nearer, as in the paper.
         color=alt.Color(
             "mean:Q",
-            title=_DISTANCE,
+            title=measure,
             scale=alt.Scale(scheme="viridis", reverse=True, domain=domain),
             legend=key,
         ),
         tooltip=[
             alt.Tooltip("row_name:N", title="Row"),
             alt.Tooltip("column_name:N", title="Column"),
-            alt.Tooltip("mean:Q", title="Mean", format=".3f"),
-            alt.Tooltip("sentences:Q", title="N"),
-            alt.Tooltip("row_tokens:Q", title="Mean tokens, row", format=".1f"),
-            alt.Tooltip("column_tokens:Q", title="Mean tokens, column", format=".1f"),
+            alt.Tooltip("mean:Q", title=measure, format=".3f"),
+            *(sampled if "row_tokens" in grid.data else []),
         ],
     )
 

@@ -42,13 +42,13 @@ def banded_lines(
     digits: str = ".3f",
     zero: bool = False,
     point_size: int = 26,
+    domain: Sequence[float] | None = None,
 ) -> list[alt.Chart]:
     """Bands (if `rows` has `low` and `high`), lines and points: one of each for each `series`."""
     focus = alt.selection_point(fields=["series"], on="pointerdown[false]", bind="legend")
     base = alt.Chart(rows).encode(x, colour)
-    y = alt.Y(
-        f"{value}:Q", title=title, scale=alt.Scale(zero=zero), axis=alt.Axis(labelFlush=False)
-    )
+    scale = alt.Scale(domain=list(domain), nice=True) if domain else alt.Scale(zero=zero)
+    y = alt.Y(f"{value}:Q", title=title, scale=scale, axis=alt.Axis(labelFlush=False))
 
     def faded(opacity: float) -> Any:
         return alt.when(focus).then(alt.value(opacity)).otherwise(alt.value(opacity / 8))
@@ -71,6 +71,13 @@ def banded_lines(
     lines = base.mark_line(strokeWidth=2, aria=False).encode(y, opacity=faded(1)).add_params(focus)
     points = base.mark_circle(size=point_size).encode(y, opacity=faded(1), tooltip=tooltip)
     return [*bands, lines, points]
+
+
+def span(rows: pd.DataFrame, *columns: str) -> list[float]:
+    """From the least value to the greatest, and never a single point."""
+    values = rows[list(columns)].astype(float).stack()
+    low, high = float(values.min()), float(values.max())
+    return [low, high] if high > low else [low - 0.05, high + 0.05]
 
 
 def rule(**at: float) -> alt.Chart:

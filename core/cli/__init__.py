@@ -13,6 +13,7 @@ from .app import app
 from .compare import compare
 from .corpus import corpus
 from .geometry import geometry
+from .metrics import metrics
 from .sweep import sweep
 from .trees import trees
 
@@ -30,7 +31,7 @@ class _Notes(logging.Handler):
         click.echo(f"Note: {record.getMessage()}", err=True)
 
 
-@click.group(cls=_Commands, commands=[app, compare, corpus, geometry, sweep, trees])
+@click.group(cls=_Commands, commands=[app, compare, corpus, geometry, metrics, sweep, trees])
 @click.version_option(VERSION, prog_name="glottoscope")
 def commands() -> None:
     """See how a language model organises different languages."""

@@ -1,6 +1,6 @@
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -8,49 +8,110 @@ from . import options
 from .progress import progress_bars
 from .tables import aligned, interval
 
+if TYPE_CHECKING:
+    from ..studies.comparison import Comparison
+    from ..studies.model_comparison import ModelComparison
+
 Row = dict[str, Any]
 
 
 @click.command()
 @options.model
+@click.option("--against", metavar="MODEL", help="Compare --model with this one, in each language.")
+@click.option(
+    "--controls",
+    is_flag=True,
+    help="Add the length controls: the floor, equal length and unrelated sentences.",
+)
 @options.special_tokens
 @options.corpus
 @options.languages
 @options.sentences
-@click.option(
-    "--layer", type=click.IntRange(0), metavar="K", help="The layer to print.  [default: middle]"
-)
+@options.layer
 @options.out
 @options.file("--summary", "Write each pair's mean and 95% interval at every layer.")
 def compare(
     corpus: str,
     encoding: str,
+    against: str | None,
     layer: int | None,
     out: Path | None,
     summary: Path | None,
     **settings: Any,
 ) -> None:
-    """Measure the tree edit distance between languages, at every layer."""
+    """Measure the tree edit distance between languages or between models, at every layer."""
     from ..corpus import read_corpus
-    from ..library import compare_languages
+    from ..library import compare_languages, compare_models
     from ..store.export import write_rows
 
     whole = read_corpus(corpus, encoding=encoding)
     options.check_destinations(whole.files, out, summary)
     with progress_bars() as show:
-        comparison = compare_languages(corpus=whole, on_progress=show, **settings)
+        settings |= {"corpus": whole, "on_progress": show}
+        models = None if against is None else compare_models(against=against, **settings)
+        comparison = models or compare_languages(**settings)
 
-    estimates = comparison.summary()
     if out:
         comparison.write(out)
     if summary:
-        write_rows(estimates, summary)
+        write_rows(comparison.controls() if settings["controls"] else comparison.summary(), summary)
     layer = comparison.landmarks["middle"] if layer is None else layer
     comparison.check_layer(layer)
-    rows = [row for row in estimates.to_pylist() if row["layer"] == layer]
     heading = f"Mean normalised tree edit distance at layer {layer} of {comparison.layers[-1]}"
-    parts = [heading, _matrix(rows, comparison.languages), _ranking(rows), comparison.signature]
-    click.echo("\n\n".join(parts))
+    if models:
+        parts = _between_models(models, layer, heading)
+    else:
+        rows = _at(comparison.summary(), layer)
+        parts = [heading, _matrix(rows, comparison.languages), _ranking(rows)]
+    if settings["controls"]:
+        parts.append(_controls(comparison, layer))
+    if not models:
+        hint = "" if settings["controls"] else " For more, add --controls."
+        parts.append(f"{comparison.length_effect(layer)}{hint}")
+    click.echo("\n\n".join([*parts, comparison.signature]))
+
+
+def _at(table: Any, layer: int) -> list[Row]:
+    return [row for row in table.to_pylist() if row["layer"] == layer]
+
+
+def _between_models(comparison: "ModelComparison", layer: int, heading: str) -> list[str]:
+    agreement = {row["language_a"]: row for row in _at(comparison.agreement(), layer)}
+    lines = []
+    for row in _at(comparison.summary(), layer):
+        line = [row["language_a"], f"{row['mean']:.3f}", interval(row, ".3f")]
+        line += [str(row["sentences"]), row["resampled"]]
+        if same := agreement.get(row["language_a"]):
+            lines.append([*line, f"{same['mean']:.1%}", str(same["sentences"])])
+        else:
+            lines.append([*line, "tokens differ", "0"])
+    header = ["language", "mean", "95% interval", "N", "resampled", "edge agreement", "N"]
+    (first, second), layers = comparison.models, (layer, comparison.matched_layers[layer])
+    parts = [f"{heading} between {first} and {second} (its layer {layers[1]})"]
+    parts.append(aligned([header, *lines]))
+    for name, at, own in zip(comparison.models, layers, comparison.within, strict=False):
+        parts.append(f"Between languages in {name}, at layer {at}")
+        parts.append(_matrix(_at(own.means(), at), own.languages))
+    return parts
+
+
+def _controls(comparison: "Comparison", layer: int) -> str:
+    lines = [
+        [
+            "/".join(dict.fromkeys([row["language_a"], row["language_b"]])),
+            row["view"].replace("_", " "),
+            f"{row['mean']:.3f}",
+            interval(row, ".3f"),
+            *(
+                ["", ""]
+                if row["view"] == "paper"
+                else [f"{row['difference']:+.3f}", interval(row, "+.3f", "difference_")]
+            ),
+        ]
+        for row in comparison.controls(layer=layer).to_pylist()
+    ]
+    header = ["pair", "view", "mean", "95% interval", "paper less it", "95% interval, paired"]
+    return f"Length controls\n\n{aligned([header, *lines])}"
 
 
 def _matrix(rows: list[Row], languages: Sequence[str]) -> str:

@@ -83,6 +83,9 @@ cache = click.option(
 device = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, mps, cuda or cuda:N."
 )
+layer = click.option(
+    "--layer", type=click.IntRange(0), metavar="K", help="The layer to print.  [default: middle]"
+)
 out = file("--out", "Write the per-sentence rows as .csv, .parquet or .jsonl.")
 model = _together(
     click.option(
@@ -152,7 +155,7 @@ axes = _together(
 comet_python = click.option(
     "--comet-python", metavar="PATH", help="Score through the unbabel-comet package of this Python."
 )
-translation = _together(
+generation = _together(
     click.option(
         "--style",
         type=click.Choice(["auto", "chat", "few-shot"]),
@@ -160,8 +163,11 @@ translation = _together(
     ),
     click.option("--prompt", metavar="TEMPLATE", help="With {sentence}, and {language} if wanted."),
     click.option("--system", metavar="TEXT", help="A chat model's system prompt."),
-    click.option("--shots", type=click.IntRange(0), help="Examples for few-shot.  [default: 4]"),
     click.option("--max-new-tokens", type=click.IntRange(1), help="[default: 200]"),
+)
+translation = _together(
+    generation,
+    click.option("--shots", type=click.IntRange(0), help="Examples for few-shot.  [default: 4]"),
     click.option(
         "--scorer",
         metavar="NAME",

@@ -1,5 +1,6 @@
 """A parallel corpus in memory, and choosing from it."""
 
+import math
 import random
 import re
 from collections.abc import Mapping, Sequence
@@ -78,6 +79,12 @@ class Corpus:
     @property
     def languages(self) -> tuple[str, ...]:
         return tuple(self.texts)
+
+    @cached_property
+    def pairs(self) -> int:
+        """How many pairs of translations it has."""
+        rows = zip(*self.texts.values(), strict=True)
+        return sum(math.comb(len(row) - row.count(None), 2) for row in rows)
 
     @property
     def is_typed(self) -> bool:

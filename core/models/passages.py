@@ -19,12 +19,13 @@ def read_passages(
     passages: Sequence[Passage],
     summarise: Callable[[Tensor], Summary],
     edits: Sequence[Edit | None] | None = None,
+    finish: Callable[[Tensor], None] | None = None,
 ) -> list[Summary]:
     """`read_layers`, optionally with each sentence edited as if it were being generated."""
     editor = Editor(edits or [None] * len(passages), [p.own[0] - 1 for p in passages])
     sources = [passage.source for passage in passages if passage.source]
     with editor.on(model.writer.blocks):
-        return read_layers(model, [p.tokens.ids for p in passages], summarise, sources)
+        return read_layers(model, [p.tokens.ids for p in passages], summarise, sources, finish)
 
 
 def pooled_states(

@@ -13,6 +13,13 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-135M"
 RECOMMENDED_MODEL = "Qwen/Qwen3-0.6B-Base"
 SMALL_TRANSLATOR = "google/flan-t5-base"
 
+# What the Models page sets a model against at first: its post-trained version.
+POST_TRAINED = {
+    DEFAULT_MODEL: "HuggingFaceTB/SmolLM2-135M-Instruct",
+    RECOMMENDED_MODEL: "Qwen/Qwen3-0.6B",
+    "Qwen/Qwen3-8B-Base": "tokyotech-llm/Qwen3-Swallow-8B-CPT-v0.2",
+}
+
 _STRUCTURE = "From the structure paper"
 PRESETS = (
     Preset(DEFAULT_MODEL, "Tiny and English-centric: quick on any laptop."),

@@ -12,6 +12,12 @@ TRANSLATION_PROMPTS = {
     FEW_SHOT: "English: {sentence}\n{language}:",
     SEQ2SEQ: "Translate English to {language}: {sentence}",
 }
+INTO_ENGLISH_PROMPTS = {
+    CHAT: "Translate this {language} sentence into English. Reply with the translation only.\n\n"
+    "{sentence}",
+    FEW_SHOT: "Translate the {language} sentence into English.\n{language}: {sentence}\nEnglish:",
+    SEQ2SEQ: "Translate {language} to English: {sentence}",
+}
 # What an encoder-decoder's encoder reads while its decoder is made to write English.
 REPEAT_PROMPT = "Repeat this sentence: {sentence}"
 

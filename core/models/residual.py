@@ -24,12 +24,14 @@ def read_layers(
     sentences: Sequence[Sequence[int]],
     summarise: Callable[[Tensor], Summary],
     sources: Sequence[Sequence[int]] | None = None,
+    finish: Callable[[Tensor], None] | None = None,
 ) -> list[Summary]:
     """Run one batch of token ids, and return what `summarise` makes of each layer.
 
     It gets states (batch, tokens, hidden), padded on the right, on their block's device. No
     layer's states outlive the next block, and the output head does not run. With `sources` for
     an encoder-decoder's encoder, the layers are those of its decoder, teacher-forced.
+    `finish` gets the states after the final norm.
     """
     ids, mask = padded(sentences, model.device)
     stack, inputs = model.reader, {}
@@ -41,7 +43,9 @@ def read_layers(
             stack = model.writer
             inputs = {"encoder_hidden_states": states, "encoder_attention_mask": source_mask}
         with watching(stack.blocks, lambda states: summaries.append(summarise(states))):
-            stack.module(input_ids=ids, attention_mask=mask, use_cache=False, **inputs)
+            output = stack.module(input_ids=ids, attention_mask=mask, use_cache=False, **inputs)
+        if finish:
+            finish(output[0])
     if len(summaries) != len(stack.blocks) + 1:
         raise ModelError(f"{model.ref.label} does not run each block once, so it cannot be read.")
     return summaries

@@ -21,6 +21,8 @@ class Table:
 
 TREES = Table("trees", ("tree",))
 DISTANCES = Table("distances", ("shape_a", "shape_b", "method"))
+LOSSES = Table("losses", ("tree", "method"))
+SIMILARITIES = Table("similarities", ("tree_a", "tree_b", "method"))
 STUDIES = Table("studies", ("study",))
 MANIFESTS = Table("manifests", ("study", "sentence", "language"))
 MODELS = Table("models", ("revision",))
@@ -47,15 +49,29 @@ MIGRATIONS = (
         shape VARCHAR NOT NULL,           -- key of `heads`
         size INTEGER NOT NULL,            -- tokens in the tree
         unknown INTEGER NOT NULL,         -- those of them that the vocabulary lacks
+        layers INTEGER NOT NULL,
         token_ids INTEGER[] NOT NULL,
         tokens VARCHAR[] NOT NULL,
         heads USMALLINT[][] NOT NULL      -- by layer, from 0, then by token
     );
     CREATE TABLE distances (
-        shape_a VARCHAR NOT NULL,         -- the smaller of the two keys
+        shape_a VARCHAR NOT NULL,         -- the smaller of the two names: see structure.py
         shape_b VARCHAR NOT NULL,
         method INTEGER NOT NULL,
-        ted USMALLINT[] NOT NULL          -- by layer, from 0
+        ted USMALLINT[] NOT NULL,         -- by layer, from 0
+        shared_edges USMALLINT[]          -- likewise; null unless the sizes are equal
+    );
+    CREATE TABLE losses (
+        tree VARCHAR NOT NULL,
+        method INTEGER NOT NULL,
+        loss DOUBLE                       -- mean over the predicted tokens; null if there is none
+    );
+    CREATE TABLE similarities (           -- of two sentences' mean states
+        tree_a VARCHAR NOT NULL,          -- the smaller of the two keys
+        tree_b VARCHAR NOT NULL,
+        method INTEGER NOT NULL,
+        cosine DOUBLE[] NOT NULL,         -- by layer, from 0
+        l2 DOUBLE[] NOT NULL
     );
     CREATE TABLE studies (
         study VARCHAR NOT NULL,

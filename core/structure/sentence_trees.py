@@ -1,7 +1,7 @@
 """One sentence's trees at every layer, and their StructLens JSON form."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,11 @@ class SentenceTrees:
             raise ValueError(f"there is no layer {layer}; the layers are {list(self.layers)}")
         return self.heads[self.layers.index(layer)]
 
+    def at_depths_of(self, other: "SentenceTrees") -> "SentenceTrees":
+        """Under each of another model's layers, our tree at the nearest relative depth."""
+        rows = matching_layers(len(other.layers), len(self.layers))
+        return replace(self, layers=other.layers, heads=self.heads[rows])
+
     def to_json(self) -> str:
         """StructLens JSON, with the text and signature as extra fields."""
         layers = [
@@ -38,6 +43,12 @@ class SentenceTrees:
         fields = {"tokens": self.tokens, "layers": layers}
         extra = {"text": self.text, "signature": self.signature}
         return json.dumps(fields | {k: v for k, v in extra.items() if v}, ensure_ascii=False)
+
+
+def matching_layers(count: int, other_count: int) -> list[int]:
+    """For each of a model's `count` layers, another model's layer at the nearest relative depth."""
+    blocks, other = count - 1, other_count - 1
+    return [(2 * layer * other + blocks) // (2 * blocks) for layer in range(count)]
 
 
 def parse_structlens(content: bytes, name: str) -> SentenceTrees:

@@ -20,10 +20,10 @@ from ..models.host import ModelHost
 from ..models.identity import ENCODER_DECODER, ModelFacts, ModelRef
 from ..models.tokens import Passage
 from ..store import Store
-from ..store.schema import CENTRES, Table
+from ..store.schema import CENTRES
 from ..store.store import matrices
 from .checks import refuse_non_finite, refuse_unreadable, sentence_name, unknown_notes
-from .work import Stage
+from .work import Rows, Stage
 
 STATE_METHOD = 1
 POOLINGS = ("mean", "last", "all")
@@ -111,20 +111,19 @@ def read_states(
 class CentreUnit:
     """One language's mean state over the axis sentences."""
 
-    table: ClassVar[Table] = CENTRES
     items: ClassVar[int] = 1
     cost: ClassVar[int] = 1
     model: ModelRef
     key: str
     readings: Sequence[Reading]
 
-    def run(self, host: ModelHost) -> pa.Table:
+    def run(self, host: ModelHost) -> Rows:
         states = read_states(self.model, self.readings, host)
         parts = {"mean": states, "even": states[::2], "odd": states[1::2]}
         means = {n: [list(p.mean(0, dtype=float).astype(np.float32))] for n, p in parts.items()}
         passages = [reading.passage for reading in self.readings]
         unknown = sum(p.tokens.unknown for p in passages) / sum(len(p.own) for p in passages)
-        return pa.table({"centre": [self.key], "unknown_share": [unknown], **means})
+        return {CENTRES: pa.table({"centre": [self.key], "unknown_share": [unknown], **means})}
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
-"""The distances of a structure study, and the tables that are made of them."""
+"""The distances of a comparison, and the tables that are made of them."""
 
 import math
 import os
-from collections import defaultdict
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -13,52 +13,62 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..corpus import Corpus
-from ..errors import CorpusError, GlottoscopeError
-from ..statistics import RESAMPLES, SEED, Groups, bootstrap_mean
+from ..errors import GlottoscopeError
+from ..statistics import RESAMPLES, SEED, bootstrap_means
 from ..store import Store
 from ..store.export import signed_table, with_signature, write_rows
 from ..store.store import query_tables
-from ..store.structure import stored_distances
-from .structure import StructureStudy
-from .tree_units import DISTANCE_METHOD
+from ..store.structure import EQUAL_LENGTH, PAPER, UNRELATED
+from . import length_controls
+from .comparison_request import ComparisonRequest
+from .length_controls import FLOOR, VIEWS, LengthEffect
+from .pair_rows import groups, normalised, of_pair
+from .values import check_choice
 
-_ROWS = """
-    SELECT *, ted / greatest(tokens_a, tokens_b) AS ted_normalized FROM (
-        SELECT sentence, language_a, language_b, unnest(range(len(ted)))::INTEGER AS layer,
-            tokens_a, tokens_b, unnest(ted)::INTEGER AS ted
-        FROM distances
-    )
+_LARGER = "greatest(tokens_a, tokens_b)"
+_FLOOR = f"abs(tokens_a - tokens_b) / {_LARGER}"
+_ROWS = f"""
+    SELECT sentence, language_a, language_b, unnest(range(len(ted)))::INTEGER AS layer,
+        tokens_a, tokens_b, unnest(ted)::INTEGER AS ted, unnest(ted) / {_LARGER} AS ted_normalized
+        {{more}}
+    FROM {{source}}
 """
-
-
-def pair_count(corpus: Corpus) -> int:
-    """How many pairs of translations `corpus` has. Refuses one with none."""
-    if len(corpus.languages) < 2:
-        raise CorpusError(
-            f"A comparison needs two or more languages, not only {corpus.languages[0]}."
-        )
-    rows = zip(*corpus.texts.values(), strict=True)
-    count = sum(math.comb(len(row) - row.count(None), 2) for row in rows)
-    if not count:
-        raise CorpusError("None of the chosen sentences is there in two of the chosen languages.")
-    return count
+_CONTROL_COLUMNS = f""",
+    {_FLOOR} AS floor, unnest(cut) / least(tokens_a, tokens_b) AS equal_length,
+    unnest(swapped) / swapped_size AS unrelated, unrelated_sentence
+"""
+_WITH_CONTROLS = f"""(
+    SELECT * FROM distances
+    JOIN (SELECT sentence, language_a, language_b, ted AS cut FROM {EQUAL_LENGTH})
+        USING (sentence, language_a, language_b)
+    LEFT JOIN (
+        SELECT sentence, language_a, language_b, ted AS swapped, {_LARGER} AS swapped_size,
+            sentence_b AS unrelated_sentence
+        FROM {UNRELATED}
+    ) USING (sentence, language_a, language_b)
+    ORDER BY sentence, list_position($order, language_a), list_position($order, language_b)
+)"""
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
     """Tree edit distances between languages, as far as they are stored."""
 
-    _study: StructureStudy
+    _request: ComparisonRequest
     _distances: pa.Table  # a row for each sentence and pair, with all layers in `ted`
+    _controls: Mapping[str, pa.Table]  # the same by view; empty until all are stored
 
     @classmethod
-    def read(cls, study: StructureStudy, store: Store) -> Self:
-        return cls(study, stored_distances(store, study.manifest, DISTANCE_METHOD))
+    def read(cls, request: ComparisonRequest, store: Store) -> Self:
+        distances = request.pairing().distances(store)
+        views = (EQUAL_LENGTH, UNRELATED) if len(distances) == request.size else ()
+        wanted = [request.pairing(view) for view in views if request.controls]
+        ready = not any(pairing.unmeasured_counts(store) for pairing in wanted)
+        return cls(request, distances, {p.view: p.distances(store) for p in wanted if ready})
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return self._study.corpus.languages
+        return self._request.study.corpus.languages
 
     @property
     def layers(self) -> range:
@@ -71,11 +81,16 @@ class Comparison:
         names = ("low", "middle", "high")
         return {name: math.ceil(self.layers[-1] * n / 4) for n, name in enumerate(names, 1)}
 
-    @cached_property
+    @property
     def complete(self) -> bool:
-        return len(self._distances) == pair_count(self._study.corpus)
+        """Whether all of the paper's distances are there."""
+        return len(self._distances) == self._request.size
 
     @property
+    def has_controls(self) -> bool:
+        return bool(self._controls)
+
+    @cached_property
     def sentences(self) -> int:
         """How many sentences have a distance."""
         return pc.count_distinct(self._distances["sentence"]).as_py()
@@ -83,23 +98,26 @@ class Comparison:
     @property
     def signature(self) -> str:
         partial = "" if self.complete else f"|partial:{self.sentences}"
-        return f"{self._study.signature}|bootstrap:{RESAMPLES},seed={SEED}{partial}"
+        return f"{self._request.signature}|bootstrap:{RESAMPLES},seed={SEED}{partial}"
 
     def rows(self) -> pa.Table:
         """A row for each sentence, pair of languages and layer."""
-        return with_signature(query_tables(_ROWS, distances=self._distances), self.signature)
+        return self._rows("")
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write `rows()` as .csv, .parquet or .jsonl."""
         write_rows(self.rows(), Path(path))
 
-    def means(self) -> pa.Table:
+    def means(self, view: str = PAPER) -> pa.Table:
         """The mean normalised distance of each pair at each layer, without intervals."""
+        rows = _ROWS.format(more=f", {_FLOOR} AS floor", source="distances")
         return query_tables(
             f"""SELECT language_a, language_b, layer, count(*) AS sentences,
-                avg(ted_normalized) AS mean, avg(tokens_a) AS tokens_a, avg(tokens_b) AS tokens_b
-            FROM ({_ROWS}) GROUP BY ALL ORDER BY ALL""",
-            distances=self._distances,
+                avg({"floor" if view == FLOOR else "ted_normalized"}) AS mean,
+                avg(tokens_a) AS tokens_a, avg(tokens_b) AS tokens_b,
+                avg({_LARGER} / least(tokens_a, tokens_b)) AS length_ratio
+            FROM ({rows}) GROUP BY ALL ORDER BY ALL""",
+            distances=self._view(view),
         )
 
     def summary(self, pivot: str | None = None) -> pa.Table:
@@ -107,63 +125,84 @@ class Comparison:
 
         With a `pivot`, only that language's pairs, with it as `language_a`.
         """
-        pairs = list(combinations(self.languages, 2))
-        if pivot is not None:
-            pivot = self._study.corpus.match(pivot)
-            pairs = [(pivot, other) for other in self.languages if other != pivot]
-        tables = {pair: rows for pair in pairs if len(rows := self._pair(*pair))}
-        # Pairs over the same sentences share their draws, so make those once.
-        alike = defaultdict(list)
-        for pair, rows in tables.items():
-            alike[Groups.of(rows["document"].to_pylist(), rows["texts"].to_pylist())].append(pair)
+        return self._layer_means(self._distances, normalised, pivot)
 
-        found = {}
-        for groups, group in alike.items():
-            estimate = bootstrap_mean(np.hstack([_normalised(tables[p]) for p in group]), groups)
-            for number, (a, b) in enumerate(group):
-                found[a, b] = [
-                    {"language_a": a, "language_b": b, "layer": layer, "sentences": len(groups)}
-                    | estimate.columns("mean", number * len(self.layers) + layer)
-                    | {"resampled": estimate.resampled}
-                    for layer in self.layers
-                ]
-        rows = [row for pair in tables for row in found[pair]]
+    def controls(self, pivot: str | None = None, layer: int | None = None) -> pa.Table:
+        """`summary` for each `view`, with the paper's distance less that view's as `difference`."""
+        views = {view: self._view(view) for view in (PAPER, EQUAL_LENGTH, UNRELATED)}
+        if layer is not None:
+            self.check_layer(layer)
+        layers = list(self.layers) if layer is None else [layer]
+        rows = length_controls.estimates(views, self._pairs(pivot), layers)
         return signed_table(rows, self.signature)
 
-    def pair_sentences(self, a: str, b: str, layer: int) -> pa.Table:
+    def length_effect(self, layer: int) -> LengthEffect:
+        """How much of the spread between the pairs follows their token counts."""
+        self.check_layer(layer)
+        views = {PAPER: self._distances, **self._controls}
+        return length_controls.effect(views, self._pairs(None), layer)
+
+    def pair_sentences(self, a: str, b: str, layer: int, view: str = PAPER) -> pa.Table:
         """One pair's sentences at one layer, the most distant first."""
         self.check_layer(layer)
+        a, b = map(self._request.study.corpus.match, (a, b))
+        ted = "abs(tokens_a - tokens_b)" if view == FLOOR else "ted[$layer + 1]"
         return query_tables(
-            """SELECT sentence, ted[$layer + 1] AS ted,
-                ted[$layer + 1] / greatest(tokens_a, tokens_b) AS ted_normalized,
+            f"""SELECT sentence, $layer AS layer, {ted} AS ted, {ted} / {_LARGER} AS ted_normalized,
                 if(language_a = $a, tokens_a, tokens_b) AS tokens_a,
                 if(language_a = $a, tokens_b, tokens_a) AS tokens_b,
-                a.text AS text_a, b.text AS text_b
+                if(language_a = $a, text_a, text_b) AS text_a,
+                if(language_a = $a, text_b, text_a) AS text_b
             FROM distances
-            JOIN (SELECT sentence, text FROM manifest WHERE language = $a) a USING (sentence)
-            JOIN (SELECT sentence, text FROM manifest WHERE language = $b) b USING (sentence)
+            JOIN texts a(sentence, language_a, text_a) USING (sentence, language_a)
+            JOIN texts b(sentence_b, language_b, text_b) USING (sentence_b, language_b)
             ORDER BY ted_normalized DESC, sentence""",
-            {"a": a, "b": b, "layer": layer},
-            distances=self._pair(a, b),
-            manifest=self._study.manifest,
+            {"a": a, "layer": layer},
+            distances=of_pair(self._view(view), a, b),
+            texts=self._request.study.manifest.select(["sentence", "language", "text"]),
         )
 
     def check_layer(self, layer: int) -> None:
         if layer not in self.layers:
             raise GlottoscopeError(
-                f"There is no layer {layer}: {self._study.model.label} has layers 0 to "
+                f"There is no layer {layer}: {self._request.model.label} has layers 0 to "
                 f"{self.layers[-1]}."
             )
 
-    def _pair(self, a: str, b: str) -> pa.Table:
-        first, second = sorted((a, b), key=self.languages.index)
-        rows = self._distances
-        return rows.filter(
-            pc.and_(pc.equal(rows["language_a"], first), pc.equal(rows["language_b"], second))
-        )
+    def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
+        if pivot is None:
+            return list(combinations(self.languages, 2))
+        pivot = self._request.study.corpus.match(pivot)
+        return [(pivot, other) for other in self.languages if other != pivot]
 
+    def _view(self, view: str) -> pa.Table:
+        check_choice("view", view, VIEWS)
+        if view in (PAPER, FLOOR):
+            return self._distances
+        if not self._controls:
+            raise GlottoscopeError("This comparison was made without the length controls.")
+        return self._controls[view]
 
-def _normalised(rows: pa.Table) -> np.ndarray:
-    """Distances (sentences, layers), divided by the larger tree's size."""
-    larger = np.maximum(rows["tokens_a"].to_numpy(), rows["tokens_b"].to_numpy())
-    return pc.list_flatten(rows["ted"]).to_numpy().reshape(len(rows), -1) / larger[:, None]
+    def _rows(self, more: str) -> pa.Table:
+        if self._controls:
+            sql = _ROWS.format(more=_CONTROL_COLUMNS + more, source=_WITH_CONTROLS)
+            order = {"order": self.languages}
+            rows = query_tables(sql, order, distances=self._distances, **self._controls)
+        else:
+            sql = _ROWS.format(more=more, source="distances")
+            rows = query_tables(sql, distances=self._distances)
+        return with_signature(rows, self.signature)
+
+    def _layer_means(
+        self, rows: pa.Table, values: Callable[[pa.Table], np.ndarray], pivot: str | None
+    ) -> pa.Table:
+        pairs = {pair: own for pair in self._pairs(pivot) if len(own := of_pair(rows, *pair))}
+        estimates = bootstrap_means({p: (values(own), groups(own)) for p, own in pairs.items()})
+        table = [
+            {"language_a": a, "language_b": b, "layer": layer, "sentences": len(pairs[a, b])}
+            | estimate.columns("mean", layer)
+            | {"resampled": estimate.resampled}
+            for (a, b), estimate in estimates.items()
+            for layer in self.layers
+        ]
+        return signed_table(table, self.signature)

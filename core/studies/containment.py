@@ -23,7 +23,7 @@ from ..store.store import query_tables
 from .axis_diagnostics import AxisDiagnostics
 from .geometry import LENGTH_ONLY, GeometryStudy
 from .geometry_request import SelectionSettings
-from .setup import check_choice
+from .values import check_choice
 
 # Magnitudes are means of absolute values. The signed measures keep the sign.
 MEASURES = ("magnitude", "signed", "cosine", "signed-cosine")

@@ -1,25 +1,23 @@
 """One sentence under all doses of one pair, and its trees with and without the edit."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
-
-import pyarrow as pa
 
 from ..corpus import Corpus
 from ..corpus.holdout import ENGLISH
 from ..keys import content_key
 from ..models.host import ModelHost
 from ..store import Store
-from ..store.schema import TREES, Table
+from ..store.schema import TREES
 from ..store.store import matrices
 from ..structure.sentence_trees import SentenceTrees
 from .checks import refuse_unreadable, sentence_name
 from .dose_response import Sweep
 from .sweep import Pair, SweepStudy
 from .tree_units import TREE_METHOD, TreeItem, TreeUnit
-from .work import Stage, Study
+from .work import Rows, Stage, Study
 
 
 @dataclass(frozen=True)
@@ -91,7 +89,7 @@ class EditedTrees:
             for alpha, (_, tree) in self.keys.items()
         }
 
-    def record(self) -> Mapping[Table, pa.Table]:
+    def record(self) -> Rows:
         return {}
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:

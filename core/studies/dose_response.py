@@ -18,8 +18,8 @@ from ..statistics import RESAMPLES, SEED, Groups, bootstrap_mean, holm, sign_fli
 from ..store import Store
 from ..store.export import signed_table, with_signature, write_rows
 from ..store.sweeps import finished_rows
-from .setup import check_choice
 from .sweep import NONE, Pair, SweepStudy
+from .values import check_choice
 
 FLAGS = ("empty", "copied", "repetitive", "cut_off")
 GROUPS = ("all", "good", "bad")

@@ -16,10 +16,10 @@ from ..models.host import ModelHost
 from ..models.identity import ModelRef
 from ..store import Store
 from ..store.geometry import unprojected
-from ..store.schema import GEOMETRY_MANIFESTS, MAPS, PROBES, Table
+from ..store.schema import GEOMETRY_MANIFESTS, MAPS, PROBES
 from .axes import STATE_METHOD, Axes, Prompted
 from .geometry_units import GEOMETRY_METHOD, MapUnit, ProbeUnit, ProjectionUnit, StateUnit
-from .work import Stage, Study, listing, signature_of, windows
+from .work import Rows, Stage, Study, listing, signature_of, windows
 
 MAPPED_SENTENCES = 200
 LENGTH_ONLY = -1  # stands for the layer of the probe that sees only lengths
@@ -140,7 +140,7 @@ class GeometryStudy:
     def studies(self, store: Store) -> Iterator[Study]:
         yield self
 
-    def record(self) -> Mapping[Table, pa.Table]:
+    def record(self) -> Rows:
         if not self.settings:
             return {}
         return listing(self, self.settings, {GEOMETRY_MANIFESTS: self.manifest})

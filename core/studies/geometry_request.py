@@ -15,8 +15,9 @@ from ..keys import content_key
 from ..scoring import ScorerRef
 from ..store import Store
 from .geometry import GeometryStudy
-from .setup import AUTO, Settings, Setup, check_choice
+from .setup import AUTO, Settings, Setup
 from .sweep import Pair, SweepStudy
+from .values import check_choice
 from .work import Study
 
 if TYPE_CHECKING:

@@ -14,8 +14,9 @@ from ..geometry.projections import project
 from ..geometry.state_map import principal_plane
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
-from ..store.schema import MAPS, PROBES, PROJECTIONS, STATES, Table
+from ..store.schema import MAPS, PROBES, PROJECTIONS, STATES
 from .axes import Reading, read_states
+from .work import Rows
 
 # Raise it when a fix changes the results of these units.
 GEOMETRY_METHOD = 1
@@ -23,7 +24,6 @@ GEOMETRY_METHOD = 1
 
 @dataclass(frozen=True)
 class StateUnit:
-    table: ClassVar[Table] = STATES
     model: ModelRef
     keys: Sequence[str]
     readings: Sequence[Reading]
@@ -36,14 +36,13 @@ class StateUnit:
     def cost(self) -> int:
         return sum(len(reading.passage) for reading in self.readings)
 
-    def run(self, host: ModelHost) -> pa.Table:
+    def run(self, host: ModelHost) -> Rows:
         states = read_states(self.model, self.readings, host)
-        return pa.table({"state": self.keys, "values": [list(state) for state in states]})
+        return {STATES: pa.table({"state": self.keys, "values": [list(state) for state in states]})}
 
 
 @dataclass(frozen=True)
 class ProjectionUnit:
-    table: ClassVar[Table] = PROJECTIONS
     model: ClassVar[None] = None
     keys: Sequence[str]
     states: Vectors
@@ -55,13 +54,13 @@ class ProjectionUnit:
 
     cost = items
 
-    def run(self, host: ModelHost) -> pa.Table:
+    def run(self, host: ModelHost) -> Rows:
         parts = []
         for key, axis in self.axes.items():
             projection, identity = project(self.states, axis)
             columns = {"projection": list(projection), "identity": list(identity)}
             parts.append(pa.table({"state": self.keys, "axis": [key] * self.items, **columns}))
-        return pa.concat_tables(parts)
+        return {PROJECTIONS: pa.concat_tables(parts)}
 
 
 @dataclass(frozen=True)
@@ -77,21 +76,19 @@ class _LayerUnit:
 
 @dataclass(frozen=True)
 class MapUnit(_LayerUnit):
-    table: ClassVar[Table] = MAPS
     axes: Vectors
 
-    def run(self, host: ModelHost) -> pa.Table:
+    def run(self, host: ModelHost) -> Rows:
         plane = principal_plane(self.states, self.axes)
         drawn = {"points": [list(plane.points)], "axes": [list(plane.axes)]}
-        return pa.table({"map": [self.key], **drawn, "explained": [plane.explained]})
+        return {MAPS: pa.table({"map": [self.key], **drawn, "explained": [plane.explained]})}
 
 
 @dataclass(frozen=True)
 class ProbeUnit(_LayerUnit):
-    table: ClassVar[Table] = PROBES
     labels: NDArray[np.bool_]
     seed: int
 
-    def run(self, host: ModelHost) -> pa.Table:
+    def run(self, host: ModelHost) -> Rows:
         correct = probe(self.states, self.labels, self.seed)
-        return pa.table({"probe": [self.key], "correct": [correct]})
+        return {PROBES: pa.table({"probe": [self.key], "correct": [correct]})}

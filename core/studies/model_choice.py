@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import ClassVar
 
@@ -14,8 +14,8 @@ from ..models.host import ModelHost
 from ..models.identity import ModelFacts, ModelRef, ModelUnavailable, canonical_name, identify
 from ..store import Store
 from ..store.history import last_revision
-from ..store.schema import MODELS, Table
-from .work import Stage, Study
+from ..store.schema import MODELS
+from .work import Rows, Stage, Study
 
 
 def choose_model(model: str | os.PathLike[str], dtype: str, device: str, store: Store) -> ModelRef:
@@ -36,7 +36,6 @@ def choose_model(model: str | os.PathLike[str], dtype: str, device: str, store: 
 class FactsStudy:
     """Finds a model's facts and stores them, so that its results open without it. Its own unit."""
 
-    table: ClassVar[Table] = MODELS
     model: ClassVar[None] = None
     items: ClassVar[int] = 1
     cost: ClassVar[int] = 1
@@ -56,11 +55,13 @@ class FactsStudy:
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         return [Stage("configuration", 1, 1, lambda: [self])]
 
-    def record(self) -> Mapping[Table, pa.Table]:
+    def record(self) -> Rows:
         return {}
 
-    def run(self, host: ModelHost) -> pa.Table:
+    def run(self, host: ModelHost) -> Rows:
         from ..models.loading import load_facts
 
         facts = load_facts(self.subject, host.tokenizer(self.subject))
-        return pa.Table.from_pylist([{"revision": self.subject.revision, **asdict(facts)}])
+        return {
+            MODELS: pa.Table.from_pylist([{"revision": self.subject.revision, **asdict(facts)}])
+        }

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..models.host import ModelHost
 from ..store import Store
 from ..store.schema import Table
-from .work import Request, Stage, Study, Unit
+from .work import Request, Rows, Stage, Study, Unit
 
 _COMMIT_SECONDS = 1.0
 
@@ -65,8 +65,7 @@ def _study_steps(
     stages = study.plan(store, host)
     meter, pending = _Meter(stages), _Pending(store)
     if record:
-        for table, rows in study.record().items():
-            pending.add(table, rows)
+        pending.add(study.record())
     try:
         for stage in stages:
             for unit in stage.units():
@@ -74,7 +73,7 @@ def _study_steps(
                     yield meter.progress("Loading the model")
                     host.model(unit.model)
                 started = time.monotonic()
-                pending.add(unit.table, unit.run(host))
+                pending.add(unit.run(host))
                 meter.count(stage, unit, time.monotonic() - started)
                 pending.commit(after=_COMMIT_SECONDS)
                 yield meter.progress("Computing")
@@ -93,8 +92,9 @@ class _Pending:
         self._rows: dict[Table, list[pa.Table]] = defaultdict(list)
         self._committed = time.monotonic()
 
-    def add(self, table: Table, rows: pa.Table) -> None:
-        self._rows[table].append(rows)
+    def add(self, rows: Rows) -> None:
+        for table, part in rows.items():
+            self._rows[table].append(part)
 
     def commit(self, after: float = 0) -> None:
         if self._rows and time.monotonic() - self._committed >= after:

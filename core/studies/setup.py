@@ -1,7 +1,6 @@
 """The settings that sweeps and geometry share, and what they come to for one model."""
 
-import operator
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -10,15 +9,17 @@ from .. import scoring
 from ..corpus import Corpus, language_name
 from ..corpus.holdout import ENGLISH, english_texts, hold_out, stratified_sample
 from ..corpus.languages import parse_language, shortest_tags
-from ..errors import CorpusError, GlottoscopeError, ModelError
+from ..errors import CorpusError, GlottoscopeError
 from ..models import prompts
-from ..models.identity import ENCODER, ModelFacts, ModelRef
+from ..models.identity import ModelFacts, ModelRef
 from ..store import Store
 from .axes import POOLINGS, Axes, StateReader
-from .translation import Translator
+from .translation import Translator, checked_style
+from .values import check_choice, listed, whole_number
 
 AUTO = "auto"
 SPLITS = ("median", "thirds")
+_LEAST = {"limit": 1, "sample": 1, "seed": None, "shots": 0, "max_new_tokens": 1}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +43,9 @@ class Settings:
     split: str = "median"
 
     def __post_init__(self) -> None:
-        for name in ("limit", "sample", "seed", "shots", "max_new_tokens"):
+        for name, least in _LEAST.items():
             if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, whole_number(value, name))
+                object.__setattr__(self, name, whole_number(value, name, least))
         check_choice("pooling", self.pooling, POOLINGS)
         check_choice("style", self.style, (AUTO, prompts.CHAT, prompts.FEW_SHOT))
         check_choice("split", self.split, SPLITS)
@@ -52,37 +53,13 @@ class Settings:
             raise CorpusError("Choose the first sentences (limit) or a sample, not both.")
         if self.complexity and self.sample is None:
             raise CorpusError("A complexity column is for stratifying a sample; ask for one.")
-        for name, least in {"limit": 1, "sample": 1, "shots": 0, "max_new_tokens": 1}.items():
-            if (value := getattr(self, name)) is not None and value < least:
-                raise GlottoscopeError(f"{name} must be at least {least}, not {value}.")
 
     def _listed(self, name: str, each: Callable[[Any], Any] = str) -> None:
-        """Make a tuple of a field that may be one value, many, or text with commas."""
-        value = getattr(self, name)
-        if isinstance(value, str):
-            value = [part.strip() for part in value.split(",") if part.strip()]
-        try:
-            values = tuple(map(each, value if isinstance(value, Iterable) else [value]))
-        except (TypeError, ValueError) as error:
-            raise GlottoscopeError(f"{name} cannot be {getattr(self, name)!r}.") from error
-        object.__setattr__(self, name, values)
+        object.__setattr__(self, name, listed(name, getattr(self, name), each))
 
     def values_of(self, kind: type["Settings"]) -> dict[str, Any]:
         """The values that a base class has too."""
         return {f.name: getattr(self, f.name) for f in fields(kind)}
-
-
-def whole_number(value: Any, name: str = "A layer") -> int:
-    """numpy's integers too, which JSON would refuse."""
-    try:
-        return int(value) if isinstance(value, str) else operator.index(value)
-    except (TypeError, ValueError) as error:
-        raise GlottoscopeError(f"{name} must be a whole number, not {value!r}.") from error
-
-
-def check_choice(name: str, value: str, options: Sequence[str]) -> None:
-    if value not in options:
-        raise GlottoscopeError(f"There is no {name} {value!r}. Use {', '.join(options)}.")
 
 
 @dataclass(frozen=True)
@@ -133,17 +110,8 @@ class Setup:
         return replace(corpus, texts={ENGLISH: english_texts(corpus), **texts})
 
     def translator(self, targets: Sequence[str]) -> Translator:
-        settings, label = self.settings, self.model.label
-        style = prompts.style_for(self.facts, label, settings.style)
-        if self.facts.kind == ENCODER:
-            raise ModelError(
-                f"{label} is an encoder, so it cannot generate translations. Choose a decoder or "
-                f"an encoder-decoder."
-            )
-        if style == prompts.CHAT and not self.facts.has_chat_template:
-            raise ModelError(f"{label} has no chat template. Use the style few-shot.")
-        if settings.system and style != prompts.CHAT:
-            raise ModelError(f"A system prompt needs the style chat, and this run's is {style}.")
+        settings = self.settings
+        style = checked_style(self.model, self.facts, settings.style, settings.system)
         if ENGLISH in targets:
             raise GlottoscopeError("English cannot be a target: translation starts from it.")
         examples = {t: self._examples(t) for t in targets} if style == prompts.FEW_SHOT else {}

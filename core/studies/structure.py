@@ -1,12 +1,11 @@
 """The structure study: each sentence's trees, and their distances between languages."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ..corpus import Corpus
 from ..errors import CorpusError
@@ -17,14 +16,14 @@ from ..models.identity import ModelRef
 from ..models.tokens import Passage
 from ..store import Store
 from ..store import structure as stored
-from ..store.schema import MANIFESTS, Table
+from ..store.schema import MANIFESTS, TREES
 from ..store.store import matrices
 from ..structure.sentence_trees import SentenceTrees
 from .checks import refuse_too_long, sentence_name, unknown_notes
-from .tree_units import DISTANCE_METHOD, TREE_METHOD, DistanceUnit, TreeItem, TreeUnit
-from .work import Stage, Study, listing, signature_of, windows
+from .distance_units import DISTANCE_METHOD, distance_units
+from .tree_units import TREE_METHOD, TreeItem, TreeUnit
+from .work import Rows, Stage, Study, listing, signature_of, windows, within
 
-_PAIRS_PER_UNIT = 1024
 _MANIFEST = pa.schema(
     {
         "sentence": pa.int32(),
@@ -87,8 +86,10 @@ class StructureStudy:
     def _tree_settings(self) -> str:
         return content_key(TREE_METHOD, self.model.key, self.special_tokens)
 
-    def record(self) -> Mapping[Table, pa.Table]:
-        settings = {
+    @property
+    def settings(self) -> dict[str, object]:
+        """To list it by."""
+        return {
             "dtype": self.model.dtype,
             "special_tokens": self.special_tokens,
             "corpus": self.corpus.source,
@@ -99,7 +100,9 @@ class StructureStudy:
             "sample": None if self.corpus.sample_seed is None else len(self.corpus),
             "seed": self.corpus.sample_seed,
         }
-        return listing(self, settings, {MANIFESTS: self.manifest})
+
+    def record(self) -> Rows:
+        return listing(self, self.settings, {MANIFESTS: self.manifest})
 
     def studies(self, store: Store) -> Iterator[Study]:
         yield self
@@ -129,21 +132,32 @@ class StructureStudy:
         Batches are sorted by length only within a window. So memory stays bounded, and the results
         so far are always the corpus's first sentences, not its longest.
         """
-        missing = stored.missing_trees(store, self.manifest)
-        if len(missing):
-            missing = missing.append_column("length", [self._checked_lengths(missing, host)])
-        unmeasured = stored.unmeasured_counts(store, self.manifest, DISTANCE_METHOD)
+        missing = store.missing(TREES, self.manifest["tree"].to_pylist())
+        unmeasured = stored.Pairing(self.manifest, DISTANCE_METHOD).unmeasured_counts(store)
         stages = []
-        for window in windows(self.corpus.sentences):
-            inside = pc.field("sentence").isin(window)
-            if len(rows := missing.filter(inside)):
-                tokens = sum(rows["length"].to_pylist())
-                units = partial(self._tree_units, rows, host)
-                stages.append(Stage("trees", len(rows), tokens, units))
+        for window, passes in self.passes(missing, host):
+            stages += passes
             if count := sum(unmeasured.get(sentence, 0) for sentence in window):
-                pairs = partial(_distance_units, store, self.manifest.filter(inside))
-                stages.append(Stage("distances", count, count, pairs))
+                pairing = stored.Pairing(within(self.manifest, window), DISTANCE_METHOD)
+                units = partial(distance_units, pairing, store)
+                stages.append(Stage("distances", count, count, units))
         return stages
+
+    def passes(
+        self, trees: Set[str], host: ModelHost, **extras: bool
+    ) -> Iterator[tuple[Sequence[int], list[Stage]]]:
+        """Each window, with the stage for its share of `trees`. `extras` are `TreeUnit`'s."""
+        keys = self.manifest["tree"].to_pylist()
+        firsts = {key: row for row, key in reversed(list(enumerate(keys))) if key in trees}
+        wanted = self.manifest.take(pa.array(sorted(firsts.values()), pa.int64()))
+        if trees:
+            wanted = wanted.append_column("length", [self._checked_lengths(wanted, host)])
+        for window in windows(self.corpus.sentences):
+            stages = []
+            if len(rows := within(wanted, window)):
+                units = partial(self._tree_units, rows, host, extras)
+                stages.append(Stage("trees", len(rows), sum(rows["length"].to_pylist()), units))
+            yield window, stages
 
     def _checked_lengths(self, rows: pa.Table, host: ModelHost) -> list[int]:
         tokenizer = host.tokenizer(self.model)
@@ -154,7 +168,9 @@ class StructureStudy:
                 raise CorpusError(f"The tokenizer makes no tokens of {_name(row)}.")
         return lengths
 
-    def _tree_units(self, rows: pa.Table, host: ModelHost) -> Iterator[TreeUnit]:
+    def _tree_units(
+        self, rows: pa.Table, host: ModelHost, extras: Mapping[str, bool]
+    ) -> Iterator[TreeUnit]:
         for indices in length_sorted_batches(rows["length"].to_pylist(), host.batch_tokens()):
             items = []
             for row in rows.take(indices).to_pylist():
@@ -163,18 +179,7 @@ class StructureStudy:
                     p for p, added in enumerate(tokens.added) if self.special_tokens or not added
                 ]
                 items.append(TreeItem(row["tree"], _name(row), Passage(tokens, own)))
-            yield TreeUnit(self.model, items)
-
-
-def _distance_units(store: Store, manifest: pa.Table) -> Iterator[DistanceUnit]:
-    missing = stored.unmeasured_shapes(store, manifest, DISTANCE_METHOD).to_pylist()
-    trees = stored.stored_trees(store, manifest)
-    heads = dict(zip(trees["shape"].to_pylist(), matrices(trees["heads"]), strict=True))
-    for start in range(0, len(missing), _PAIRS_PER_UNIT):
-        rows = missing[start : start + _PAIRS_PER_UNIT]
-        pairs = [(row["shape_a"], row["shape_b"]) for row in rows]
-        needed = {shape: heads[shape] for pair in pairs for shape in pair}
-        yield DistanceUnit(needed, pairs, sum(row["items"] for row in rows))
+            yield TreeUnit(self.model, items, **extras)
 
 
 def _name(row: Row) -> str:

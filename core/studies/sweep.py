@@ -15,19 +15,24 @@ from ..errors import GlottoscopeError
 from ..geometry.axes import without
 from ..geometry.edits import Edit
 from ..keys import content_key
-from ..models.batches import length_sorted_batches
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
-from ..models.prompts import FEW_SHOT, SEQ2SEQ
 from ..store import Store, sweeps
-from ..store.schema import SWEEP_CONDITIONS, SWEEP_SOURCES, Table
+from ..store.schema import SWEEP_CONDITIONS, SWEEP_SOURCES
 from .axes import Axes
-from .checks import refuse_too_long, sentence_name
-from .translation import GENERATION_METHOD, GenerationUnit, InspectionUnit, ScoreUnit, Translator
-from .work import Stage, Study, Unit, listing, signature_of, windows
+from .checks import sentence_name
+from .translation import (
+    GENERATION_METHOD,
+    NONE,
+    GenerationUnit,
+    InspectionUnit,
+    ScoreUnit,
+    Translator,
+    Wanted,
+)
+from .work import Rows, Stage, Study, Unit, listing, signature_of, windows, within
 
 EDIT_METHOD = 1
-NONE = "none"  # the control of the ablation itself, and the edit of the baseline
 CONTROLS = ("unrelated", "random", "orthogonal")
 _OUTPUTS_PER_UNIT = 256
 _SOURCES = pa.schema(
@@ -53,7 +58,7 @@ class Pair(NamedTuple):
 
 class Condition(NamedTuple):
     pair: Pair
-    control: str
+    control: str  # NONE for the ablation itself
     alpha: float
 
 
@@ -191,7 +196,7 @@ class SweepStudy:
     def studies(self, store: Store) -> Iterator[Study]:
         yield self
 
-    def record(self) -> Mapping[Table, pa.Table]:
+    def record(self) -> Rows:
         manifests = {SWEEP_SOURCES: self.sources, SWEEP_CONDITIONS: self.condition_rows}
         return listing(self, self.settings, manifests) if self.settings else {}
 
@@ -209,21 +214,18 @@ class SweepStudy:
             "inspections": self._inspection_units,
         }
         for window in windows(sorted(missing)):
-            sources = self.sources.filter(pc.field("sentence").isin(window))
+            sources = within(self.sources, window)
             for name, units in steps.items():
                 if count := sum(missing[sentence][name] for sentence in window):
                     stages.append(Stage(name, count, count, partial(units, sources, store, host)))
         return stages
 
     def check_prompts(self, host: ModelHost, sentences: set[int]) -> None:
-        tokenizer, translator = host.tokenizer(self.model), self.translator
+        tokenizer = host.tokenizer(self.model)
         for row in self.sources.to_pylist():
             if row["sentence"] in sentences:
-                length = len(translator.prompt_ids(tokenizer, row["target"], row["source"]))
-                new = translator.max_new_tokens
                 name = sentence_name(row["sentence"], ENGLISH, row["source"])
-                total = max(length, new) if translator.style == SEQ2SEQ else length + new
-                refuse_too_long(tokenizer, total, f"{name} with its prompt and {new} new tokens")
+                self.translator.refuse_too_long(tokenizer, row["target"], row["source"], name)
 
     def edits(self, store: Store) -> dict[str, Edit | None]:
         """Each edit by its key, once the axes are stored."""
@@ -262,21 +264,12 @@ class SweepStudy:
         self, sources: pa.Table, store: Store, host: ModelHost
     ) -> Iterator[GenerationUnit]:
         rows = sweeps.missing_generations(store, sources, self.condition_rows).to_pylist()
-        translator, edits = self.translator, self.edits(store)
-        tokenizer = host.tokenizer(self.model)
-        texts = {row["prompt"]: (row["target"], row["source"]) for row in rows}
-        ids = {key: translator.prompt_ids(tokenizer, *text) for key, text in texts.items()}
-        lengths = [len(ids[row["prompt"]]) + translator.max_new_tokens for row in rows]
-        for indices in length_sorted_batches(lengths, host.generation_tokens()):
-            keys = [(rows[index]["prompt"], rows[index]["edit"]) for index in indices]
-            yield GenerationUnit(
-                self.model,
-                keys,
-                [ids[prompt] for prompt, _ in keys],
-                [_for_prompt(edits[edit], prompt) for prompt, edit in keys],
-                translator.max_new_tokens,
-                one_line=translator.style == FEW_SHOT,
-            )
+        edits = self.edits(store)
+        wanted = [
+            Wanted(prompt, target, source, edit, _for_prompt(edits[edit], prompt))
+            for prompt, edit, target, source in (row.values() for row in rows)
+        ]
+        return self.translator.units(wanted, host)
 
     def _score_units(self, sources: pa.Table, store: Store, _: ModelHost) -> Iterator[ScoreUnit]:
         assert self.scorer

@@ -2,11 +2,9 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-
-import pyarrow as pa
 
 from ..corpus import language_name
 from ..errors import GlottoscopeError
@@ -15,7 +13,6 @@ from ..keys import content_key
 from ..models.host import ModelHost
 from ..scoring import ScorerRef
 from ..store import Store
-from ..store.schema import Table
 from .geometry_request import (
     GeometryRequest,
     GeometrySettings,
@@ -24,9 +21,10 @@ from .geometry_request import (
     own_families,
     thesis_families,
 )
-from .setup import Setup, check_choice, whole_number
+from .setup import Setup
 from .sweep import CONTROLS, Pair, SweepStudy
-from .work import Stage, Study
+from .values import check_choice, whole_number
+from .work import Rows, Stage, Study
 
 ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5)
 POSITIONS = ("all", "generated")
@@ -84,7 +82,7 @@ class _PromptCheck:
         self.sweep.check_prompts(host, set(self.sweep.corpus.sentences))
         return []
 
-    def record(self) -> Mapping[Table, pa.Table]:
+    def record(self) -> Rows:
         return {}
 
 

@@ -7,7 +7,9 @@ from datetime import UTC, datetime
 from typing import ClassVar, Protocol
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from ..keys import content_key
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
 from ..store import Store
@@ -15,15 +17,14 @@ from ..store.schema import STUDIES, Table
 from ..version import VERSION
 
 _FIRST_WINDOW, _LARGEST_WINDOW = 8, 256
+Rows = Mapping[Table, pa.Table]
 
 
 class Unit(Protocol):
-    """A pure function from its own fields to rows of `table`. It never reads the store.
+    """A pure function from its own fields to rows of tables. It never reads the store.
 
     Keys belong to the rows; how items were grouped into units leaves no trace in them.
     """
-
-    table: ClassVar[Table]
 
     @property
     def model(self) -> ModelRef | None:
@@ -37,7 +38,7 @@ class Unit(Protocol):
     def cost(self) -> int:
         """Its share of its stage's cost."""
 
-    def run(self, host: ModelHost) -> pa.Table: ...
+    def run(self, host: ModelHost) -> Rows: ...
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Study(Protocol):
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         """The stages for what `store` lacks, in order. Refuses bad input before any long work."""
 
-    def record(self) -> Mapping[Table, pa.Table]:
+    def record(self) -> Rows:
         """The rows that list this study in the store: its settings and its manifest."""
 
 
@@ -70,6 +71,21 @@ class Request(Protocol):
         """Each study is complete before the next is asked for."""
 
 
+@dataclass(frozen=True)
+class InTurn:
+    """Several requests as one."""
+
+    requests: Sequence[Request]
+
+    @property
+    def key(self) -> str:
+        return content_key([request.key for request in self.requests])
+
+    def studies(self, store: Store) -> Iterator[Study]:
+        for request in self.requests:
+            yield from request.studies(store)
+
+
 class Listed(Protocol):
     kind: ClassVar[str]
 
@@ -81,9 +97,7 @@ class Listed(Protocol):
     def signature(self) -> str: ...
 
 
-def listing(
-    study: Listed, settings: Mapping[str, object], manifests: Mapping[Table, pa.Table]
-) -> dict[Table, pa.Table]:
+def listing(study: Listed, settings: Mapping[str, object], manifests: Rows) -> Rows:
     """What a study's `record` returns."""
     row = {
         "study": study.key,
@@ -100,11 +114,15 @@ def listing(
     }
 
 
+def model_label(model: ModelRef) -> str:
+    return f"{model.label}@{model.revision[:12]}"
+
+
 def signature_of(model: ModelRef, fields: Mapping[str, object]) -> str:
     """One line with all that affects a result."""
     start = {
         "glottoscope": VERSION,
-        "model": f"{model.label}@{model.revision[:12]}",
+        "model": model_label(model),
         "dtype": model.dtype,
     }
     return "|".join(f"{name}:{value}" for name, value in {**start, **fields}.items())
@@ -120,3 +138,7 @@ def windows(sentences: Sequence[int]) -> Iterator[Sequence[int]]:
         yield sentences[start : start + size]
         start += size
         size = min(size * 3 // 2, _LARGEST_WINDOW)
+
+
+def within(rows: pa.Table, window: Sequence[int]) -> pa.Table:
+    return rows.filter(pc.field("sentence").isin(pa.array(window, pa.int32())))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.corpus import STARTER, Corpus, language_name, read_corpus
 from core.errors import CorpusError
@@ -15,10 +16,11 @@ from core.models.devices import DTYPES
 from core.models.identity import ModelRef, canonical_name
 from core.models.presets import DEFAULT_MODEL, PRESETS, RECOMMENDED_MODEL
 from core.studies.model_choice import choose_model
+from core.studies.structure import StructureStudy
 
 from . import url
 from .engine import jobs, store
-from .text import show_warnings
+from .text import counted, show_warnings
 
 _DEFAULT_LANGUAGES = 5
 _DEFAULT_SENTENCES = 30
@@ -33,10 +35,22 @@ class Choice:
     whole: Corpus
     languages: list[str]
     sampling: dict[str, Any]  # limit, sample and seed
+    below_model: DeltaGenerator  # a place in the sidebar
 
     @cached_property
     def model(self) -> ModelRef:
         return _find_model(self.model_name, self.dtype)
+
+    def other_model(self, name: str) -> ModelRef:
+        return _find_model(name, self.dtype)
+
+    def structure(self, model: ModelRef | None = None) -> StructureStudy:
+        return StructureStudy(model or self.model, self.corpus, self.special_tokens)
+
+    @property
+    def size(self) -> str:
+        corpus = self.corpus
+        return f"{counted(len(corpus), 'sentence')} in {counted(len(corpus.texts), 'language')}"
 
     @cached_property
     def corpus(self) -> Corpus:
@@ -52,7 +66,8 @@ def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
     `preferred` languages are the default, where the corpus has them.
     """
     with st.sidebar:
-        model = _model_box()
+        model = model_box("Model", "model", DEFAULT_MODEL)
+        below_model = st.container()
         source = url.text("corpus", STARTER)
         url.bound(
             st.selectbox,
@@ -100,22 +115,21 @@ def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
                 max_value=len(whole),
             )
     limit, sample = (count, None) if pick == "first" else (None, count)
-    return Choice(
-        model, dtype, special, whole, chosen, {"limit": limit, "sample": sample, "seed": seed}
-    )
+    sampling = {"limit": limit, "sample": sample, "seed": seed}
+    return Choice(model, dtype, special, whole, chosen, sampling, below_model)
 
 
 def cached_corpus(source: str, encoding: str) -> Corpus:
     return _read(source, encoding)[0]
 
 
-def _model_box() -> str:
+def model_box(label: str, name: str, default: str) -> str:
     described = {preset.model: preset.description for preset in PRESETS}
-    model = url.text("model") or DEFAULT_MODEL
+    model = url.text(name) or default
     url.bound(
         st.selectbox,
-        "Model",
-        "model",
+        label,
+        name,
         model,
         options=list(dict.fromkeys([*described, model])),
         format_func=lambda m: f"{m} (recommended)" if m == RECOMMENDED_MODEL else m,

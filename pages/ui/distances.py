@@ -1,86 +1,124 @@
-"""The Languages page's figures, and the way from each down to its sentences."""
+"""The Languages page's distances, and the way from each down to its sentences."""
+
+from collections.abc import Callable
 
 import pyarrow as pa
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from core.charts import languages as charts
+from core.charts.length import VIEW_NAMES
 from core.corpus import language_name
+from core.store.structure import PAPER
 from core.studies.comparison import Comparison
-from core.studies.structure import StructureStudy
 
-from . import url
-from .figures import clickable, downloads, resampled, sample_size
+from . import length_views, url
+from .figures import (
+    clickable,
+    downloads,
+    layer_slider,
+    pivot_box,
+    resampled,
+    sample_size,
+    side_by_side,
+)
 from .frame import open_page
 from .sentence_list import sentence_list
+from .text import literal
 
 _ORDERS = {"distant": "Most distant", "alike": "Most alike"}
 
 
-def show(comparison: Comparison, study: StructureStudy) -> None:
-    languages, last = comparison.languages, comparison.layers[-1]
-    means = comparison.means()
-    with st.container(horizontal=True, vertical_alignment="center", gap="large"):
-        layer = url.number("layer", comparison.landmarks["middle"], 0, last)
-        url.bound(st.slider, "Layer", "layer", layer, min_value=0, max_value=last)
-        downloads(
-            {
-                "distances": ("Every sentence, pair and layer", comparison.rows),
-                "summary": ("Means and intervals", comparison.summary),
-            }
-        )
+def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
+    languages, means = comparison.languages, comparison.means()
+    with bar:
+        layer = layer_slider(comparison)
+        downloads(tables(comparison))
     pair = _chosen_pair(means, layer)
-    count = sample_size(means, comparison.complete, len(study.corpus))
+    count = sample_size(means, comparison.complete, wanted)
+    length_views.verdict(comparison, layer)
 
     left, right = st.columns(2)
     caption = f"Brighter is more alike. Click a cell for its sentences. {count}."
-    with left.card(f"Distance at layer {layer}", caption=caption):
-        clickable(
-            charts.heatmap(means, languages, layer, pair),
-            charts.CELL,
-            f"heatmap-{'-'.join(pair)}",
-            lambda cell: url.put(pair=(cell["row"], cell["column"])),
+    with (card := left.card(f"Distance at layer {layer}", caption=caption)):
+        view = _view_box(card.header_extras, comparison)
+        shown = means if view == PAPER else comparison.means(view)
+        if len(shown):
+            clickable(
+                charts.heatmap(shown, languages, layer, pair),
+                charts.CELL,
+                f"heatmap-{'-'.join(pair)}",
+                lambda cell: url.put(pair=(cell["row"], cell["column"])),
+            )
+        else:
+            st.caption("It takes two different sentences in a language.")
+    with right:
+        sentences(
+            comparison.pair_sentences(*pair, layer, view),
+            pair,
+            lambda sentence: open_page("Trees", sentence=sentence, show=pair, layer=layer),
         )
-    title = " and ".join(map(language_name, pair))
-    with (card := right.card(title, caption="Click a sentence for its trees.")):
-        order = url.segments(card.header_extras, "Order", "order", _ORDERS)
-        _sentences(comparison, pair, layer, order)
+    length_views.show(comparison, pair, layer, count)
 
     pivot = url.one_of("pivot", languages)
     summary = comparison.summary(pivot)
     caption = f"{resampled(summary)}. {count}." if len(summary) else ""
     with (card := st.card(f"Distance from {language_name(pivot)}, by layer", caption=caption)):
-        names = {tag: f"From {language_name(tag)}" for tag in languages}
-        box = card.header_extras.selectbox
-        url.choice(box, "Pivot language", "pivot", names, label_visibility="collapsed", width=200)
+        pivot_box(card.header_extras, languages)
         if len(summary):
-            st.altair_chart(charts.layer_curves(summary, languages, layer))
+            st.altair_chart(*charts.layer_curves([summary], languages, [layer]))
         else:
             st.caption("This language has no distances yet.")
 
     with st.card("Low, middle and high layers", caption=f"On one colour scale. {count}."):
-        multiples = charts.small_multiples(means, languages, comparison.landmarks)
-        for column, chart in zip(st.columns(len(multiples)), multiples, strict=True):
-            column.altair_chart(chart)
+        panels = {
+            f"{name.capitalize()}: layer {at}": charts.at_layer(means, at)
+            for name, at in comparison.landmarks.items()
+        }
+        side_by_side(charts.small_multiples(panels, languages))
+
+
+def tables(comparison: Comparison) -> dict[str, tuple[str, Callable[[], pa.Table]]]:
+    """For `downloads`."""
+    controls = {"length-controls": ("Length controls", comparison.controls)}
+    return {
+        "distances": ("Every sentence and layer", comparison.rows),
+        "summary": ("Means and intervals", comparison.summary),
+        **(controls if comparison.has_controls else {}),
+    }
+
+
+def sentences(rows: pa.Table, pair: tuple[str, str], on_click: Callable[[int], None]) -> None:
+    """A card with `Comparison.pair_sentences`. Between models, a pair is one language."""
+    sides = dict(zip(pair, ("text_a", "text_b"), strict=True))
+    title = literal(" and ".join(map(language_name, sides)))
+    with (card := st.card(title, caption="Click a sentence for its trees.")):
+        order = url.segments(card.header_extras, "Order", "order", _ORDERS)
+        clicked = sentence_list(
+            rows if order == "distant" else rows[::-1],
+            lambda row: {
+                "figure": f"{row['ted_normalized']:.3f}",
+                "detail": f"No. {row['sentence']}\n{row['tokens_a']} : {row['tokens_b']} tokens",
+                "lines": [(tag, row[text]) for tag, text in sides.items()],
+            },
+            key=f"sentences-{'-'.join(pair)}-{order}",
+            height=480,
+        )
+    if clicked is not None:
+        on_click(clicked)
+
+
+def _view_box(place: DeltaGenerator, comparison: Comparison) -> str:
+    if not comparison.has_controls:
+        return PAPER
+    box = place.selectbox
+    return url.choice(
+        box, "Cells show", "cells", VIEW_NAMES, label_visibility="collapsed", width=190
+    )
 
 
 def _chosen_pair(means: pa.Table, layer: int) -> tuple[str, str]:
     """The pair in the URL if it has results, else the most distant."""
-    rows = [row for row in means.to_pylist() if row["layer"] == layer]
+    rows = charts.at_layer(means, layer).to_pylist()
     pairs = [(r["language_a"], r["language_b"]) for r in sorted(rows, key=lambda r: -r["mean"])]
     return url.one_of("pair", pairs + [(b, a) for a, b in pairs])
-
-
-def _sentences(comparison: Comparison, pair: tuple[str, str], layer: int, order: str) -> None:
-    rows = comparison.pair_sentences(*pair, layer)
-    clicked = sentence_list(
-        rows if order == "distant" else rows[::-1],
-        lambda row: {
-            "figure": f"{row['ted_normalized']:.3f}",
-            "detail": f"No. {row['sentence']}\n{row['tokens_a']} : {row['tokens_b']} tokens",
-            "lines": [(pair[0], row["text_a"]), (pair[1], row["text_b"])],
-        },
-        key=f"sentences-{'-'.join(pair)}-{order}",
-        height=480,
-    )
-    if clicked is not None:
-        open_page("Trees", sentence=clicked, show=pair, layer=layer)

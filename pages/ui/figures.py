@@ -1,6 +1,6 @@
-"""What the pages' figures share: sample sizes, clicks and downloads."""
+"""What the pages' figures share: sample sizes, clicks, controls and downloads."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,8 +8,11 @@ import altair as alt
 import pyarrow as pa
 import streamlit as st
 
+from core.corpus import language_name
 from core.store.export import csv_bytes
+from core.studies.comparison import Comparison
 
+from . import url
 from .text import counted
 
 
@@ -35,6 +38,25 @@ def clickable(
             on_click(mark)
 
     st.altair_chart(chart, key=key, on_select=clicked, selection_mode=selection)
+
+
+def side_by_side(charts: Sequence[alt.LayerChart], titles: Sequence[str] = ()) -> None:
+    for number, (column, chart) in enumerate(zip(st.columns(len(charts)), charts, strict=True)):
+        title = alt.Title(titles[number], fontSize=13) if titles else chart.title
+        column.altair_chart(chart.properties(title=title))
+
+
+def layer_slider(comparison: Comparison) -> int:
+    last = comparison.layers[-1]
+    layer = url.number("layer", comparison.landmarks["middle"], 0, last)
+    return url.bound(st.slider, "Layer", "layer", layer, min_value=0, max_value=last)
+
+
+def pivot_box(place: Any, languages: Sequence[str]) -> str:
+    names = {tag: f"From {language_name(tag)}" for tag in languages}
+    return url.choice(
+        place.selectbox, "Pivot language", "pivot", names, label_visibility="collapsed", width=200
+    )
 
 
 def downloads(

@@ -17,6 +17,7 @@ PAGES = {
     "Overview": ("app.py", ":material/home:"),
     "Trees": ("pages/Trees.py", ":material/account_tree:"),
     "Languages": ("pages/Languages.py", ":material/grid_view:"),
+    "Models": ("pages/Models.py", ":material/compare_arrows:"),
     "Geometry": ("pages/Geometry.py", ":material/explore:"),
     "Ablation": ("pages/Ablation.py", ":material/science:"),
 }

@@ -11,7 +11,13 @@ from .engine import store
 from .frame import link
 from .text import counted, literal
 
-_PAGES = {"structure": "Languages", "geometry": "Geometry", "sweep": "Ablation"}
+_PAGES = {"geometry": "Geometry", "sweep": "Ablation"}
+_OPTIONS = {
+    "controls": "with controls",
+    "length_controls": "with length controls",
+    "probes": "with probes",
+    "metrics": "other metrics",
+}
 _LISTED = 12
 _NOT_IN_URL = {"corpus_name", "scored_by", "comet_python", "limit", "sample"}
 
@@ -21,18 +27,19 @@ def show_history() -> None:
     if not studies:
         st.caption("None yet. Those you run, here or on the command line, are listed here.")
     for study in studies:
-        settings, page = study["settings"], _PAGES[study["kind"]]
+        settings, against = study["settings"], study["settings"].get("against")
+        page = _PAGES.get(study["kind"], "Models" if against else "Languages")
+        models = " against ".join(PurePath(m).name for m in (study["model"], against) if m)
         sampled = settings.get("sample") is not None
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
-                name = f"{page}: {PurePath(study['model']).name} on {settings['corpus_name']}"
+                name = f"{page}: {models} on {settings['corpus_name']}"
                 st.markdown(f"**{literal(name)}**")
                 subjects = [*settings.get("pairs", ()), *settings.get("presets", ())]
                 facts = [
                     counted(settings["sentences"], "sentence") + (", sampled" if sampled else ""),
                     ", ".join(subjects or settings["languages"]),
-                    *(["with controls"] if settings.get("controls") else []),
-                    *(["with probes"] if settings.get("probes") else []),
+                    *(words for name, words in _OPTIONS.items() if settings.get(name)),
                     settings["dtype"],
                     f"{study['created']:%Y-%m-%d %H:%M} UTC",
                 ]
@@ -48,4 +55,4 @@ def _in_url(settings: dict[str, Any]) -> dict[str, Any]:
         values[f"axis_prompt-{language}"] = template
     if families := values.pop("families", None):
         values["families"] = ";".join(f if isinstance(f, str) else ",".join(f) for f in families)
-    return values
+    return values | ({"view": "metrics"} if "metrics" in values else {})

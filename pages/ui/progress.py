@@ -30,6 +30,12 @@ def offer(request: Request, label: str, button: str, hint: str, *, urgent: bool 
         st.caption(hint)
 
 
+def start_unasked(request: Request, label: str) -> None:
+    """For work that needs no model. It is not started again after a failure or a cancel."""
+    if jobs().find(request) is None:
+        jobs().submit(request, label)
+
+
 def run_if_quick(request: Request, model: ModelRef, label: str) -> None:
     """Run a small request unasked if its model is in memory, and wait a moment for it."""
     if jobs().host.holds(model) and jobs().find(request) is None:

@@ -1,5 +1,7 @@
 """Where the Trees page gets its sentences: the corpus, the keyboard or files."""
 
+from collections.abc import Sequence
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -8,6 +10,7 @@ from core.corpus.languages import parse_language
 from core.errors import CorpusError
 from core.structure.sentence_trees import SentenceTrees, parse_structlens
 from core.studies.structure import StructureStudy
+from core.studies.work import InTurn
 
 from . import url
 from .choice import Choice
@@ -95,24 +98,24 @@ def typed_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
     return Corpus.typed(filled) if filled else None
 
 
-def sentence_trees(study: StructureStudy) -> dict[str, SentenceTrees]:
-    """The trees of a study of one sentence, by language. Empty until all of them are there."""
-    if not len(study.manifest):
+def model_trees(studies: Sequence[StructureStudy]) -> list[dict[str, SentenceTrees]]:
+    """Each model's trees of one sentence, by language. Empty until all of them are there."""
+    wanted = len(studies[0].manifest)
+    if not wanted:
         raise CorpusError("This sentence is empty in the languages shown.")
-    label = f"One sentence with {study.model.label}"
-    trees = study.trees(store())
-    if len(trees) < len(study.manifest):
-        run_if_quick(study, study.model, label)
-        trees = study.trees(store())
-    if len(trees) < len(study.manifest):
-        hint = (
-            f"This loads {literal(study.model.label)}, after a download the first time. Further "
-            f"sentences are then drawn as you choose them."
-        )
-        offer(study, label, "Draw the trees", hint, urgent=True)
-        return {}
-    show_warnings(study.notes(store()))
-    return {language: found for (_, language), found in trees.items()}
+    models = " and ".join(study.model.label for study in studies)
+    request, label = InTurn(studies), f"One sentence with {models}"
+    found = [study.trees(store()) for study in studies]
+    if len(studies) == 1 and len(found[0]) < wanted:
+        run_if_quick(request, studies[0].model, label)
+        found = [studies[0].trees(store())]
+    if min(map(len, found)) < wanted:
+        hint = f"This loads {literal(models)}, after a download the first time."
+        hint += " Further sentences are then drawn as you choose them." * (len(studies) == 1)
+        offer(request, label, "Draw the trees", hint, urgent=True)
+        return []
+    show_warnings([note for study in studies for note in study.notes(store())])
+    return [{language: own for (_, language), own in trees.items()} for trees in found]
 
 
 def opened_files() -> dict[str, SentenceTrees]:

@@ -1,7 +1,7 @@
-"""The settings that the Geometry and Ablation pages share. URL names are those of `Settings`."""
+"""The settings that several pages share. URL names are those of `Settings`."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import streamlit as st
@@ -133,21 +133,27 @@ def method_controls(choice: Choice, facts: ModelFacts, languages: Sequence[str])
             ours = prompts.state_prompt(facts, tag) or "Needed: a prompt with {sentence}"
             url.line(f"Axis prompt in {language_name(tag)}", f"axis_prompt-{tag}", placeholder=ours)
     with translation:
-        with st.grid(3, wrap=False):
-            styles = (AUTO, prompts.CHAT, prompts.FEW_SHOT)
-            values["style"] = url.choice(st.selectbox, "Style", "style", styles)
-            for name, label, least in ("shots", "Examples", 0), ("max_new_tokens", "New tokens", 1):
-                number = url.number(name, getattr(_DEFAULTS, name), least, 2048)
-                values[name] = url.bound(st.number_input, label, name, number, min_value=least)
-        ours = prompts.TRANSLATION_PROMPTS[
-            prompts.style_for(facts, choice.model.label, values["style"])
-        ]
-        prompt = url.text("prompt") or ours
-        url.bound(
-            st.text_area, "Translation prompt", "prompt", prompt, help="Empty it to get ours back."
-        )
-        values["prompt"] = url.text("prompt") or None
-        values["system"] = url.line("System prompt", "system", placeholder="None")
+        values |= generation_controls(choice.model, facts, prompts.TRANSLATION_PROMPTS, "prompt")
+    return values
+
+
+def generation_controls(
+    model: ModelRef, facts: ModelFacts, ours: Mapping[str, str], name: str
+) -> dict[str, Any]:
+    """`ours` are the prompts by style, and `name` is the prompt's in the URL."""
+    numbers = [("max_new_tokens", "New tokens", 1)]
+    if ours is prompts.TRANSLATION_PROMPTS:
+        numbers.insert(0, ("shots", "Examples", 0))
+    with st.grid(1 + len(numbers), wrap=False):
+        styles = (AUTO, prompts.CHAT, prompts.FEW_SHOT)
+        values: dict[str, Any] = {"style": url.choice(st.selectbox, "Style", "style", styles)}
+        for field, label, least in numbers:
+            number = url.number(field, getattr(_DEFAULTS, field), least, 2048)
+            values[field] = url.bound(st.number_input, label, field, number, min_value=least)
+    prompt = url.text(name) or ours[prompts.style_for(facts, model.label, values["style"])]
+    url.bound(st.text_area, "Translation prompt", name, prompt, help="Empty it to get ours back.")
+    values["prompt"] = url.text(name) or None
+    values["system"] = url.line("System prompt", "system", placeholder="None")
     return values
 
 

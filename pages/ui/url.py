@@ -17,7 +17,7 @@ Number = TypeVar("Number", int, float)
 _SHARED = {"model", "corpus", "languages", "sentences", "pick", "seed", "dtype", "special_tokens"}
 _SHARED |= {"encoding", "layer", "axis_corpus", "pooling", "complexity", "split", "style", "prompt"}
 _SHARED |= {"system", "shots", "max_new_tokens", "scorer", "families", "states", "threshold"}
-_SHARED |= {"select_by", "axis_prompt"}
+_SHARED |= {"select_by", "axis_prompt", "against", "length_controls", "metrics", "english_prompt"}
 
 
 def shared() -> dict[str, object]:

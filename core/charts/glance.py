@@ -1,0 +1,75 @@
+"""Tree distance against another metric, and clusterings of languages."""
+
+from collections.abc import Sequence
+
+import altair as alt
+import pandas as pd
+import pyarrow as pa
+
+from ..corpus import language_name
+from ..structure.clustering import Clustering
+from .marks import frame, span
+from .palette import language_colours
+
+
+def against_metric(
+    points: pa.Table, metric: str, title: str, languages: Sequence[str]
+) -> alt.LayerChart:
+    """From `Glance.points`. All metrics' charts have the same scale of distance."""
+    rows = frame(points)
+    distances = alt.Scale(domain=span(rows, "distance", "low", "high"), nice=True, padding=8)
+    rows = rows[rows["metric"] == metric]
+    x = alt.X("value:Q", title=title, axis=alt.Axis(grid=False, tickCount=4))
+    x = x.scale(
+        type="log" if metric == "perplexity" else "linear", zero=False, nice=False, padding=26
+    )
+    named = rows.assign(name=rows["language"].map(language_name))
+    base = alt.Chart(named).encode(x, _by_language(languages))
+    y = alt.Y("distance:Q", title="Tree distance", scale=distances)
+    tooltip = [
+        alt.Tooltip("name:N", title="Language"),
+        alt.Tooltip("value:Q", title=title, format=",.3f"),
+        alt.Tooltip("distance:Q", title="Tree distance", format=".3f"),
+        alt.Tooltip("sentences:Q", title="N"),
+    ]
+    layers = [
+        base.mark_rule(opacity=0.5, aria=False).encode(y="low:Q", y2="high:Q"),
+        base.mark_circle(size=80, opacity=1).encode(y, tooltip=tooltip),
+        base.mark_text(align="left", dx=7, fontSize=12, aria=False).encode(y, text="language:N"),
+    ]
+    return alt.LayerChart(layer=layers, height=260)
+
+
+def dendrogram(clustering: Clustering, title: str, languages: Sequence[str]) -> alt.LayerChart:
+    """The scale starts just below the first join, so that the joins can be told apart."""
+    low, high = span(pd.DataFrame(clustering.joins), "distance")
+    start = max(low - 0.2 * (high - low), 0)
+    ends: dict[tuple[str, ...], tuple[float, float]]
+    ends = {(tag,): (start, float(row)) for row, tag in enumerate(clustering.order)}
+    lines = []
+    for first, second, at in clustering.joins:
+        (x1, y1), (x2, y2) = ends[first], ends[second]
+        lines += [(x1, y1, at, y1), (x2, y2, at, y2), (at, y1, at, y2)]
+        ends[(*first, *second)] = (at, (y1 + y2) / 2)
+    count = len(clustering.order)
+    x = alt.X("x:Q", title=title, axis=alt.Axis(grid=False, tickCount=4))
+    x = x.scale(domain=[start, high], nice=False)
+    y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[count - 0.5, -0.5], nice=False))
+    branches = alt.Chart(pd.DataFrame(lines, columns=["x", "y", "x2", "y2"]))
+    branches = branches.mark_rule(color="gray", strokeWidth=1.5, strokeCap="square", aria=False)
+    names = [language_name(tag) for tag in clustering.order]
+    leaves = alt.Chart(
+        pd.DataFrame({"language": clustering.order, "name": names, "x": start, "y": range(count)})
+    ).encode(x, y, _by_language(languages))
+    layers = [
+        branches.encode(x, y, x2="x2:Q", y2="y2:Q"),
+        leaves.mark_circle(size=60, opacity=1, aria=False),
+        leaves.mark_text(align="right", dx=-8, fontSize=12, limit=110).encode(text="name:N"),
+    ]
+    return alt.LayerChart(layer=layers, height=70 + 24 * len(languages))
+
+
+def _by_language(languages: Sequence[str]) -> alt.Color:
+    colours = language_colours(languages)
+    scale = alt.Scale(domain=list(colours), range=list(colours.values()))
+    return alt.Color("language:N", scale=scale, legend=None)

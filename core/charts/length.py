@@ -1,0 +1,118 @@
+"""Charts of the length controls, from the tables of `Comparison`."""
+
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from .languages import DISTANCE
+from .marks import banded_lines, coloured, frame, layer_axis, rule
+
+PAIR = "pair"  # the name of the scatter plot's selection
+VIEW_NAMES = {
+    "paper": "Paper's distance",
+    "floor": "Floor",
+    "equal_length": "Equal length",
+    "unrelated": "Unrelated sentence",
+}
+_COLOURS = dict(zip(VIEW_NAMES, ["#0077bb", "#8c8c8c", "#d55e00", "#009988"], strict=True))
+_CHOSEN = "#ff3d71"
+_LABELLED_UP_TO = 15
+
+
+def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) -> alt.LayerChart:
+    """One layer's `means` by length ratio, over one pair's `sentences` and the floor."""
+    pairs = _named(means.to_pandas())
+    pairs["chosen"] = pairs["language_a"].isin(pair) & pairs["language_b"].isin(pair)
+    dots = sentences.select(["sentence", "ted_normalized", "tokens_a", "tokens_b"]).to_pandas()
+    sizes = dots[["tokens_a", "tokens_b"]]
+    dots = dots.assign(
+        mean=dots["ted_normalized"], length_ratio=sizes.max(axis=1) / sizes.min(axis=1)
+    )
+    ratios = np.geomspace(
+        1, 1.08 * max(pairs["length_ratio"].max(), dots["length_ratio"].max()), 60
+    )
+    ticks = [t for t in (1, 1.25, 1.5, 2, 3, 4, 6, 10, 20, 50) if t <= ratios[-1]]
+    x = alt.X(
+        "length_ratio:Q",
+        title="Tokens of the longer sentence, over the shorter's",
+        scale=alt.Scale(type="log", nice=False),
+        axis=alt.Axis(values=ticks, format="~g", grid=False),
+    )
+    y = alt.Y("mean:Q", title=DISTANCE)
+    floor = alt.Chart(pd.DataFrame({"length_ratio": ratios, "mean": 1 - 1 / ratios})).encode(x, y)
+    tooltip = [
+        alt.Tooltip("mean:Q", title="Distance", format=".3f"),
+        alt.Tooltip("length_ratio:Q", title="Length ratio", format=".2f"),
+    ]
+    click = alt.selection_point(
+        PAIR, fields=["language_a", "language_b"], toggle=False, clear=False
+    )
+    base = alt.Chart(pairs).encode(x, y)
+    marked = alt.when(alt.datum.chosen).then(alt.value(_CHOSEN))
+    colour = marked.otherwise(alt.value(_COLOURS["paper"]))
+    labelled = base if len(pairs) <= _LABELLED_UP_TO else base.transform_filter(alt.datum.chosen)
+    layers = [
+        floor.mark_area(color="gray", opacity=0.14, aria=False),
+        floor.mark_line(color="gray", strokeWidth=1.5, aria=False),
+        alt.Chart(dots)
+        .mark_circle(size=18, color=_CHOSEN, opacity=0.3, aria=False)
+        .encode(x, y, tooltip=[alt.Tooltip("sentence:Q", title="Sentence"), *tooltip]),
+        base.mark_circle(size=90, opacity=0.9, cursor="pointer")
+        .encode(color=colour, tooltip=[alt.Tooltip("pair:N", title="Pair"), *tooltip])
+        .add_params(click),
+        labelled.mark_text(dy=-12, fontSize=11, aria=False).encode(text="pair:N", color=colour),
+    ]
+    return alt.LayerChart(layer=layers, height=380)
+
+
+def control_curves(controls: pa.Table, layer: int) -> alt.LayerChart:
+    """One pair's four views by layer."""
+    rows, colour = _by_view(controls)
+    lines = banded_lines(rows, layer_axis(int(rows["layer"].max())), "mean", DISTANCE, colour)
+    return alt.LayerChart(layer=[rule(x=layer), *lines], height=380)
+
+
+def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
+    """One layer's pairs: each view, and the paper's distance less each control."""
+    rows, colour = _by_view(controls)
+    order = rows.query("view == 'paper'").sort_values("mean", ascending=False)["pair"].tolist()
+    y = alt.Y("pair:N", title=None, sort=order, axis=alt.Axis(grid=True, labelOverlap=False))
+    height = 130 + 22 * len(order)
+
+    def ranges(shown: pd.DataFrame, value: str, prefix: str, title: str) -> list[Any]:
+        base = alt.Chart(shown).encode(y, colour)
+        x = alt.X(f"{value}:Q", title=title, scale=alt.Scale(zero=False))
+        tooltip = [
+            alt.Tooltip("pair:N", title="Pair"),
+            alt.Tooltip("series:N", title="View"),
+            alt.Tooltip(f"{value}:Q", title=title, format=".3f"),
+            alt.Tooltip(f"{prefix}low:Q", title="95% from", format=".3f"),
+            alt.Tooltip(f"{prefix}high:Q", title="95% to", format=".3f"),
+            alt.Tooltip("sentences:Q", title="N"),
+        ]
+        ends = alt.X(f"{prefix}low:Q", title=title), alt.X2(f"{prefix}high:Q")
+        lines = base.mark_rule(strokeWidth=2, opacity=0.6, aria=False).encode(*ends)
+        return [lines, base.mark_circle(size=64, opacity=1).encode(x, tooltip=tooltip)]
+
+    others = rows.query("view != 'paper'")
+    less = ranges(others, "difference", "difference_", "Paper's distance less the control")
+    return [
+        alt.LayerChart(layer=ranges(rows, "mean", "", DISTANCE), height=height),
+        alt.LayerChart(layer=[rule(x=0), *less], height=height),
+    ]
+
+
+def _named(rows: pd.DataFrame) -> pd.DataFrame:
+    """Between models, a pair is one language."""
+    a, b = rows["language_a"], rows["language_b"]
+    return rows.assign(pair=a.where(a == b, a + "/" + b))
+
+
+def _by_view(controls: pa.Table) -> tuple[pd.DataFrame, alt.Color]:
+    rows = _named(frame(controls))
+    colours = {VIEW_NAMES[view]: _COLOURS[view] for view in rows["view"].unique()}
+    rows = rows.assign(series=rows["view"].map(VIEW_NAMES))[::-1]  # the paper's on top
+    return rows, coloured(colours, orient="bottom", columns=4)

@@ -1,0 +1,53 @@
+"""Two models' trees for the same text."""
+
+import streamlit as st
+
+from core.models.presets import DEFAULT_MODEL, POST_TRAINED
+from core.studies.comparison_request import ComparisonRequest
+from core.studies.model_comparison import ModelComparison
+from pages.ui import length_views, metric_views, model_views, url
+from pages.ui.choice import choose, model_box
+from pages.ui.engine import store
+from pages.ui.frame import page
+from pages.ui.text import literal, show_notes, show_signature
+
+VIEWS = {
+    "between": "Between the models",
+    "beside": "Side by side",
+    "metrics": "Other metrics",
+    "trees": "Trees",
+}
+
+with page("Models"):
+    choice = choose()
+    heading = st.container()
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    view = url.segments(bar, "View", "view", VIEWS)
+    with choice.below_model:
+        against = model_box(
+            "Against", "against", POST_TRAINED.get(choice.model_name, DEFAULT_MODEL)
+        )
+    other = choice.other_model(against)
+    request = ComparisonRequest(choice.structure(), other, length_views.wanted())
+    subject = f"{choice.model.label} against {other.label} on {choice.corpus.name}: {choice.size}"
+    heading.caption(literal(subject))
+
+    signatures = []
+    if view == "metrics":
+        both = metric_views.measured(choice, [choice.model, other], subject, bar)
+        if all(metrics.complete for metrics in both):
+            metric_views.show_two(both, request, bar)
+            signatures = [metrics.signature for metrics in both]
+    elif view == "trees":
+        signatures = model_views.trees(request, bar)
+    else:
+        comparison = ModelComparison.read(request, store())
+        hint = "It runs in the background, with one model in memory at a time."
+        length_views.offer_comparison(comparison, request, subject, "Compare the models", hint)
+        if comparison.layers:
+            show = model_views.between if view == "between" else model_views.side_by_side
+            show(comparison, len(choice.corpus), bar)
+            signatures = [comparison.signature]
+    show_notes(choice.corpus.notes())
+    if signatures:
+        show_signature("\n\n".join(signatures))

@@ -1,0 +1,203 @@
+"""Token counts, perplexity, similarity, translation and typology, for one model or two."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from core.charts import languages as charts
+from core.corpus import language_name
+from core.models import prompts
+from core.models.identity import ModelRef
+from core.structure.sentence_trees import matching_layers
+from core.studies.comparison import Comparison
+from core.studies.comparison_request import ComparisonRequest
+from core.studies.metrics import Metrics
+from core.studies.metrics_request import KIND_OF, KINDS, LABELS, MetricsRequest, MetricsSettings
+from core.studies.work import InTurn
+
+from . import url
+from .choice import Choice
+from .engine import store
+from .figures import downloads, layer_slider, pivot_box, resampled, sample_size, side_by_side
+from .frame import open_page
+from .model_views import short_names
+from .progress import offer
+from .sentence_list import Entry, sentence_list
+from .settings_form import generation_controls, model_facts
+from .text import literal, show_warnings
+
+_QUICK = [kind for kind in KINDS if kind != "translation"]
+
+
+def measured(
+    choice: Choice, models: Sequence[ModelRef], subject: str, bar: DeltaGenerator
+) -> list[Metrics]:
+    """What is stored for each model, below an offer to measure the rest."""
+    facts = [model_facts(model) for model in models]
+    translating = "translation" in url.names("metrics")
+    with bar.popover("Translation: on" if translating else "Translation: off"):
+        st.toggle(
+            "Translate into English",
+            translating,
+            on_change=url.put,
+            kwargs={"metrics": _QUICK if translating else list(KINDS)},
+            help="For BLEU, chrF and TER. It takes much longer than the other metrics.",
+        )
+        ours = prompts.INTO_ENGLISH_PROMPTS
+        values = generation_controls(models[0], facts[0], ours, "english_prompt")
+    settings = MetricsSettings(metrics=list(KINDS) if translating else _QUICK, **values)
+    requests = [
+        MetricsRequest(choice.structure(model), own, choice.whole, settings)
+        for model, own in zip(models, facts, strict=True)
+    ]
+    found = [Metrics.read(request, store()) for request in requests]
+    with st.container():
+        if not all(metrics.complete for metrics in found):
+            hint = "One pass for each sentence gives its trees, perplexity and mean states."
+            offer(InTurn(requests), subject, "Measure the other metrics", hint)
+        show_warnings([note for request in requests for note in request.structure.notes(store())])
+    return found
+
+
+def controls(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> tuple[str, int]:
+    """The pivot language and the layer."""
+    with bar:
+        chosen = pivot_box(st, metrics.languages), layer_slider(comparison)
+        downloads(_tables(metrics))
+    return chosen
+
+
+def show_one(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
+    pivot, layer = controls(metrics, comparison, bar)
+    _table(metrics, "By language")
+    for metric, place in zip(KINDS["similarity"], st.columns(2), strict=True):
+        _curves(place, metric, [metrics], pivot, [layer], ())
+    _typology(metrics)
+    _sentences(metrics, pivot, layer)
+
+
+def show_two(both: Sequence[Metrics], request: ComparisonRequest, bar: DeltaGenerator) -> None:
+    names = short_names(*(study.model.label for study in request.structures))
+    first, second = (metrics.comparison for metrics in both)
+    for name, metrics in zip(names, both, strict=True):
+        _table(metrics, literal(name))
+    with bar:
+        if first and second:
+            pivot, layer = pivot_box(st, first.languages), layer_slider(first)
+        downloads(
+            {
+                f"{file}-{number}": (f"{literal(name)}: {label.lower()}", rows)
+                for number, (name, metrics) in enumerate(zip(names, both, strict=True), 1)
+                for file, (label, rows) in _tables(metrics).items()
+            }
+        )
+    if first and second:
+        layers = [layer, matching_layers(len(first.layers), len(second.layers))[layer]]
+        for metric in KINDS["similarity"]:
+            _curves(st, metric, both, pivot, layers, names)
+
+
+def _tables(metrics: Metrics) -> dict[str, tuple[str, Any]]:
+    return {
+        "metrics": ("Every sentence", metrics.rows),
+        "summary": ("Figures and intervals", metrics.summary),
+    }
+
+
+def _table(metrics: Metrics, title: str) -> None:
+    """The paper's Tables 2, 3, 6 and 7."""
+    names = [m for m in metrics.names if KIND_OF[m] not in ("similarity", "typology")]
+    summaries = {name: metrics.summary(name) for name in names}
+    columns = {
+        LABELS[name][0]: {row["language"]: _cell(row) for row in rows.to_pylist()}
+        for name, rows in summaries.items()
+    }
+    table = pd.DataFrame(columns, metrics.languages).fillna("–")
+    table.index = pd.Index([literal(language_name(tag)) for tag in table.index], name="Language")
+    caption = "Means ± standard deviations; corpus scores with 95% intervals."
+    if len(summaries["tokens"]):
+        caption += f" {sample_size(summaries['tokens'], True, 0)}."
+    with st.card(
+        title, caption=caption if metrics.complete else f":orange[**Partial.**] {caption}"
+    ):
+        st.table(table, border="horizontal")
+        reasons = {KIND_OF[m]: why for m, why in metrics.unavailable.items() if m in names}
+        for kind, reason in reasons.items():
+            st.caption(literal(f"No {kind}: {reason}"))
+
+
+def _cell(row: dict[str, Any]) -> str:
+    if row["value"] is None:
+        return ":gray[not available]"
+    digits = LABELS[row["metric"]][1]
+    if KIND_OF[row["metric"]] == "translation":
+        more = "" if row["low"] is None else f"({row['low']:.1f} to {row['high']:.1f})"
+    else:
+        more = "" if row["sd"] is None else f"± {row['sd']:{digits}}"
+        more += f" (median {row['median']:{digits}})" if row["metric"] == "perplexity" else ""
+    return f"{row['value']:{digits}}" + (f" :gray[{more}]" if more else "")
+
+
+def _curves(
+    place: Any,
+    metric: str,
+    results: Sequence[Metrics],
+    pivot: str,
+    layers: Sequence[int],
+    names: Sequence[str],
+) -> None:
+    label, summaries = LABELS[metric][0], [metrics.summary(metric, pivot) for metrics in results]
+    title = literal(f"{label} to {language_name(pivot)}")
+    if not all(map(len, summaries)):
+        place.card(title).caption("Not measured yet.")
+        return
+    count = sample_size(summaries[0], True, 0)
+    with place.card(title, caption=f"Of mean states. {resampled(summaries[0])}. {count}."):
+        columns: dict[str, Any] = {"series": "other", "value": "value", "narrow": True}
+        side_by_side(
+            charts.layer_curves(summaries, results[0].languages, layers, label, **columns), names
+        )
+
+
+def _typology(metrics: Metrics) -> None:
+    panels: dict[str, pa.Table] = {}
+    for metric in KINDS["typology"]:
+        rows = metrics.summary(metric).filter(pc.field("value").is_valid())
+        if len(rows):
+            names = {"language": "language_a", "other": "language_b", "value": "mean"}
+            panels[LABELS[metric][0]] = rows.select(list(names)).rename_columns(names)
+    caption = "From URIEL+ (CC BY-SA 4.0), with missing features imputed. Brighter is more alike."
+    with st.card("Typology", caption=caption):
+        if panels:
+            side_by_side(charts.small_multiples(panels, metrics.languages, "Angle over π"))
+        else:
+            st.caption("URIEL+ has no data for any pair of these languages.")
+
+
+def _sentences(metrics: Metrics, pivot: str, layer: int) -> None:
+    usable = [m for m in metrics.names if KIND_OF[m] != "typology" and m not in metrics.unavailable]
+    with (card := st.card("Sentences", caption="The highest first. Click one for its trees.")):
+        hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
+        box = card.header_extras.selectbox
+        metric = url.choice(box, "Metric", "metric", {m: LABELS[m][0] for m in usable}, **hidden)
+        other = {"similarity": pivot, "translation": "en"}.get(KIND_OF[metric])
+        names = {tag: language_name(tag) for tag in metrics.languages if tag != other}
+        language = url.choice(box, "Language", "language", names, **hidden)
+
+        def entry(row: dict[str, Any]) -> Entry:
+            lines = [(row["language_a"], row["text_a"])]
+            lines += [(row["language_b"], row["text_b"])] if "text_b" in row else []
+            lines += [("model", row["output"])] if "output" in row else []
+            figure = format(row["value"], ".0f" if metric == "tokens" else LABELS[metric][1])
+            return {"figure": figure, "detail": f"No. {row['sentence']}", "lines": lines}
+
+        rows = metrics.sentences(metric, language, other, layer)
+        clicked = sentence_list(rows, entry, key=f"behind-{metric}-{language}", height=420)
+    if clicked is not None:
+        shown = [tag for tag in (other, language) if tag in metrics.languages]
+        open_page("Trees", sentence=clicked, show=shown, layer=layer)
