@@ -1,6 +1,7 @@
 """Tree distance against another metric, and clusterings of languages."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -17,12 +18,13 @@ def against_metric(
 ) -> alt.LayerChart:
     """From `Glance.points`. All metrics' charts have the same scale of distance."""
     rows = frame(points)
-    distances = alt.Scale(domain=span(rows, "distance", "low", "high"), nice=True, padding=8)
+    distances = alt.Scale(
+        domain=span(rows, "distance", "low", "high"), zero=False, nice=False, padding=8
+    )
     rows = rows[rows["metric"] == metric]
     x = alt.X("value:Q", title=title, axis=alt.Axis(grid=False, tickCount=4))
-    x = x.scale(
-        type="log" if metric == "perplexity" else "linear", zero=False, nice=False, padding=26
-    )
+    kind: dict[str, Any] = {"type": "log"} if metric == "perplexity" else {"zero": False}
+    x = x.scale(nice=False, padding=26, **kind)
     named = rows.assign(name=rows["language"].map(language_name))
     base = alt.Chart(named).encode(x, _by_language(languages))
     y = alt.Y("distance:Q", title="Tree distance", scale=distances)
@@ -37,7 +39,7 @@ def against_metric(
         base.mark_circle(size=80, opacity=1).encode(y, tooltip=tooltip),
         base.mark_text(align="left", dx=7, fontSize=12, aria=False).encode(y, text="language:N"),
     ]
-    return alt.LayerChart(layer=layers, height=260)
+    return alt.LayerChart(layer=layers, height=300)
 
 
 def dendrogram(clustering: Clustering, title: str, languages: Sequence[str]) -> alt.LayerChart:

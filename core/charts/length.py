@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .languages import DISTANCE
-from .marks import banded_lines, coloured, frame, layer_axis, rule
+from .marks import banded_lines, coloured, frame, layer_axis, rule, span
 
 PAIR = "pair"  # the name of the scatter plot's selection
 VIEW_NAMES = {
@@ -41,7 +41,9 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
         scale=alt.Scale(type="log", nice=False),
         axis=alt.Axis(values=ticks, format="~g", grid=False),
     )
-    y = alt.Y("mean:Q", title=DISTANCE)
+    low, high = span(pd.concat([pairs, dots]), "mean")
+    scale = alt.Scale(domain=[max(low - 0.15, 0), high + 0.03], zero=False, nice=False)
+    y = alt.Y("mean:Q", title=DISTANCE, scale=scale)
     floor = alt.Chart(pd.DataFrame({"length_ratio": ratios, "mean": 1 - 1 / ratios})).encode(x, y)
     tooltip = [
         alt.Tooltip("mean:Q", title="Distance", format=".3f"),
@@ -55,8 +57,8 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
     colour = marked.otherwise(alt.value(_COLOURS["paper"]))
     labelled = base if len(pairs) <= _LABELLED_UP_TO else base.transform_filter(alt.datum.chosen)
     layers = [
-        floor.mark_area(color="gray", opacity=0.14, aria=False),
-        floor.mark_line(color="gray", strokeWidth=1.5, aria=False),
+        floor.mark_area(color="gray", opacity=0.14, clip=True, aria=False),
+        floor.mark_line(color="gray", strokeWidth=1.5, clip=True, aria=False),
         alt.Chart(dots)
         .mark_circle(size=18, color=_CHOSEN, opacity=0.3, aria=False)
         .encode(x, y, tooltip=[alt.Tooltip("sentence:Q", title="Sentence"), *tooltip]),
@@ -76,14 +78,19 @@ def control_curves(controls: pa.Table, layer: int) -> alt.LayerChart:
 
 
 def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
-    """One layer's pairs: each view, and the paper's distance less each control."""
+    """One layer's pairs: each view, and the paper's distance less the other two."""
     rows, colour = _by_view(controls)
     order = rows.query("view == 'paper'").sort_values("mean", ascending=False)["pair"].tolist()
-    y = alt.Y("pair:N", title=None, sort=order, axis=alt.Axis(grid=True, labelOverlap=False))
-    height = 130 + 22 * len(order)
+    y = alt.Y(
+        "pair:N",
+        title=None,
+        sort=order,
+        axis=alt.Axis(grid=True, tickBand="extent", labelOverlap=False, labelFlush=False),
+    )
+    height = 130 + 26 * len(order)
 
     def ranges(shown: pd.DataFrame, value: str, prefix: str, title: str) -> list[Any]:
-        base = alt.Chart(shown).encode(y, colour)
+        base = alt.Chart(shown).encode(y, colour, alt.YOffset("series:N", scale={"padding": 1}))
         x = alt.X(f"{value}:Q", title=title, scale=alt.Scale(zero=False))
         tooltip = [
             alt.Tooltip("pair:N", title="Pair"),
@@ -95,9 +102,10 @@ def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
         ]
         ends = alt.X(f"{prefix}low:Q", title=title), alt.X2(f"{prefix}high:Q")
         lines = base.mark_rule(strokeWidth=2, opacity=0.6, aria=False).encode(*ends)
-        return [lines, base.mark_circle(size=64, opacity=1).encode(x, tooltip=tooltip)]
+        return [lines, base.mark_circle(size=44, opacity=1).encode(x, tooltip=tooltip)]
 
-    others = rows.query("view != 'paper'")
+    # The floor's difference is many times the others', and would squeeze them into a line.
+    others = rows.query("view not in ('paper', 'floor')")
     less = ranges(others, "difference", "difference_", "Paper's distance less the control")
     return [
         alt.LayerChart(layer=ranges(rows, "mean", "", DISTANCE), height=height),

@@ -47,7 +47,7 @@ def banded_lines(
     """Bands (if `rows` has `low` and `high`), lines and points: one of each for each `series`."""
     focus = alt.selection_point(fields=["series"], on="pointerdown[false]", bind="legend")
     base = alt.Chart(rows).encode(x, colour)
-    scale = alt.Scale(domain=list(domain), nice=True) if domain else alt.Scale(zero=zero)
+    scale = alt.Scale(zero=zero, nice=True, domain=list(domain) if domain else alt.Undefined)
     y = alt.Y(f"{value}:Q", title=title, scale=scale, axis=alt.Axis(labelFlush=False))
 
     def faded(opacity: float) -> Any:

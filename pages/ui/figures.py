@@ -42,8 +42,8 @@ def clickable(
 
 def side_by_side(charts: Sequence[alt.LayerChart], titles: Sequence[str] = ()) -> None:
     for number, (column, chart) in enumerate(zip(st.columns(len(charts)), charts, strict=True)):
-        title = alt.Title(titles[number], fontSize=13) if titles else chart.title
-        column.altair_chart(chart.properties(title=title))
+        titled = {"title": alt.Title(titles[number], fontSize=13)} if titles else {}
+        column.altair_chart(chart.properties(**titled))
 
 
 def layer_slider(comparison: Comparison) -> int:

@@ -45,9 +45,9 @@ def offer_comparison(
 
 
 def verdict(comparison: Comparison, layer: int) -> None:
-    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
-        sentence = literal(str(comparison.length_effect(layer)))
-        st.markdown(f":material/straighten: **Is it just length?** {sentence}", width="stretch")
+    text, toggle = st.container(border=True).columns([5, 1], vertical_alignment="center")
+    text.markdown(f"**Is it just length?** {literal(str(comparison.length_effect(layer)))}")
+    with toggle:
         switch()
 
 

@@ -119,9 +119,10 @@ def _table(metrics: Metrics, title: str) -> None:
     }
     table = pd.DataFrame(columns, metrics.languages).fillna("–")
     table.index = pd.Index([literal(language_name(tag)) for tag in table.index], name="Language")
-    caption = "Means ± standard deviations; corpus scores with 95% intervals."
-    if len(summaries["tokens"]):
-        caption += f" {sample_size(summaries['tokens'], True, 0)}."
+    caption = "Means ± standard deviations."
+    caption += " Corpus scores, with 95% intervals." * ("bleu" in names)
+    if len(sized := pa.concat_tables(summaries.values()).select(["sentences"]).drop_null()):
+        caption += f" {sample_size(sized, True, 0)}."
     with st.card(
         title, caption=caption if metrics.complete else f":orange[**Partial.**] {caption}"
     ):
@@ -140,7 +141,7 @@ def _cell(row: dict[str, Any]) -> str:
     else:
         more = "" if row["sd"] is None else f"± {row['sd']:{digits}}"
         more += f" (median {row['median']:{digits}})" if row["metric"] == "perplexity" else ""
-    return f"{row['value']:{digits}}" + (f" :gray[{more}]" if more else "")
+    return f"{row['value']:{digits}}" + (f"&ensp;:gray[{more}]" if more else "")
 
 
 def _curves(
