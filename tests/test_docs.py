@@ -9,7 +9,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_the_library_examples_run(llama, tmp_path):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
-    code = "\n".join(examples).replace(SMOL, str(llama))
+    code = re.sub(f"{SMOL}(-Instruct)?", lambda _: str(llama), "\n".join(examples))
     result = python(f"import os; os.chdir({str(tmp_path)!r})\n{code}")
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "rows.parquet").exists()

@@ -198,7 +198,8 @@ def test_probes_run_on_the_models_translations(llama, measure):
 def test_one_class_gets_a_message_in_place_of_a_probe(llama, measure, monkeypatch):
     def same(unit, host):
         row = {"output": "ж", "cut_off": False, "norm_removed": 0.0, "share_removed": 0.0}
-        return pa.Table.from_pylist([{"prompt": p, "edit": e, **row} for p, e in unit.keys])
+        rows = [{"prompt": p, "edit": e, **row} for p, e in unit.keys]
+        return {"generations": pa.Table.from_pylist(rows)}
 
     monkeypatch.setattr(GenerationUnit, "run", same)
     geometry = measure(llama, languages=["es"], probes=True, limit=20)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core import ablation_sweep, compare_languages, language_geometry
+from core import ablation_sweep, compare_models, language_geometry, language_metrics
 
 from .conftest import ROOT, python
 
@@ -57,13 +57,30 @@ def test_bad_settings_are_explained_and_nothing_can_start(
     assert not app.button and app.expander
 
 
-@pytest.mark.parametrize("name", ["Trees", "Languages"])
+@pytest.mark.parametrize("name", ["Trees", "Languages", "Models"])
 def test_a_link_with_nonsense_still_opens(llama, name):
-    compare_languages(llama, limit=1)
+    compare_models(llama, llama, limit=1)
     nonsense = dict.fromkeys(["pick", "seed", "dtype", "pair", "pivot", "show", "sentence"], "?")
-    app = open_page(name, model=llama, sentences=-4, layer=99, **nonsense)
+    nonsense |= dict.fromkeys(["view", "language", "cells", "length_controls"], "?")
+    app = open_page(name, model=llama, against=llama, sentences=-4, layer=99, **nonsense)
     assert not messages(app)
     assert "n:1" in app.code[0].value
+
+
+@pytest.mark.parametrize("view", ["between", "beside", "metrics", "trees"])
+def test_each_view_takes_an_encoder_against_a_decoder(llama, checkpoint, view):
+    encoder, chosen = checkpoint("xlm-r"), {"languages": "en,de", "limit": 2}
+    compare_models(llama, encoder, **chosen)
+    for model in llama, encoder:
+        language_metrics(model, metrics="perplexity,similarity", **chosen)
+    app = open_page(
+        "Models", model=llama, against=encoder, view=view, languages="en,de", sentences=2
+    )
+    assert not messages(app)
+    assert llama.name in app.code[0].value and encoder.name in app.code[0].value
+    if view == "metrics":
+        marked = [table.value["Perplexity"].str.contains("not available") for table in app.table]
+        assert [column.tolist() for column in marked] == [[False, False], [True, True]]
 
 
 def test_an_edited_corpus_is_read_again(llama, tmp_path):
@@ -76,7 +93,8 @@ def test_an_edited_corpus_is_read_again(llama, tmp_path):
 
 def test_stored_results_open_without_the_model_or_torch(llama, tmp_path):
     model = shutil.copytree(llama, tmp_path / "model")
-    compare_languages(model, limit=2)
+    compare_models(model, model, languages="es,gl", limit=2)
+    language_metrics(model, languages="es,gl", metrics="perplexity,similarity", limit=2)
     language_geometry(model, languages="es,gl", limit=2)
     ablation_sweep(model, "es/es", layers=[2], scorer="chrf", limit=2, max_new_tokens=3)
     shutil.rmtree(model)
@@ -84,10 +102,12 @@ def test_stored_results_open_without_the_model_or_torch(llama, tmp_path):
         """
 import sys
 from streamlit.testing.v1 import AppTest
-for name in ("Languages", "Trees", "Geometry", "Ablation"):
+for page in ("Languages", "Languages/glance", "Models", "Trees", "Geometry", "Ablation"):
+    name, _, view = page.partition("/")
     app = AppTest.from_file(sys.argv[1], default_timeout=120).switch_page(f"pages/{name}.py")
     app.query_params.update(model=sys.argv[2], sentences="2", languages="es,gl", controls="")
-    app.query_params.update(layers="2", scorer="chrf", max_new_tokens="3")
+    app.query_params.update(layers="2", scorer="chrf", max_new_tokens="3", view=view)
+    app.query_params.update(against=sys.argv[2])
     app.run()
     assert not app.exception and "model:model@" in app.code[0].value
 assert "torch" not in sys.modules

@@ -32,9 +32,8 @@ def planted(llama, axis_corpus, monkeypatch):
             kept = round(len(words) * (1 - row["sentence"] / 100 - alpha))
             output = row["source"] if alpha == 1 else " ".join(words[:kept])
             rows.append({"prompt": prompt, "edit": key, "output": output, "cut_off": False})
-        return pa.Table.from_pylist(
-            [row | {"norm_removed": 0.0, "share_removed": 0.0} for row in rows]
-        )
+        rows = [row | {"norm_removed": 0.0, "share_removed": 0.0} for row in rows]
+        return {"generations": pa.Table.from_pylist(rows)}
 
     monkeypatch.setattr(GenerationUnit, "run", run)
     return lambda scorer="chrf", **options: ablation_sweep(

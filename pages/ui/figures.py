@@ -20,7 +20,11 @@ def sample_size(rows: pa.Table, complete: bool, wanted: int) -> str:
     """N for a caption, from a table's `sentences`."""
     counts = rows["sentences"].to_pylist()
     low, high = min(counts), max(counts)
-    size = "N = " + (f"{low:,} to " if low < high else "") + counted(high, "sentence")
+    size = (
+        "N\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
+        + (f"{low:,} to " if low < high else "")
+        + counted(high, "sentence")
+    )
     return size if complete else f":orange[**Partial: {size} of {wanted:,}**]"
 
 

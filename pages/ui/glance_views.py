@@ -34,15 +34,15 @@ def show(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
     )
     correlations = glance.correlations()
     with st.grid(3):
-        for metric in BESIDE:
+        for metric in sorted(BESIDE, key=lambda name: name not in correlations):
             label, rho = LABELS[metric][0], correlations.get(metric)
-            with st.card(label if rho is None else f"{label} :gray[ρ = {rho:+.2f}]"):
+            with st.card(label if rho is None else f"{label} :gray[&ensp;ρ = {rho:+.2f}]"):
                 if metric in correlations:
                     st.altair_chart(charts.against_metric(glance.points, metric, label, languages))
                 elif reason := metrics.unavailable.get(metric):
                     st.caption(literal(f"Not available. {reason}"))
                 elif metric == "chrf" and metric not in metrics.names:
-                    st.caption("Not measured. Turn on *Translation*, above.")
+                    st.caption("Not measured, as *Translation* is off.")
                 else:
                     st.caption("There is no value for these languages yet.")
 

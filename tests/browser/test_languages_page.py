@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from core import compare_languages, read_corpus
+from core import compare_languages, language_metrics, read_corpus
 
 from .conftest import parameters, settle
 
@@ -25,7 +25,7 @@ def test_from_heatmap_cell_to_sentence_to_trees(page, dashboard, llama):
     for row, column in ("Japanese", "German"), ("German", "English"):
         settle(page)
         cell(page, row, column).click()
-        expect(page.get_by_text(f"{row} and {column}")).to_be_visible()
+        expect(page.get_by_text(f"{row} and {column}", exact=True)).to_be_visible()
     listed = comparison.pair_sentences("de", "en", 1).to_pylist()
     expect(page.locator("li .side b")).to_have_text([f"{r['ted_normalized']:.3f}" for r in listed])
 
@@ -71,5 +71,43 @@ def test_a_job_fills_the_charts_survives_a_reload_and_cancels(page, dashboard, l
     page.get_by_role("button", name="Cancel").click()
     expect(page.get_by_text("Cancelled; what was done is kept.")).to_be_visible()
     expect(
-        page.get_by_text(re.compile(r"Partial: N = [\d,]+ sentences of 12,000")).first
+        page.get_by_text(re.compile(r"Partial: N\s=\s[\d,]+ sentences of 12,000")).first
     ).to_be_visible()
+
+
+def test_the_length_controls_are_a_switch_away(page, dashboard, llama):
+    chosen = {"languages": "en,zh,nl", "limit": 5, "cache": dashboard.cache}
+    plain = compare_languages(llama, **chosen)
+    page.goto(dashboard.url("Languages", model=llama, languages="en,zh,nl", sentences=5, layer=2))
+    expect(page.get_by_text(str(plain.length_effect(2)))).to_be_visible()
+    page.get_by_text("Length controls", exact=True).click()
+    expect(page.get_by_text("Length controls at layer 2")).to_be_visible()
+    controlled = compare_languages(llama, controls=True, **chosen)
+    expect(page.get_by_text(str(controlled.length_effect(2)))).to_be_visible()
+
+    settle(page)
+    page.get_by_role("combobox", name="Cells show").click()
+    page.get_by_role("option", name="Equal length").click()
+    pair = max(plain.summary().to_pylist(), key=lambda row: (row["layer"] == 2, row["mean"]))
+    rows = controlled.pair_sentences(pair["language_a"], pair["language_b"], 2, "equal_length")
+    figures = [f"{value:.3f}" for value in rows["ted_normalized"].to_pylist()]
+    expect(page.locator("li .side b")).to_have_text(figures)
+
+
+def test_the_other_metrics_lead_to_their_sentences_and_to_the_glance(page, dashboard, llama):
+    chosen = {"model": llama, "languages": "en,de,es,id"}
+    page.goto(
+        dashboard.url("Languages", view="metrics", metric="perplexity", sentences=3, **chosen)
+    )
+    page.get_by_role("button", name="Measure the other metrics").click()
+    expect(page.get_by_role("cell", name="median")).to_have_count(4)
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    quick = "perplexity,similarity,typology"
+    metrics = language_metrics(limit=3, metrics=quick, cache=dashboard.cache, **chosen)
+    values = metrics.sentences("perplexity", "en")["value"].to_pylist()
+    expect(page.locator("li .side b")).to_have_text([f"{value:,.2f}" for value in values])
+
+    page.get_by_text("At a glance").click()
+    rho = metrics.glance("en", metrics.comparison.landmarks["middle"]).correlations()["syntactic"]
+    expect(page.get_by_text(f"Syntactic distance ρ = {rho:+.2f}")).to_be_visible()
+    expect(page.get_by_text("By tree distance")).to_be_visible()

@@ -1,0 +1,35 @@
+import pytest
+from playwright.sync_api import expect
+
+from core import compare_models, sentence_trees
+
+from .. import tiny
+from .conftest import parameters, settle
+
+pytestmark = pytest.mark.browser
+
+
+def test_from_a_point_between_two_models_to_their_trees(page, dashboard, llama, tmp_path):
+    tuned = tiny.save("llama", tmp_path / "tuned", seed=1)
+    page.goto(dashboard.url("Models", model=llama, against=tuned, languages="en,ja", sentences=4))
+    page.get_by_role("button", name="Compare the models").click()
+    expect(page.get_by_text("Edge agreement", exact=True)).to_be_visible()
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    comparison = compare_models(llama, tuned, languages="en,ja", limit=4, cache=dashboard.cache)
+
+    settle(page)
+    page.get_by_label("Curve: Japanese; Layer: 3").first.click()
+    listed = comparison.pair_sentences("ja", "ja", 3).to_pylist()
+    expect(page.locator("li .side b")).to_have_text([f"{r['ted_normalized']:.3f}" for r in listed])
+
+    chosen = listed[1]
+    page.get_by_role("button", name=chosen["text_a"]).click()
+    expect(page.locator(".panel b")).to_have_text([llama.name, "tuned"])
+    expect(page.locator("output.layer")).to_have_text("Layer 3")
+    expect(page.locator(".readout .distance")).to_have_text(f"{chosen['ted_normalized']:.3f}")
+    tokens = sentence_trees(llama, chosen["text_a"]).tokens
+    expect(page.locator(".node")).to_have_count(2 * len(tokens))
+    assert parameters(page)["sentence"] == str(chosen["sentence"])
+
+    page.get_by_text("Side by side").click()
+    expect(page.get_by_label("Row: Japanese; Column: English")).to_have_count(2)
