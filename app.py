@@ -7,7 +7,7 @@ from pages.ui.history import show_history
 
 QUESTIONS = {
     "Trees": (
-        "What shape does a sentence take inside the model?",
+        "What shape does a sentence take?",
         "At each layer, every token attaches to the earlier token whose state is nearest. See one "
         "sentence's trees in several languages, and play them through the layers.",
         "Browse trees",
@@ -31,7 +31,7 @@ QUESTIONS = {
         "Measure geometry",
     ),
     "Ablation": (
-        "Does it lean on one language to write another?",
+        "Does one language lean on another?",
         "Remove a language's axis while the model translates, dose by dose, beside the controls "
         "that could explain the effect away.",
         "Run an ablation",

@@ -12,7 +12,7 @@ from pages.ui.frame import page
 from pages.ui.text import literal, show_notes, show_signature
 
 VIEWS = {
-    "between": "Between the models",
+    "between": "Tree distance",
     "beside": "Side by side",
     "metrics": "Other metrics",
     "trees": "Trees",
@@ -21,7 +21,7 @@ VIEWS = {
 with page("Models"):
     choice = choose()
     heading = st.container()
-    bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
     view = url.segments(bar, "View", "view", VIEWS)
     with choice.below_model:
         against = model_box(

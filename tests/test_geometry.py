@@ -16,6 +16,7 @@ from core import Geometry, GlottoscopeError, ablation_sweep, language_geometry, 
 from core.geometry.probes import probe
 from core.geometry.projections import select_layers
 from core.models.host import ModelHost
+from core.store.schema import GENERATIONS
 from core.studies.geometry_request import SelectionSettings
 from core.studies.runner import run
 from core.studies.translation import GenerationUnit
@@ -199,7 +200,7 @@ def test_one_class_gets_a_message_in_place_of_a_probe(llama, measure, monkeypatc
     def same(unit, host):
         row = {"output": "ж", "cut_off": False, "norm_removed": 0.0, "share_removed": 0.0}
         rows = [{"prompt": p, "edit": e, **row} for p, e in unit.keys]
-        return {"generations": pa.Table.from_pylist(rows)}
+        return {GENERATIONS: pa.Table.from_pylist(rows)}
 
     monkeypatch.setattr(GenerationUnit, "run", same)
     geometry = measure(llama, languages=["es"], probes=True, limit=20)

@@ -9,6 +9,7 @@ from scipy import stats
 from core import ablation_sweep, read_corpus
 from core.charts.word_diff import word_diff
 from core.statistics import Groups, holm, sign_flip_test
+from core.store.schema import GENERATIONS
 from core.studies.sweep import SweepStudy
 from core.studies.translation import GenerationUnit
 
@@ -33,7 +34,7 @@ def planted(llama, axis_corpus, monkeypatch):
             output = row["source"] if alpha == 1 else " ".join(words[:kept])
             rows.append({"prompt": prompt, "edit": key, "output": output, "cut_off": False})
         rows = [row | {"norm_removed": 0.0, "share_removed": 0.0} for row in rows]
-        return {"generations": pa.Table.from_pylist(rows)}
+        return {GENERATIONS: pa.Table.from_pylist(rows)}
 
     monkeypatch.setattr(GenerationUnit, "run", run)
     return lambda scorer="chrf", **options: ablation_sweep(

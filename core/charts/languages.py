@@ -13,7 +13,7 @@ from .marks import banded_lines, coloured, frame, layer_axis, named_colours, rul
 
 CELL, POINT = "cell", "point"  # the names of selections
 DISTANCE = "Normalised distance"
-_DEPTH = alt.X("depth:Q", title="Relative depth", axis=alt.Axis(format="%", grid=False))
+_DEPTH = alt.X("depth:Q", title="Relative depth").axis(format="%", grid=False, tickCount=5)
 _LABELLED_UP_TO = 12
 
 
@@ -65,13 +65,14 @@ def layer_curves(
     value: str = "mean",
     narrow: bool = False,
     clickable: bool = False,
+    own_scales: bool = False,
 ) -> list[alt.LayerChart]:
     """For each summary, a curve with its 95% band for each language, and a rule at its layer.
 
-    They share their scales. Summaries of models of different depth are drawn by relative depth.
+    Summaries of models of different depth are drawn by relative depth.
     """
     frames = [frame(summary) for summary in summaries]
-    domain = span(pd.concat(frames), value, "low", "high")
+    domain = None if own_scales else span(pd.concat(frames), value, "low", "high")
     relative = len({rows["layer"].max() for rows in frames}) > 1
     legend = {"orient": "bottom", "columns": 4} if narrow or len(frames) > 1 else {}
     charts = []
@@ -85,7 +86,9 @@ def layer_curves(
             click = alt.selection_point(POINT, fields=[series, "layer"], toggle=False, clear=False)
             points = points.mark_circle(size=40, cursor="pointer").add_params(click)
         marks = [rule(x=layer / last if relative else layer), *lines, points]
-        charts.append(alt.LayerChart(layer=marks, height=480 if clickable else 380))
+        charts.append(
+            alt.LayerChart(layer=marks, height=480 if clickable else 380, padding={"top": 6})
+        )
     return charts
 
 

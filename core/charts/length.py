@@ -91,7 +91,7 @@ def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
 
     def ranges(shown: pd.DataFrame, value: str, prefix: str, title: str) -> list[Any]:
         base = alt.Chart(shown).encode(y, colour, alt.YOffset("series:N", scale={"padding": 1}))
-        x = alt.X(f"{value}:Q", title=title, scale=alt.Scale(zero=False))
+        x = alt.X(f"{value}:Q", title=title).scale(zero=False).axis(tickCount=6)
         tooltip = [
             alt.Tooltip("pair:N", title="Pair"),
             alt.Tooltip("series:N", title="View"),

@@ -99,7 +99,7 @@ class MetricsRequest:
         corpus, kind, reasons = self.structure.corpus, self.facts.kind, {}
         if kind != DECODER:
             reasons["perplexity"] = (
-                f"{self.model.label} is an {kind}, so it does not predict text left to right."
+                f"{self.model.label} is an {kind}, so it gives a text by itself no probability."
             )
         if not corpus.pairs:
             reasons["similarity"] = "It takes a sentence in two languages."

@@ -20,11 +20,7 @@ def sample_size(rows: pa.Table, complete: bool, wanted: int) -> str:
     """N for a caption, from a table's `sentences`."""
     counts = rows["sentences"].to_pylist()
     low, high = min(counts), max(counts)
-    size = (
-        "N\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
-        + (f"{low:,} to " if low < high else "")
-        + counted(high, "sentence")
-    )
+    size = "N\xa0=\xa0" + (f"{low:,} to " if low < high else "") + counted(high, "sentence")
     return size if complete else f":orange[**Partial: {size} of {wanted:,}**]"
 
 
@@ -59,7 +55,7 @@ def layer_slider(comparison: Comparison) -> int:
 def pivot_box(place: Any, languages: Sequence[str]) -> str:
     names = {tag: f"From {language_name(tag)}" for tag in languages}
     return url.choice(
-        place.selectbox, "Pivot language", "pivot", names, label_visibility="collapsed", width=200
+        place.selectbox, "Pivot language", "pivot", names, label_visibility="collapsed", width=165
     )
 
 

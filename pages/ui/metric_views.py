@@ -160,6 +160,8 @@ def _curves(
     count = sample_size(summaries[0], True, 0)
     with place.card(title, caption=f"Of mean states. {resampled(summaries[0])}. {count}."):
         columns: dict[str, Any] = {"series": "other", "value": "value", "narrow": True}
+        # L2 is in a model's own units, which only models of one family share.
+        columns["own_scales"] = metric == "l2" and len(set(map(len, summaries))) > 1
         side_by_side(
             charts.layer_curves(summaries, results[0].languages, layers, label, **columns), names
         )

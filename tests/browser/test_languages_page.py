@@ -68,7 +68,7 @@ def test_a_job_fills_the_charts_survives_a_reload_and_cancels(page, dashboard, l
 
     page.reload()
     expect(page.get_by_text(re.compile(r"of 36,000 trees.* left"))).to_be_visible()
-    page.get_by_role("button", name="Cancel").click()
+    page.get_by_role("button", name="Cancel", exact=True).click()
     expect(page.get_by_text("Cancelled; what was done is kept.")).to_be_visible()
     expect(
         page.get_by_text(re.compile(r"Partial: N\s=\s[\d,]+ sentences of 12,000")).first

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -18,7 +20,7 @@ def test_from_a_point_between_two_models_to_their_trees(page, dashboard, llama, 
     comparison = compare_models(llama, tuned, languages="en,ja", limit=4, cache=dashboard.cache)
 
     settle(page)
-    page.get_by_label("Curve: Japanese; Layer: 3").first.click()
+    page.get_by_label(re.compile("Layer: 3;.* Curve: Japanese")).first.click()
     listed = comparison.pair_sentences("ja", "ja", 3).to_pylist()
     expect(page.locator("li .side b")).to_have_text([f"{r['ted_normalized']:.3f}" for r in listed])
 

@@ -28,6 +28,11 @@ class Timeline {
     const { svg, others } = this;
     svg.replaceChildren();
     if (!others.length) return;
+    // The readout comes first, as the curves get the width that it leaves.
+    others.forEach(({ distance, ted }, number) => {
+      this.cells[number][0].textContent = distance[index].toFixed(3);
+      this.cells[number][1].textContent = `${ted[index]} edit${ted[index] === 1 ? "" : "s"}`;
+    });
     const { clientWidth: width, clientHeight: height } = svg;
     const values = others.flatMap((panel) => panel.distance);
     const low = Math.floor(10 * Math.min(...values)) / 10;
@@ -39,12 +44,10 @@ class Timeline {
       addSvg(svg, "text", { x: 2, y: y(tick) + 4, "text-anchor": "end" }, tick.toFixed(1));
     }
     addSvg(svg, "path", { class: "cursor", d: `M${x(index)},0V${height + 8}` });
-    others.forEach(({ distance, ted, colour }, number) => {
+    for (const { distance, colour } of others) {
       const points = distance.map((value, i) => `${x(i)},${y(value)}`).join(" ");
       addSvg(svg, "polyline", { points, fill: "none", stroke: colour, "stroke-width": 1.8 });
       addSvg(svg, "circle", { cx: x(index), cy: y(distance[index]), r: 3.5, fill: colour });
-      this.cells[number][0].textContent = distance[index].toFixed(3);
-      this.cells[number][1].textContent = `${ted[index]} edit${ted[index] === 1 ? "" : "s"}`;
-    });
+    }
   }
 }
