@@ -43,7 +43,9 @@ with page("Models"):
     else:
         comparison = ModelComparison.read(request, store())
         hint = "It runs in the background, with one model in memory at a time."
-        length_views.offer_comparison(comparison, request, subject, "Compare the models", hint)
+        shown = comparison.within[0] if view == "beside" and comparison.within else comparison
+        needed = shown if comparison.complete and not shown.complete else comparison
+        length_views.offer_comparison(needed, request, subject, "Compare the models", hint)
         if comparison.layers:
             show = model_views.between if view == "between" else model_views.side_by_side
             show(comparison, len(choice.corpus), bar)

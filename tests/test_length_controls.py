@@ -37,6 +37,15 @@ def test_each_control_equals_its_definition(comparison, llama):
         assert swapped != own and abs(len(c) - len(b)) == min(gaps)
 
 
+def test_of_two_equally_near_sentences_neither_length_is_favoured(llama):
+    texts = [" ".join("x" * count) for count in range(1, 61)]
+    corpus = Corpus.from_columns("steps", {"en": texts, "de": texts})
+    rows = compare_languages(llama, corpus, controls=True).rows().to_pandas().query("layer == 0")
+    assert rows["tokens_b"].diff().nunique() == 1
+    steps = rows["unrelated_sentence"] - rows["sentence"]
+    assert set(steps) == {-1, 1} and abs(steps.mean()) < 0.35
+
+
 def test_controls_leave_the_papers_rows_alone_and_need_no_model(llama):
     plain = compare_languages(llama, languages=["en", "de", "ja"], limit=5)
     with pytest.raises(GlottoscopeError, match="without the length controls"):

@@ -194,7 +194,7 @@ def test_a_real_translation_is_cut_before_it_is_scored():
         ("It costs 3.5 euros. Too much.", "It costs 3.5 euros."),
         ('He said "no." Then he left.', 'He said "no."'),
         ("Who is there? Me", "Who is there? Me"),
-        ("No stop \nNext line.", "No stop"),
+        ("In English:\nIt rains.\nIt pours.", "In English:\nIt rains."),
         ("", ""),
     ],
 )
@@ -269,3 +269,8 @@ def test_the_command_prints_and_writes_every_metric(glottoscope, checkpoint, tmp
     assert rows["metric"].nunique() == 9
     for words in ("Perplexity: not available", "Cosine similarity at layer 2", "en/de", "Rank"):
         assert words in result.stdout
+
+
+def test_a_pivot_without_translations_has_no_correlations(llama):
+    columns = {"en": ["", "", "No."], "de": ["Ja.", "Gut.", ""], "es": ["Sí.", "Bien.", ""]}
+    assert quick(llama, Corpus.from_columns("gaps", columns)).glance("en", 1).correlations() == {}

@@ -5,7 +5,13 @@ import shutil
 import pytest
 from streamlit.testing.v1 import AppTest
 
-from core import ablation_sweep, compare_models, language_geometry, language_metrics
+from core import (
+    ablation_sweep,
+    compare_languages,
+    compare_models,
+    language_geometry,
+    language_metrics,
+)
 
 from .conftest import ROOT, python
 
@@ -81,6 +87,27 @@ def test_each_view_takes_an_encoder_against_a_decoder(llama, checkpoint, view):
     if view == "metrics":
         marked = [table.value["Perplexity"].str.contains("not available") for table in app.table]
         assert [column.tolist() for column in marked] == [[False, False], [True, True]]
+
+
+def test_side_by_side_keeps_to_the_sentences_that_both_models_have(llama, checkpoint):
+    other, view = checkpoint("gpt2"), {"view": "beside", "languages": "en,de", "sentences": 4}
+    for language in ("en", "de"):
+        compare_models(llama, other, languages=[language], limit=4)
+    app = open_page("Models", model=llama, against=other, **view)
+    assert "Compare the models" in [button.label for button in app.button]
+
+    compare_languages(llama, languages="en,de", limit=4)
+    compare_languages(other, languages="en,de", limit=2)
+    app = open_page("Models", model=llama, against=other, **view)
+    captions = [card.proto for card in app.main if card.type not in ("main", "markdown")]
+    assert "2 sentences of 4" in str(captions)
+
+
+def test_the_glance_gives_the_size_of_partial_metrics(llama):
+    compare_languages(llama, languages="en,de,ja", limit=5)
+    language_metrics(llama, languages="en,de,ja", limit=2, metrics="perplexity,similarity")
+    app = open_page("Languages", model=llama, view="glance", languages="en,de,ja", sentences=5)
+    assert any("Partial: N\xa0=\xa02 to 5 sentences" in caption.value for caption in app.caption)
 
 
 def test_an_edited_corpus_is_read_again(llama, tmp_path):

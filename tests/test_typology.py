@@ -44,3 +44,8 @@ def test_inherited_and_mostly_imputed_features_are_noted():
     assert typology_note("de") is None
     assert "features of Occitan" in typology_note("oc-aranes")
     assert "all but 9 are imputed" in typology_note("kk")
+
+
+@pytest.mark.parametrize(("a", "b"), [("mnk", "emk"), ("twi", "aka"), ("swc", "swh")])
+def test_members_of_one_macrolanguage_keep_their_own_features(a, b):
+    assert typological_distance(parse_language(a), parse_language(b), "featural")[0] > 0

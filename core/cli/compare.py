@@ -65,9 +65,8 @@ def compare(
         parts = [heading, _matrix(rows, comparison.languages), _ranking(rows)]
     if settings["controls"]:
         parts.append(_controls(comparison, layer))
-    if not models:
-        hint = "" if settings["controls"] else " For more, add --controls."
-        parts.append(f"{comparison.length_effect(layer)}{hint}")
+    hint = "" if settings["controls"] else " For more, add --controls."
+    parts.append(f"{comparison.length_effect(layer)}{hint}")
     click.echo("\n\n".join([*parts, comparison.signature]))
 
 

@@ -25,6 +25,8 @@ _NOT_LANGUAGES = frozenset(
     {"all", "alt", "dev", "doc", "key", "len", "log", "new", "num", "old", "out", "raw", "row"}
     | {"seg", "set", "sid", "src", "tag", "tgt", "tmp", "trg", "txt", "uid", "url", "val"}
 )
+# A macrolanguage's main member takes its tag (`cmn` is `zh`). Akan and Mandingo each have two.
+_KEPT_APART = frozenset({"tw", "fat", "mnk", "emk"})
 
 
 @cache
@@ -37,7 +39,7 @@ def parse_language(name: str) -> str | None:
     language = _from_code(_ALIASES.get(code, code)) or _from_name(name)
     if language is None:
         return None
-    language = Language.get(standardize_tag(language, macro=True))
+    language = Language.get(standardize_tag(language, macro=language.language not in _KEPT_APART))
     without_script = language.update_dict({"script": None})
     return str(without_script if without_script.maximize() == language.maximize() else language)
 

@@ -23,15 +23,17 @@ _SIDE = """
     FROM {manifest} LEFT JOIN trees USING (tree)
 """
 # A language's distinct texts are put in order of size, and of equal sizes in an arbitrary but
-# fixed order. Each is then swapped for its nearer neighbour.
+# fixed order. Each is then swapped for its nearer neighbour. Of two as near, its hash picks one,
+# so that neither longer nor shorter sentences are favoured.
 _SWAPPED = """
     SELECT own.* REPLACE (other.size AS size, other.shape AS shape, other.sentence AS sentence_b)
     FROM own JOIN (
         SELECT language, tree, if(
-            after IS NULL OR size - before.size < after.size - size, before, after
+            after IS NULL OR size - before.size < after.size - size + (md5(text) < '8')::INTEGER,
+            before, after
         ) AS other
         FROM (
-            SELECT language, tree, size,
+            SELECT language, tree, text, size,
                 lag(item) OVER sizes AS before, lead(item) OVER sizes AS after
             FROM (
                 SELECT language, tree, text, size,

@@ -33,15 +33,19 @@ class Glance:
 
     @cached_property
     def points(self) -> pa.Table:
-        """A row for each metric and language: its `value`, and its `distance` with its interval."""
+        """A row for each metric and language: its `value`, and its `distance` with its interval.
+
+        `sentences` is the smaller of their two sample sizes.
+        """
         summary = self._comparison.summary(self.pivot).to_pylist()
         distances = {row["language_b"]: row for row in summary if row["layer"] == self.layer}
         rows = [
-            {"metric": metric, "language": tag, "value": value, "distance": distances[tag]["mean"]}
-            | {name: distances[tag][name] for name in ("low", "high", "sentences")}
+            {"metric": metric, "language": tag, "value": row["value"], "distance": own["mean"]}
+            | {"low": own["low"], "high": own["high"]}
+            | {"sentences": min(own["sentences"], row["sentences"] or own["sentences"])}
             for metric, values in self._values().items()
-            for tag, value in values.items()
-            if tag in distances and value is not None
+            for tag, row in values.items()
+            if (own := distances.get(tag)) and row["value"] is not None
         ]
         return signed_table(rows, self._metrics.signature)
 
@@ -50,6 +54,8 @@ class Glance:
         from scipy.stats import spearmanr
 
         found: dict[str, float | None] = {}
+        if not len(self.points):
+            return found
         for metric, rows in self.points.to_pandas().groupby("metric", sort=False):
             sides = rows["value"], rows["distance"]
             usable = len(rows) >= MIN_LANGUAGES and min(side.nunique() for side in sides) > 1
@@ -87,13 +93,15 @@ class Glance:
         rows = self._metrics.summary(metric, pivot).to_pylist()
         return [row for row in rows if row["layer"] in (None, self.layer)]
 
-    def _values(self) -> dict[str, dict[str, float | None]]:
+    def _values(self) -> dict[str, dict[str, dict]]:
         values = {}
         for metric in filter(self._metrics.names.__contains__, BESIDE):
             side = "other" if KIND_OF[metric] in ("similarity", "typology") else "language"
-            values[metric] = {r[side]: r["value"] for r in self._at_layer(metric, self.pivot)}
+            values[metric] = {r[side]: r for r in self._at_layer(metric, self.pivot)}
         ratios = {
-            ({row["language_a"], row["language_b"]} - {self.pivot}).pop(): row[LENGTH_RATIO]
+            ({row["language_a"], row["language_b"]} - {self.pivot}).pop(): (
+                row | {"value": row[LENGTH_RATIO]}
+            )
             for row in self._comparison.means().to_pylist()
             if self.pivot in (row["language_a"], row["language_b"])
         }

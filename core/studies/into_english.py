@@ -19,7 +19,7 @@ from .checks import sentence_name
 from .translation import NONE, GenerationUnit, ScoreUnit, Translator, Wanted
 from .work import Rows, Stage, windows, within
 
-_FIRST_SENTENCE = re.compile(r""".*?\.["'”’»)\]]*(?=\s|$)|.*""")
+_FIRST_SENTENCE = re.compile(r""".*?\.["'”’»)\]]*(?=\s|$)|.*""", re.DOTALL)
 _SOURCES = pa.schema(
     {"sentence": pa.int32(), "position": pa.int32()}
     | dict.fromkeys(
@@ -29,7 +29,7 @@ _SOURCES = pa.schema(
 
 
 def first_sentence(text: str) -> str:
-    """Up to the first full stop that ends a word, or else the first line."""
+    """Up to the first full stop that ends a word, if there is one."""
     found = _FIRST_SENTENCE.match(text)
     assert found
     return found[0].rstrip()

@@ -26,6 +26,7 @@ class LengthEffect:
     pairs: int
     correlation: float | None  # Pearson's; None with too few pairs, or if either does not vary
     spreads: Mapping[str, float]  # by view: the standard deviation of the pairs' means
+    unit: str  # what the pairs are called; between two models, each is a language
 
     @property
     def share(self) -> float | None:
@@ -34,15 +35,15 @@ class LengthEffect:
 
     def __str__(self) -> str:
         if self.pairs < MIN_PAIRS:
-            return f"It takes {MIN_PAIRS} pairs to say how much of their spread follows length."
+            return f"It takes {MIN_PAIRS} {self.unit} to say how much of a spread follows length."
         if self.correlation is None:
-            same = "differ in length alike" if self.spreads[PAPER] else "are equally distant"
-            return f"At layer {self.layer} all pairs {same}, so no spread follows length."
+            same = "have the same floor" if self.spreads[PAPER] else "are equally distant"
+            return f"At layer {self.layer} all {self.unit} {same}, so no spread follows length."
         direction = "follows" if self.correlation >= 0 else "runs against"
         sentence = (
             f"At layer {self.layer}, {self.share:.0%} of the variance between the {self.pairs} "
-            f"pairs {direction} their difference in token count (r = {self.correlation:.2f} with "
-            f"the floor)"
+            f"{self.unit} {direction} the difference in token count (r = {self.correlation:.2f} "
+            f"with the floor)"
         )
         if EQUAL_LENGTH not in self.spreads:
             return f"{sentence}."
@@ -61,7 +62,8 @@ def effect(views: Mapping[str, pa.Table], pairs: Sequence[Pair], layer: int) -> 
     spreads = {view: round(float(np.std(m)), 12) for view, m in means.items() if m}
     varies = len(means[PAPER]) >= MIN_PAIRS and spreads[PAPER] and spreads[FLOOR]
     correlation = float(np.corrcoef(means[PAPER], means[FLOOR])[0, 1]) if varies else None
-    return LengthEffect(layer, len(means[PAPER]), correlation, spreads)
+    unit = "languages" if all(a == b for a, b in pairs) else "pairs"
+    return LengthEffect(layer, len(means[PAPER]), correlation, spreads, unit)
 
 
 def estimates(

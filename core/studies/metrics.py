@@ -192,6 +192,7 @@ class Metrics:
         reason = self.unavailable.get(metric)
         for a, b in self._pairs(metric, pivot) or [(self.languages[0],) * 2]:
             value, note = (None, reason) if reason else typological_distance(a, b, metric)
+            note = note or " ".join(filter(None, map(typology_note, (a, b)))) or None
             yield _named(metric, a, b) | {"value": value, "note": note}
 
     def _means(self, metric: str, pivot: str | None) -> Iterator[Row]:

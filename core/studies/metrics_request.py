@@ -108,7 +108,9 @@ class MetricsRequest:
         if kind == ENCODER:
             reasons["translation"] = f"{self.model.label} is an encoder, so it cannot generate."
         elif self._with_english is None:
-            reasons["translation"] = "It takes a sentence in English and in another language."
+            reasons["translation"] = (
+                "It takes a sentence in English (tagged en) and in another language."
+            )
         return {name: reasons[name] for name in self.settings.metrics if name in reasons}
 
     @property

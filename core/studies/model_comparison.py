@@ -1,6 +1,6 @@
 """The distances between two models' trees for the same text (structure paper, Figure 9a)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import pyarrow as pa
@@ -24,7 +24,8 @@ class ModelComparison(Comparison):
     """Each of its pairs is one language: `a` in the first model, and `b` in the other.
 
     Layers are the first model's. `matched_layers` has, for each, the other's at the nearest
-    relative depth. `within` has each model's own comparison of languages, if there are several.
+    relative depth. `within` has each model's own comparison of languages, if there are several,
+    over the sentences that both have done.
     """
 
     matched_layers: tuple[int, ...] = ()
@@ -41,7 +42,7 @@ class ModelComparison(Comparison):
             found._distances,
             found._controls,
             tuple(matching_layers(len(found.layers), depth)),
-            tuple(Comparison.read(each, store) for each in within),
+            _on_shared_sentences([Comparison.read(each, store) for each in within]),
         )
 
     @property
@@ -70,3 +71,16 @@ class ModelComparison(Comparison):
     def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
         chosen = self.languages if pivot is None else [self._request.study.corpus.match(pivot)]
         return [(language, language) for language in chosen]
+
+
+def _on_shared_sentences(both: list[Comparison]) -> tuple[Comparison, ...]:
+    keys = [
+        pc.binary_join_element_wise(
+            rows["sentence"].cast(pa.string()), rows["language_a"], rows["language_b"], " "
+        )
+        for rows in (each._distances for each in both)
+    ]
+    return tuple(
+        replace(each, _distances=each._distances.filter(pc.is_in(own, other.combine_chunks())))
+        for each, own, other in zip(both, keys, keys[::-1], strict=True)
+    )

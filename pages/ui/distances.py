@@ -9,7 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 from core.charts import languages as charts
 from core.charts.length import VIEW_NAMES
 from core.corpus import language_name
-from core.store.structure import PAPER
+from core.store.structure import PAPER, UNRELATED
 from core.studies.comparison import Comparison
 
 from . import length_views, url
@@ -57,6 +57,7 @@ def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
             comparison.pair_sentences(*pair, layer, view),
             pair,
             lambda sentence: open_page("Trees", sentence=sentence, show=pair, layer=layer),
+            "its trees beside its true translation's" if view == UNRELATED else "its trees",
         )
     length_views.show(comparison, pair, layer, count)
 
@@ -88,11 +89,16 @@ def tables(comparison: Comparison) -> dict[str, tuple[str, Callable[[], pa.Table
     }
 
 
-def sentences(rows: pa.Table, pair: tuple[str, str], on_click: Callable[[int], None]) -> None:
+def sentences(
+    rows: pa.Table,
+    pair: tuple[str, str],
+    on_click: Callable[[int], None],
+    leads_to: str = "its trees",
+) -> None:
     """A card with `Comparison.pair_sentences`. Between models, a pair is one language."""
     sides = dict(zip(pair, ("text_a", "text_b"), strict=True))
     title = literal(" and ".join(map(language_name, sides)))
-    with (card := st.card(title, caption="Click a sentence for its trees.")):
+    with (card := st.card(title, caption=f"Click a sentence for {leads_to}.")):
         order = url.segments(card.header_extras, "Order", "order", _ORDERS)
         clicked = sentence_list(
             rows if order == "distant" else rows[::-1],

@@ -16,12 +16,13 @@ from . import url
 from .text import counted
 
 
-def sample_size(rows: pa.Table, complete: bool, wanted: int) -> str:
+def sample_size(rows: pa.Table, complete: bool, wanted: int | None = None) -> str:
     """N for a caption, from a table's `sentences`."""
     counts = rows["sentences"].to_pylist()
     low, high = min(counts), max(counts)
     size = "N\xa0=\xa0" + (f"{low:,} to " if low < high else "") + counted(high, "sentence")
-    return size if complete else f":orange[**Partial: {size} of {wanted:,}**]"
+    whole = f" of {wanted:,}" if wanted else ""
+    return size if complete else f":orange[**Partial: {size}{whole}**]"
 
 
 def resampled(rows: pa.Table) -> str:

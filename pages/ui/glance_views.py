@@ -30,7 +30,8 @@ def show(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
     st.caption(
         f"Each dot is a language: its tree distance from {literal(language_name(pivot))} at layer "
         f"{layer}, with its 95% interval, against another metric. ρ is their rank correlation, "
-        f"which over so few languages is only a hint. {sample_size(glance.points, True, 0)}."
+        f"which over so few languages is only a hint. "
+        f"{sample_size(glance.points, metrics.complete)}."
     )
     correlations = glance.correlations()
     with st.grid(3):
@@ -41,8 +42,8 @@ def show(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
                     st.altair_chart(charts.against_metric(glance.points, metric, label, languages))
                 elif reason := metrics.unavailable.get(metric):
                     st.caption(literal(f"Not available. {reason}"))
-                elif metric == "chrf" and metric not in metrics.names:
-                    st.caption("Not measured, as *Translation* is off.")
+                elif metric not in metrics.names:
+                    st.caption("Not measured. Turn it on under *Measure*, above.")
                 else:
                     st.caption("There is no value for these languages yet.")
 

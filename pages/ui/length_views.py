@@ -26,10 +26,6 @@ def wanted() -> bool:
     return url.one_of("length_controls", [False, True])
 
 
-def switch() -> None:
-    url.switch("Length controls", "length_controls", help=_ABOUT)
-
-
 def offer_comparison(
     comparison: Comparison, request: ComparisonRequest, subject: str, button: str, hint: str
 ) -> None:
@@ -48,7 +44,7 @@ def verdict(comparison: Comparison, layer: int) -> None:
     text, toggle = st.container(border=True).columns([5, 1], vertical_alignment="center")
     text.markdown(f"**Is it just length?** {literal(str(comparison.length_effect(layer)))}")
     with toggle:
-        switch()
+        url.switch("Length controls", "length_controls", help=_ABOUT)
 
 
 def show(comparison: Comparison, pair: tuple[str, str], layer: int, count: str) -> None:

@@ -32,6 +32,10 @@ from .settings_form import generation_controls, model_facts
 from .text import literal, show_warnings
 
 _QUICK = [kind for kind in KINDS if kind != "translation"]
+_OPTIONAL = {
+    "perplexity": ("Perplexity", "It needs a model with its output head."),
+    "translation": ("Translation into English", "For BLEU, chrF and TER. It takes much longer."),
+}
 
 
 def measured(
@@ -39,18 +43,15 @@ def measured(
 ) -> list[Metrics]:
     """What is stored for each model, below an offer to measure the rest."""
     facts = [model_facts(model) for model in models]
-    translating = "translation" in url.names("metrics")
-    with bar.popover("Translation: on" if translating else "Translation: off"):
-        st.toggle(
-            "Translate into English",
-            translating,
-            on_change=url.put,
-            kwargs={"metrics": _QUICK if translating else list(KINDS)},
-            help="For BLEU, chrF and TER. It takes much longer than the other metrics.",
-        )
+    named = url.names("metrics", _QUICK)
+    kinds = [kind for kind in KINDS if kind in named or kind not in _OPTIONAL]
+    with bar.popover("Measure", icon=":material/tune:"):
+        for kind, (label, about) in _OPTIONAL.items():
+            toggled = {"metrics": sorted({*kinds} ^ {kind})}
+            st.toggle(label, kind in kinds, on_change=url.put, kwargs=toggled, help=about)
         ours = prompts.INTO_ENGLISH_PROMPTS
         values = generation_controls(models[0], facts[0], ours, "english_prompt")
-    settings = MetricsSettings(metrics=list(KINDS) if translating else _QUICK, **values)
+    settings = MetricsSettings(metrics=kinds, **values)
     requests = [
         MetricsRequest(choice.structure(model), own, choice.whole, settings)
         for model, own in zip(models, facts, strict=True)
@@ -122,10 +123,8 @@ def _table(metrics: Metrics, title: str) -> None:
     caption = "Means ± standard deviations."
     caption += " Corpus scores, with 95% intervals." * ("bleu" in names)
     if len(sized := pa.concat_tables(summaries.values()).select(["sentences"]).drop_null()):
-        caption += f" {sample_size(sized, True, 0)}."
-    with st.card(
-        title, caption=caption if metrics.complete else f":orange[**Partial.**] {caption}"
-    ):
+        caption += f" {sample_size(sized, metrics.complete)}."
+    with st.card(title, caption=caption):
         st.table(table, border="horizontal")
         reasons = {KIND_OF[m]: why for m, why in metrics.unavailable.items() if m in names}
         for kind, reason in reasons.items():
@@ -157,7 +156,7 @@ def _curves(
     if not all(map(len, summaries)):
         place.card(title).caption("Not measured yet.")
         return
-    count = sample_size(summaries[0], True, 0)
+    count = sample_size(pa.concat_tables(summaries), all(each.complete for each in results))
     with place.card(title, caption=f"Of mean states. {resampled(summaries[0])}. {count}."):
         columns: dict[str, Any] = {"series": "other", "value": "value", "narrow": True}
         # L2 is in a model's own units, which only models of one family share.

@@ -26,7 +26,6 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
     )
     with bar:
         layer = layer_slider(comparison)
-        length_views.switch()
         downloads(
             distances.tables(comparison) | {"agreement": ("Edge agreement", comparison.agreement)}
         )
@@ -38,6 +37,7 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
             f"The models differ in depth. Layers are those of {first}, each against the nearest "
             f"relative depth of {second}: here, its layer {matched[layer]} of {matched[-1]}."
         )
+    length_views.verdict(comparison, layer)
     ranked = charts.at_layer(summary, layer).sort_by([("mean", "descending")])
     language = url.one_of("language", ranked["language_a"].to_pylist())
 
@@ -62,7 +62,8 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
         return
     caption = (
         "The share of tokens with the same head in both, over the sentences that both cut into "
-        f"the same tokens. Heads can differ at distance 0. {sample_size(agreement, True, 0)}."
+        f"the same tokens. Heads can differ at distance 0. "
+        f"{sample_size(agreement, comparison.complete)}."
     )
     with st.card("Edge agreement", caption=caption):
         st.altair_chart(*charts.layer_curves([agreement], languages, [layer], "Same head"))
@@ -72,6 +73,9 @@ def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) 
     if not comparison.within:
         st.caption("Choose two or more languages to see each model's distances between them.")
         return
+    if not comparison.within[0].layers:
+        st.caption("The two models have no distances between these languages yet.")
+        return
     languages, names, own = comparison.languages, short_names(*comparison.models), comparison.within
     with bar:
         layer = layer_slider(comparison)
@@ -80,7 +84,7 @@ def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) 
             {f"model-{n}": (f"Means of {literal(name)}", c.summary) for n, (name, c) in tables}
         )
     layers, means = (layer, comparison.matched_layers[layer]), [each.means() for each in own]
-    count = sample_size(means[0], comparison.complete, wanted)
+    count = sample_size(means[0], own[0].complete, wanted)
 
     pivot = url.one_of("pivot", languages)
     summaries = [each.summary(pivot) for each in own]

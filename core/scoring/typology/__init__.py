@@ -13,7 +13,8 @@ from ...corpus.languages import language_name
 
 TYPOLOGY_SOURCE = "urielplus-1.3.2,softimpute"
 FEW_FEATURES = 30
-_CODES = {"ak": "aka", "fa-AF": "prs"}  # where the main member is not the language meant
+# Where the main member is not the language meant.
+_CODES = {"ak": "aka", "fa-AF": "prs", "sw-CD": "swc"}
 
 
 def typological_distance(a: str, b: str, kind: str) -> tuple[float | None, str | None]:
