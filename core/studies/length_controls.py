@@ -38,7 +38,7 @@ class LengthEffect:
             return f"It takes {MIN_PAIRS} {self.unit} to say how much of a spread follows length."
         if self.correlation is None:
             same = "have the same floor" if self.spreads[PAPER] else "are equally distant"
-            return f"At layer {self.layer} all {self.unit} {same}, so no spread follows length."
+            return f"At layer {self.layer} all {self.unit} {same}, so the floor explains nothing."
         direction = "follows" if self.correlation >= 0 else "runs against"
         sentence = (
             f"At layer {self.layer}, {self.share:.0%} of the variance between the {self.pairs} "

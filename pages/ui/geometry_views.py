@@ -157,7 +157,7 @@ def _probes(geometry: Geometry, request: GeometryRequest) -> None:
     st.caption(
         f"Logistic regression on one layer's states, telling good from bad translations by "
         f"{literal(request.scorer.label)}, in 5-fold cross-validation. {resampled(probes)}. "
-        f"A probe shows more than length only where it beats that line."
+        "The states tell more than length does where they beat its line."
     )
     sizes = dict(zip(probes["language"].to_pylist(), probes["sentences"].to_pylist(), strict=True))
     with st.grid(min(len(sizes), 2)):
