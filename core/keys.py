@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
+from pathlib import Path
 
 
 def content_key(*parts: object) -> str:
@@ -11,3 +13,16 @@ def content_key(*parts: object) -> str:
 
 def bytes_key(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=16).hexdigest()
+
+
+def file_key(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_stamp(files: Iterable[Path]) -> str:
+    """A key of their sizes, times and inodes, which shows a change without reading them."""
+    stats = {str(path): path.stat() for path in files}
+    return content_key(
+        {path: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for path, s in stats.items()}
+    )

@@ -1,6 +1,5 @@
 """Which weights a model's name stands for, found without loading them."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import ModelError
-from ..keys import content_key
+from ..keys import content_key, file_key, files_stamp
 from .memo import remember
 
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".tiktoken", ".jinja"}
@@ -78,7 +77,7 @@ def refuse_changed(ref: ModelRef) -> None:
 
 
 def _model_files(folder: Path) -> tuple[list[Path], str]:
-    """The files, and a key of their sizes, times and inodes."""
+    """The files, and their stamp."""
     if not os.path.exists(folder):
         raise ModelUnavailable(f"There is no model folder {folder}.")
     if not os.path.isfile(folder / "config.json"):
@@ -88,9 +87,7 @@ def _model_files(folder: Path) -> tuple[list[Path], str]:
         )
     with _reading():
         files = sorted(p for p in folder.iterdir() if p.suffix in _MODEL_FILES and p.is_file())
-        stats = {str(path): path.stat() for path in files}
-    stamps = {p: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for p, s in stats.items()}
-    return files, content_key(stamps)
+        return files, files_stamp(files)
 
 
 def _fingerprint(files: list[Path], stamp: str, memos: Path) -> str:
@@ -98,12 +95,8 @@ def _fingerprint(files: list[Path], stamp: str, memos: Path) -> str:
 
     Weights are read again only when the `stamp` has changed.
     """
-
-    def digest(path: Path) -> str:
-        with _reading(), path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    return remember(memos, stamp, lambda: content_key({p.name: digest(p) for p in files}))
+    with _reading():
+        return remember(memos, stamp, lambda: content_key({p.name: file_key(p) for p in files}))
 
 
 @contextmanager

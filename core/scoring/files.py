@@ -1,6 +1,5 @@
 """The files of a COMET checkpoint and of its encoder, in a folder or on the Hub."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from ..keys import content_key
+from ..keys import content_key, file_key, files_stamp
 from ..models.identity import explain_hub_error
 from ..models.memo import remember
 from .errors import ScorerError, ScorerUnavailable
@@ -99,17 +98,11 @@ def encoder_fingerprint(folder: Path, memos: Path | None) -> str:
 def _fingerprint(files: Sequence[Path], memos: Path | None) -> str:
     """A hash of the content. With `memos`, files are read again only once they have changed."""
 
-    def digest(path: Path) -> str:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
     def answer() -> str:
-        return content_key([digest(path) for path in files])
+        return content_key([file_key(path) for path in files])
 
     try:
-        stats = {str(path): path.stat() for path in files}
-        stamps = {p: (s.st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for p, s in stats.items()}
-        return remember(memos, ["scorer", stamps], answer) if memos else answer()
+        return remember(memos, ["scorer", files_stamp(files)], answer) if memos else answer()
     except OSError as error:
         raise ScorerUnavailable(f"Cannot read {error.filename}: {error.strerror}.") from error
 

@@ -17,7 +17,7 @@ from ..store import Store
 from ..store.metrics import with_generations, with_scores
 from .checks import sentence_name
 from .translation import NONE, GenerationUnit, ScoreUnit, Translator, Wanted
-from .work import Rows, Stage, windows, within
+from .work import Rows, Stage, table_of, windows, within
 
 _FIRST_SENTENCE = re.compile(r""".*?\.["'”’»)\]]*(?=\s|$)|.*""", re.DOTALL)
 _SOURCES = pa.schema(
@@ -55,7 +55,7 @@ class IntoEnglishStudy:
                         [*start, name, content_key(key, source, reference)]
                         for name, key in scorers.items()
                     ]
-        return pa.table([[row[i] for row in rows] for i in range(len(_SOURCES))], _SOURCES)
+        return table_of(rows, _SOURCES)
 
     def read(self, store: Store, sources: pa.Table | None = None) -> pa.Table:
         """`sources` with the `uncut` translation, its first sentence as `output`, and a score."""

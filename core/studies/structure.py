@@ -22,7 +22,7 @@ from ..structure.sentence_trees import SentenceTrees
 from .checks import refuse_too_long, sentence_name, unknown_notes
 from .distance_units import DISTANCE_METHOD, distance_units
 from .tree_units import TREE_METHOD, TreeItem, TreeUnit
-from .work import Rows, Stage, Study, listing, signature_of, windows, within
+from .work import Rows, Stage, Study, listing, signature_of, table_of, windows, within
 
 _MANIFEST = pa.schema(
     {
@@ -80,7 +80,7 @@ class StructureStudy:
             for position, (language, texts) in enumerate(corpus.texts.items())
             if (text := texts[row]) is not None
         ]
-        return pa.table([[row[i] for row in rows] for i in range(len(_MANIFEST))], _MANIFEST)
+        return table_of(rows, _MANIFEST)
 
     @property
     def _tree_settings(self) -> str:

@@ -30,7 +30,7 @@ from .translation import (
     Translator,
     Wanted,
 )
-from .work import Rows, Stage, Study, Unit, listing, signature_of, windows, within
+from .work import Rows, Stage, Study, Unit, listing, signature_of, table_of, windows, within
 
 EDIT_METHOD = 1
 CONTROLS = ("unrelated", "random", "orthogonal")
@@ -137,7 +137,7 @@ class SweepStudy:
                         content_key(detector_key, source),
                     ]
                     rows.append([sentence, target, document, source, reference, *keys])
-        return pa.table([[row[i] for row in rows] for i in range(len(_SOURCES))], _SOURCES)
+        return table_of(rows, _SOURCES)
 
     @cached_property
     def condition_rows(self) -> pa.Table:

@@ -142,3 +142,8 @@ def windows(sentences: Sequence[int]) -> Iterator[Sequence[int]]:
 
 def within(rows: pa.Table, window: Sequence[int]) -> pa.Table:
     return rows.filter(pc.field("sentence").isin(pa.array(window, pa.int32())))
+
+
+def table_of(rows: Sequence[Sequence[object]], schema: pa.Schema) -> pa.Table:
+    """Each row has its values in the order of `schema`."""
+    return pa.table([[row[i] for row in rows] for i in range(len(schema))], schema)
