@@ -4,13 +4,12 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.corpus import STARTER, Corpus, language_name, read_corpus
+from core.corpus import Corpus, language_name
 from core.errors import CorpusError
 from core.models.devices import DTYPES
 from core.models.identity import ModelRef, canonical_name
@@ -19,6 +18,7 @@ from core.studies.model_choice import choose_model
 from core.studies.structure import StructureStudy
 
 from . import url
+from .corpus_box import cached_corpus, corpus_box
 from .engine import jobs, store
 from .text import counted, show_warnings
 
@@ -68,18 +68,7 @@ def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
     with st.sidebar:
         model = model_box("Model", "model", DEFAULT_MODEL)
         below_model = st.container()
-        source = url.text("corpus", STARTER)
-        url.bound(
-            st.selectbox,
-            "Corpus",
-            "corpus",
-            source,
-            options=list(dict.fromkeys([source, STARTER])),
-            format_func=lambda name: "starter (model-written)" if name == STARTER else name,
-            accept_new_options=True,
-            help="Type the path of a CSV file with a column per language, or of a folder with a "
-            "text file per language.",
-        )
+        source = corpus_box()
         selection = st.container()
         with st.expander("More settings"):
             dtype = url.choice(st.selectbox, "Precision", "dtype", ["auto", *DTYPES])
@@ -117,10 +106,6 @@ def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
     limit, sample = (count, None) if pick == "first" else (None, count)
     sampling = {"limit": limit, "sample": sample, "seed": seed}
     return Choice(model, dtype, special, whole, chosen, sampling, below_model)
-
-
-def cached_corpus(source: str, encoding: str) -> Corpus:
-    return _read(source, encoding)[0]
 
 
 def model_box(label: str, name: str, default: str) -> str:
@@ -165,17 +150,3 @@ def _languages_in_url(corpus: Corpus, preferred: Sequence[str]) -> list[str]:
         except CorpusError as error:
             show_warnings([str(error)])
     return list(dict.fromkeys(languages))
-
-
-def _stamps(corpus: Corpus) -> list[tuple[int, int] | None]:
-    paths = [*corpus.files, Path(corpus.source)]
-    stats = [path.stat() if path.exists() else None for path in paths]
-    return [stat and (stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
-
-
-@st.cache_resource(
-    max_entries=4, show_spinner="Reading the corpus…", validate=lambda c: _stamps(c[0]) == c[1]
-)
-def _read(source: str, encoding: str) -> tuple[Corpus, list[tuple[int, int] | None]]:
-    corpus = read_corpus(source, encoding=encoding)
-    return corpus, _stamps(corpus)
