@@ -38,6 +38,22 @@ def test_a_failed_commit_stores_nothing(store):
     assert stored(store) == []
 
 
+def test_a_transaction_is_whole_or_nothing(store):
+    def replace_x(transaction):
+        transaction.query("DELETE FROM distances WHERE shape_a = $name", {"name": "x"})
+        assert transaction.add(DISTANCES, rows("y", "z")) == 1
+        assert len(transaction.query("FROM distances")) == 2
+
+    store.add({DISTANCES: [rows("x", "y")]})
+    with pytest.raises(KeyboardInterrupt), store.transaction() as transaction:
+        replace_x(transaction)
+        raise KeyboardInterrupt
+    assert stored(store) == ["x", "y"]
+    with store.transaction() as transaction:
+        replace_x(transaction)
+    assert stored(store) == ["y", "z"]
+
+
 def test_threads_and_another_process_share_the_file(store):
     code = (
         "from core.store import Store; from core.store.schema import DISTANCES; import pyarrow\n"

@@ -70,15 +70,19 @@ class Store:
             self.states.add(zip(rows["state"].to_pylist(), matrices(rows["values"]), strict=True))
         if not tables:
             return
+        with self.transaction() as transaction:
+            for table, parts in tables.items():
+                transaction.add(table, pa.concat_tables(parts))
+
+    @contextmanager
+    def transaction(self) -> Iterator["Transaction"]:
+        """Changes that are committed together when the block ends, or not at all if it raises.
+
+        It holds the lock, so the block is brief and does not use the store itself.
+        """
         with self._connection(write=True) as connection:
             connection.begin()
-            for table, parts in tables.items():
-                key = ", ".join(table.key)
-                connection.register("incoming", pa.concat_tables(parts))
-                connection.execute(
-                    f"INSERT INTO {table.name} BY NAME SELECT DISTINCT ON ({key}) * "
-                    f"FROM incoming ANTI JOIN {table.name} USING ({key})"
-                )
+            yield Transaction(connection)
             connection.commit()
 
     @contextmanager
@@ -103,6 +107,25 @@ class Store:
         except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
             reason = str(error).partition("\n")[0]
             raise StoreError(f"Cannot use the cache {self.path}: {reason}") from error
+
+
+class Transaction:
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self._connection = connection
+
+    def query(self, sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
+        """As `Store.query`, but `sql` may also change rows."""
+        return _run(self._connection, sql, parameters, tables)
+
+    def add(self, table: Table, rows: pa.Table) -> int:
+        """Insert those of `rows` whose key is new, and count them."""
+        key = ", ".join(table.key)
+        self._connection.register("incoming", rows)
+        [(added,)] = self._connection.execute(
+            f"INSERT INTO {table.name} BY NAME SELECT DISTINCT ON ({key}) * "
+            f"FROM incoming ANTI JOIN {table.name} USING ({key})"
+        ).fetchall()
+        return added
 
 
 def query_tables(sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
