@@ -1,12 +1,15 @@
 """Only missing work is computed, and stopping loses nothing."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from core import Comparison, Corpus, GlottoscopeError, compare_languages, read_corpus
+from core.models.host import ModelHost
 from core.studies import structure
 from core.studies.comparison_request import ComparisonRequest
+from core.studies.distance_units import DistanceUnit
 from core.studies.jobs import JobQueue
 from core.studies.runner import run, steps
 from core.studies.structure import StructureStudy
@@ -120,3 +123,76 @@ def test_the_queue_outlives_cancelled_and_failed_jobs(ref, store, host, gate):
     assert queue.submit(study, "resumed").ended.wait(60)
     assert Comparison.read(ComparisonRequest(study), store).complete
     assert sum(sizes) == 60
+
+
+class Threads:
+    """Workers that are threads, each with its own host."""
+
+    capacity = 3
+
+    def __init__(self):
+        self.pool, self.local, self.futures, self.most = ThreadPoolExecutor(2), {}, [], 0
+
+    def submit(self, unit):
+        self.most = max(self.most, 1 + sum(not future.done() for future in self.futures))
+        self.futures.append(self.pool.submit(self.run, unit))
+        return self.futures[-1]
+
+    def run(self, unit):
+        with LOADING:
+            host = self.local.setdefault(threading.get_ident(), ModelHost("cpu"))
+            if unit.model:
+                host.model(unit.model)
+        return unit.run(host)
+
+
+LOADING = threading.Lock()  # transformers cannot load two models at once
+
+
+def test_workers_give_the_same_rows_with_bounded_work_in_flight(llama, ref, store, host, tmp_path):
+    study, workers = (
+        StructureStudy(ref, read_corpus().select(["en", "de", "ja"], limit=40)),
+        Threads(),
+    )
+    run(study, store, host, workers=workers)
+    assert not host.holds(ref)
+    assert 1 < workers.most <= workers.capacity
+    alone = compare_languages(llama, study.corpus, cache=tmp_path / "other")
+    assert Comparison.read(ComparisonRequest(study), store).rows() == alone.rows()
+
+
+def test_distances_run_beside_the_next_forward_pass(ref, store, host, monkeypatch):
+    measuring, passes = threading.Event(), threading.Semaphore(0)
+    measure, read = DistanceUnit.run, TreeUnit.run
+
+    def held(unit, host):
+        if not measuring.is_set():
+            measuring.set()
+            assert passes.acquire(timeout=60), "the next pass waited for the distances"
+        return measure(unit, host)
+
+    def counted(unit, host):
+        if "sentence 8 " in "".join(item.name for item in unit.batch):
+            assert measuring.wait(60)
+            passes.release()
+        return read(unit, host)
+
+    monkeypatch.setattr(DistanceUnit, "run", held)
+    monkeypatch.setattr(TreeUnit, "run", counted)
+    study = StructureStudy(ref, read_corpus().select(["en", "de"], limit=12))
+    run(study, store, host)
+    assert Comparison.read(ComparisonRequest(study), store).complete
+
+
+@pytest.mark.parametrize("workers", [lambda: None, Threads])
+def test_a_failure_in_the_background_stops_the_run_and_keeps_the_trees(
+    workers, ref, store, host, monkeypatch
+):
+    def broken(unit, host):
+        raise GlottoscopeError("No distances today.")
+
+    monkeypatch.setattr(DistanceUnit, "run", broken)
+    study = StructureStudy(ref, read_corpus().select(["en", "de"]))
+    with pytest.raises(GlottoscopeError, match="No distances today"):
+        run(study, store, host, workers=workers())
+    assert 16 <= len(store.query("FROM trees")) < 240

@@ -1,19 +1,19 @@
 """The one runner, behind the command line, the library and the app's jobs."""
 
+import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
-
-import pyarrow as pa
+from functools import partial
 
 from ..models.host import ModelHost
 from ..store import Store
-from ..store.schema import Table
-from .work import Request, Rows, Stage, Study, Unit
+from .pipeline import Pipeline
+from .work import Request, Stage, Study, Unit, Workers
 
-_COMMIT_SECONDS = 1.0
+_PAUSE_SECONDS = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,22 @@ def run(
     *,
     record: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
+    workers: Workers | None = None,
 ) -> None:
-    """Compute and store all that `request` lacks."""
-    with closing(steps(request, store, host, record=record)) as running:
+    """Compute and store all that `request` lacks, on `host` or else on `workers`."""
+    with closing(steps(request, store, host, record=record, workers=workers)) as running:
         for progress in running:
             if on_progress is not None:
                 on_progress(progress)
 
 
 def steps(
-    request: Request, store: Store, host: ModelHost, *, record: bool = True
+    request: Request,
+    store: Store,
+    host: ModelHost,
+    *,
+    record: bool = True,
+    workers: Workers | None = None,
 ) -> Generator[Progress, None, None]:
     """Run `request` a unit at a time, pausing after each so that the caller can do other work.
 
@@ -55,52 +61,39 @@ def steps(
     `record` lists its studies in the store; single and typed sentences are not listed.
     """
     for study in request.studies(store):
-        yield from _study_steps(study, store, host, record)
+        yield from _study_steps(study, store, host, record, workers)
 
 
 def _study_steps(
-    study: Study, store: Store, host: ModelHost, record: bool
+    study: Study, store: Store, host: ModelHost, record: bool, workers: Workers | None
 ) -> Generator[Progress, None, None]:
     yield Progress("Preparing")
     stages = study.plan(store, host)
-    meter, pending = _Meter(stages), _Pending(store)
-    if record:
-        pending.add(study.record())
-    try:
+    meter = _Meter(stages)
+
+    def catch_up(stages_behind: int = 0) -> Generator[Progress, None, None]:
+        while not pipeline.caught_up(stages_behind, _PAUSE_SECONDS):
+            yield meter.progress("Computing")
+
+    with closing(Pipeline(store, host, workers, meter.count)) as pipeline:
+        if record:
+            pipeline.add(study.record())
         for stage in stages:
-            for unit in stage.units():
-                if unit.model and not host.holds(unit.model):
+            if stage.background:
+                yield from catch_up(1)  # so that whole sentences arrive as the run goes
+            elif not stage.independent:
+                yield from catch_up()
+                yield meter.progress("Computing")
+            for unit in () if stage.background else stage.units():
+                if unit.model and not workers and not host.holds(unit.model):
                     yield meter.progress("Loading the model")
                     host.model(unit.model)
-                started = time.monotonic()
-                pending.add(unit.run(host))
-                meter.count(stage, unit, time.monotonic() - started)
-                pending.commit(after=_COMMIT_SECONDS)
+                pipeline.start(stage, unit)
                 yield meter.progress("Computing")
-            pending.commit()
-            meter.finish(stage)
+            pipeline.end_stage(stage, partial(meter.finish, stage))
+        yield from catch_up()
+        if stages:
             yield meter.progress("Computing")
-    finally:
-        pending.commit()
-
-
-class _Pending:
-    """Rows on their way to the store. Each commit opens the file, so they are gathered first."""
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._rows: dict[Table, list[pa.Table]] = defaultdict(list)
-        self._committed = time.monotonic()
-
-    def add(self, rows: Rows) -> None:
-        for table, part in rows.items():
-            self._rows[table].append(part)
-
-    def commit(self, after: float = 0) -> None:
-        if self._rows and time.monotonic() - self._committed >= after:
-            self._store.add(self._rows)
-            self._rows.clear()
-            self._committed = time.monotonic()
 
 
 class _Meter:
@@ -112,25 +105,37 @@ class _Meter:
         for stage in stages:
             self._items[stage.name] += stage.items
             self._cost[stage.name] += stage.cost
+        self._background = {stage.name for stage in stages if stage.background}
         self._items_done: Counter[str] = Counter()
         self._cost_done: Counter[str] = Counter()
         self._seconds: dict[str, float] = defaultdict(float)
-        self._finished: list[Stage] = []
+        self._counted: dict[str, float] = defaultdict(float)  # until when
+        self._items_finished: Counter[str] = Counter()
+        self._stages_finished = 0
+        self._lock = threading.Lock()
 
-    def count(self, stage: Stage, unit: Unit, seconds: float) -> None:
-        self._items_done[stage.name] += unit.items
-        self._cost_done[stage.name] += unit.cost
-        self._seconds[stage.name] += seconds
+    def count(self, stage: Stage, unit: Unit, started: float) -> None:
+        """Time in which several units of a stage ran counts once."""
+        name = stage.name
+        with self._lock:
+            self._items_done[name] += unit.items
+            self._cost_done[name] += unit.cost
+            since, self._counted[name] = max(started, self._counted[name]), time.monotonic()
+            self._seconds[name] += self._counted[name] - since
 
     def finish(self, stage: Stage) -> None:
         """Count all of its items, as another run may have stored some in the meantime."""
-        self._finished.append(stage)
-        self._items_done[stage.name] = sum(s.items for s in self._finished if s.name == stage.name)
+        with self._lock:
+            self._items_finished[stage.name] += stage.items
+            self._items_done |= self._items_finished
+            self._stages_finished += 1
 
     def progress(self, activity: str) -> Progress:
-        left = [
-            self._seconds[name] * max(0, self._cost[name] - done) / done
-            for name, done in self._cost_done.items()
-        ]
-        counts = {name: (self._items_done[name], total) for name, total in self._items.items()}
-        return Progress(activity, counts, sum(left) if left else None, len(self._finished))
+        with self._lock:
+            left: dict[bool, float] = defaultdict(float)
+            for name, done in self._cost_done.items():
+                to_do = max(0, self._cost[name] - done)
+                left[name in self._background] += self._seconds[name] * to_do / done
+            counts = {n: (min(self._items_done[n], all_), all_) for n, all_ in self._items.items()}
+            seconds = max(left.values(), default=None)
+            return Progress(activity, counts, seconds, self._stages_finished)

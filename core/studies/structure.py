@@ -140,7 +140,7 @@ class StructureStudy:
             if count := sum(unmeasured.get(sentence, 0) for sentence in window):
                 pairing = stored.Pairing(within(self.manifest, window), DISTANCE_METHOD)
                 units = partial(distance_units, pairing, store)
-                stages.append(Stage("distances", count, count, units))
+                stages.append(Stage("distances", count, count, units, background=True))
         return stages
 
     def passes(
@@ -156,7 +156,8 @@ class StructureStudy:
             stages = []
             if len(rows := within(wanted, window)):
                 units = partial(self._tree_units, rows, host, extras)
-                stages.append(Stage("trees", len(rows), sum(rows["length"].to_pylist()), units))
+                cost = sum(rows["length"].to_pylist())
+                stages.append(Stage("trees", len(rows), cost, units, independent=True))
             yield window, stages
 
     def _checked_lengths(self, rows: pa.Table, host: ModelHost) -> list[int]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import ClassVar, Protocol
@@ -49,6 +50,18 @@ class Stage:
     items: int
     cost: int  # in any measure that time is proportional to, such as tokens
     units: Callable[[], Iterable[Unit]]  # called once all earlier stages are committed
+    independent: bool = False  # it needs no earlier stage, so `units` may be called sooner
+    background: bool = False  # it needs nothing of the host, and may run beside independent stages
+
+
+class Workers(Protocol):
+    """Other processes that run units, each with a model host of its own."""
+
+    @property
+    def capacity(self) -> int:
+        """The most units to have in flight."""
+
+    def submit(self, unit: Unit) -> Future[Rows]: ...
 
 
 class Study(Protocol):
