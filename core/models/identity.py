@@ -1,9 +1,10 @@
 """Which weights a model's name stands for, found without loading them."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from .memo import remember
 
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".tiktoken", ".jinja"}
 _HUB_TIMEOUT = 3
+# Ends the revision of a model that runs its own code, whose results may differ from stock ones.
+_OWN_CODE = "+code"
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,15 @@ class ModelRef:
     revision: str  # the Hub commit, or the folder's fingerprint
     dtype: str
     stamp: str = field(default="", compare=False)  # of a folder's files, when it was fingerprinted
+    trusted: bool = field(default=False, compare=False)  # whether its own code may run
+
+    @property
+    def has_own_code(self) -> bool:
+        return self.revision.endswith(_OWN_CODE)
+
+    @property
+    def commit(self) -> str | None:
+        return None if self.is_local else self.revision.removesuffix(_OWN_CODE)
 
     @property
     def is_local(self) -> bool:
@@ -62,21 +74,44 @@ def canonical_name(model: str | os.PathLike[str]) -> str:
     return os.path.abspath(name) if os.path.exists(name) or name.startswith(".") else name
 
 
-def identify(name: str, dtype: str, memos: Path) -> ModelRef:
-    """What `name`, a `canonical_name`, holds now."""
-    if os.path.isabs(name):
-        files, stamp = _model_files(Path(name))
-        return ModelRef(name, _fingerprint(files, stamp, memos), dtype, stamp)
-    return ModelRef(name.partition("@")[0], _hub_commit(name), dtype)
+def identify(name: str, dtype: str, memos: Path, *, trust_remote_code: bool = False) -> ModelRef:
+    """What `name`, a `canonical_name`, holds now. None of the model's code runs here."""
+    commit = None
+    if not os.path.isabs(name):
+        name, commit = name.partition("@")[0], _hub_commit(name)
+    classes = own_classes(name, commit) if trust_remote_code else []
+    if elsewhere := [c.partition("--")[0] for c in classes if "--" in c]:
+        raise ModelError(
+            f"{name} takes its code from {elsewhere[0]}, where it could change unseen. Put the "
+            f"model and that code in one folder, and remove '{elsewhere[0]}--' from its auto_map."
+        )
+    revision, stamp, trusted = commit, "", bool(classes)
+    if revision is None:
+        files, stamp = _model_files(Path(name), code=trusted)
+        revision = _fingerprint(Path(name), files, stamp, memos)
+    return ModelRef(name, revision + (_OWN_CODE if trusted else ""), dtype, stamp, trusted)
+
+
+def own_classes(name: str, commit: str | None) -> list[str]:
+    """The classes that a model's files ask transformers to take from the model's own code."""
+    classes: list[str] = []
+    for file in ("config.json", "tokenizer_config.json"):
+        # Loading explains a file that is absent or malformed, and then runs no code.
+        with suppress(OSError, ValueError, AttributeError, TypeError):
+            path = _hub_file(name, file, commit) if commit else Path(name, file)
+            named = json.loads(path.read_bytes()).get("auto_map", {})
+            for entry in [named] if isinstance(named, list) else named.values():
+                classes += filter(None, [entry] if isinstance(entry, str) else entry)
+    return classes
 
 
 def refuse_changed(ref: ModelRef) -> None:
     """Weights saved since the folder was fingerprinted would be stored under the old key."""
-    if _model_files(Path(ref.name))[1] != ref.stamp:
+    if _model_files(Path(ref.name), code=ref.has_own_code)[1] != ref.stamp:
         raise ModelError(f"The files of {ref.label} have changed since the run began. Run again.")
 
 
-def _model_files(folder: Path) -> tuple[list[Path], str]:
+def _model_files(folder: Path, *, code: bool) -> tuple[list[Path], str]:
     """The files, and their stamp."""
     if not os.path.exists(folder):
         raise ModelUnavailable(f"There is no model folder {folder}.")
@@ -87,16 +122,20 @@ def _model_files(folder: Path) -> tuple[list[Path], str]:
         )
     with _reading():
         files = sorted(p for p in folder.iterdir() if p.suffix in _MODEL_FILES and p.is_file())
+        files += sorted(folder.rglob("*.py")) if code else []
         return files, files_stamp(files)
 
 
-def _fingerprint(files: list[Path], stamp: str, memos: Path) -> str:
+def _fingerprint(folder: Path, files: list[Path], stamp: str, memos: Path) -> str:
     """A hash of the files' content, so that a copy elsewhere is the same model.
 
     Weights are read again only when the `stamp` has changed.
     """
+    named = {path.relative_to(folder).as_posix(): path for path in files}
     with _reading():
-        return remember(memos, stamp, lambda: content_key({p.name: file_key(p) for p in files}))
+        return remember(
+            memos, stamp, lambda: content_key({name: file_key(p) for name, p in named.items()})
+        )
 
 
 @contextmanager
@@ -109,18 +148,21 @@ def _reading() -> Iterator[None]:
 
 def _hub_commit(name: str) -> str:
     """The commit of `id` or `id@revision`: the Hub's, or the downloaded one when offline."""
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors
 
     repository, _, revision = name.partition("@")
     if re.fullmatch("[0-9a-f]{40}", revision):
         return revision
     try:
-        config = hf_hub_download(
-            repository, "config.json", revision=revision or None, etag_timeout=_HUB_TIMEOUT
-        )
+        return _hub_file(repository, "config.json", revision or None).parent.name
     except (errors.HFValidationError, OSError, errors.HTTPError) as error:
         raise ModelUnavailable(explain_hub_error(name, error)) from error
-    return Path(config).parent.name
+
+
+def _hub_file(repository: str, file: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(repository, file, revision=revision, etag_timeout=_HUB_TIMEOUT))
 
 
 def explain_hub_error(name: str, error: BaseException) -> str:

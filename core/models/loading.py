@@ -10,6 +10,7 @@ import transformers
 from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
 from torch import nn
 from transformers import PreTrainedConfig, PreTrainedModel
+from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from ..errors import ModelError
 from .identity import (
@@ -19,12 +20,18 @@ from .identity import (
     ModelFacts,
     ModelRef,
     explain_hub_error,
+    own_classes,
     refuse_changed,
 )
 from .tokens import Tokenizer
 
 # These number their positions from the padding id on, which costs two of them.
 _OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "mpnet"}
+_OWN_KINDS = ("AutoModelForSeq2SeqLM", "AutoModelForMaskedLM", "AutoModelForCausalLM", "AutoModel")
+_NEEDS_TRUST = (
+    "{} comes with its own code, which Glottoscope runs only if you ask. If you have read the code "
+    "and trust it, add --trust-remote-code to the command (in Python, trust_remote_code=True)."
+)
 
 
 @dataclass(frozen=True)
@@ -57,9 +64,9 @@ def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
     """What the configuration says, without fetching any weights."""
     with _loading(ref) as source:
         config = transformers.AutoConfig.from_pretrained(**source)
-        auto = _auto_class(config)
+        auto, own = _classes(ref, config)
         with torch.device("meta"):
-            network = auto.from_config(config)
+            network = own(config) if own else auto.from_config(config, trust_remote_code=False)
     kind = {
         transformers.AutoModelForCausalLM: DECODER,
         transformers.AutoModelForSeq2SeqLM: ENCODER_DECODER,
@@ -74,7 +81,9 @@ def load_tokenizer(ref: ModelRef) -> Tokenizer:
         backend = transformers.AutoTokenizer.from_pretrained(**source)
     # With its files missing, transformers builds a tokenizer that knows only special tokens.
     if len(backend) <= len(backend.all_special_ids) + 1:
-        raise ModelError(f"{ref.label} has no tokenizer files. Save its tokenizer beside it.")
+        raise ModelError(
+            f"{ref.label} has no tokenizer files. Save its tokenizer beside it.{_trust_hint(ref)}"
+        )
     start = getattr(config, "decoder_start_token_id", None) if config.is_encoder_decoder else None
     return Tokenizer(backend, _context(config, backend.model_max_length), start)
 
@@ -86,8 +95,10 @@ def load_model(ref: ModelRef, device: str, **placement: Any) -> LoadedModel:
     """
     with _loading(ref) as source:
         config = transformers.AutoConfig.from_pretrained(**source)
-        network, report = _auto_class(config).from_pretrained(
+        auto, own = _classes(ref, config)
+        network, report = (own or auto).from_pretrained(
             **source,
+            **({"config": config} if own else {}),
             dtype=getattr(torch, ref.dtype),
             output_loading_info=True,
             **({"device_map": "auto" if device == "cuda" else device} | placement),
@@ -112,11 +123,13 @@ def refuse_missing(ref: ModelRef, needed: Sequence[str]) -> None:
 @contextmanager
 def _loading(ref: ModelRef) -> Iterator[dict[str, Any]]:
     """Give the arguments that pin `from_pretrained` to `ref`, and explain what goes wrong."""
-    source = {"pretrained_model_name_or_path": ref.name, "trust_remote_code": False}
+    if ref.has_own_code and not ref.trusted:
+        raise ModelError(_NEEDS_TRUST.format(ref.label))
+    source = {"pretrained_model_name_or_path": ref.name, "trust_remote_code": ref.trusted}
     if ref.is_local:
         refuse_changed(ref)
     else:
-        source["revision"] = ref.revision
+        source["revision"] = ref.commit
     # Its report of unused and missing weights would alarm; we check those that matter.
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
@@ -125,12 +138,33 @@ def _loading(ref: ModelRef) -> Iterator[dict[str, Any]]:
     except Exception as error:  # each file format and backend raises its own kind
         if isinstance(error.__cause__, HfHubHTTPError | LocalEntryNotFoundError):
             raise ModelError(explain_hub_error(ref.name, error)) from error
+        if "trust_remote_code" in str(error) and not ref.trusted:
+            raise ModelError(_NEEDS_TRUST.format(ref.label)) from error
         reason = str(error).strip().partition("\n")[0]
-        raise ModelError(f"Cannot load {ref.label}: {reason}") from error
+        raise ModelError(f"Cannot load {ref.label}: {reason}{_trust_hint(ref)}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
     if ref.is_local:
         refuse_changed(ref)
+
+
+def _trust_hint(ref: ModelRef) -> str:
+    """transformers tries a stock class in place of a model's own, which then fails obscurely."""
+    untrusted = not ref.trusted and own_classes(ref.name, ref.commit)
+    return f" {_NEEDS_TRUST.format(ref.label)}" if untrusted else ""
+
+
+def _classes(ref: ModelRef, config: PreTrainedConfig) -> tuple[Any, Any]:
+    """The Auto class for the model's kind and, if it is trusted to run one, its own class.
+
+    We fetch that ourselves: an Auto class keeps the first that it saw, even after an edit.
+    """
+    named = getattr(config, "auto_map", {}) if ref.trusted else {}
+    kind = next((kind for kind in _OWN_KINDS if kind in named), None)
+    if kind is None:
+        return _auto_class(config), None
+    own = get_class_from_dynamic_module(named[kind], ref.name, revision=ref.commit)
+    return getattr(transformers, kind), own
 
 
 def _auto_class(config: PreTrainedConfig) -> Any:
