@@ -1,15 +1,19 @@
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import options
-from .progress import progress_bars
 from .tables import aligned, interval
+from .tasks import Output, Task, runs_task
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from ..studies.comparison import Comparison
+    from ..studies.engine import Engine
     from ..studies.model_comparison import ModelComparison
 
 Row = dict[str, Any]
@@ -30,44 +34,63 @@ Row = dict[str, Any]
 @options.layer
 @options.out
 @options.file("--summary", "Write each pair's mean and 95% interval at every layer.")
+@runs_task
 def compare(
-    corpus: str,
-    encoding: str,
-    against: str | None,
-    layer: int | None,
-    out: Path | None,
-    summary: Path | None,
-    **settings: Any,
-) -> None:
+    engine: "Engine", layer: int | None, out: Path | None, summary: Path | None, **settings: Any
+) -> Task:
     """Measure the tree edit distance between languages or between models, at every layer."""
-    from ..corpus import read_corpus
-    from ..library import compare_languages, compare_models
+    from ..studies import analyses
+
+    analysis = analyses.comparison(engine, **settings)
+    if layer is not None:
+        analyses.check_layer(engine, analysis.request.study, layer)
+    outputs = [Output(out), Output(summary, _write_summary)]
+    return Task(analysis, outputs, partial(_report, layer=layer))
+
+
+def _write_summary(comparison: "Comparison", path: Path) -> None:
     from ..store.export import write_rows
+    from ..studies.model_comparison import ModelComparison
 
-    whole = read_corpus(corpus, encoding=encoding)
-    options.check_destinations(whole.files, out, summary)
-    with progress_bars() as show:
-        settings |= {"corpus": whole, "on_progress": show}
-        models = None if against is None else compare_models(against=against, **settings)
-        comparison = models or compare_languages(**settings)
+    rows = comparison.controls() if comparison.has_controls else comparison.summary()
+    if isinstance(comparison, ModelComparison):
+        rows = _with_agreement(rows, comparison.agreement())
+    write_rows(rows, path)
 
-    if out:
-        comparison.write(out)
-    if summary:
-        write_rows(comparison.controls() if settings["controls"] else comparison.summary(), summary)
+
+def _with_agreement(summary: "pa.Table", agreement: "pa.Table") -> "pa.Table":
+    """It is empty where the models' tokens differ, and in the rows of a length control."""
+    import pyarrow as pa
+
+    found = {(row["language_a"], row["layer"]): row for row in agreement.to_pylist()}
+    rows: list[Row] = [
+        found.get((row["language_a"], row["layer"]), {})
+        if row.get("view", "paper") == "paper"
+        else {}
+        for row in summary.to_pylist()
+    ]
+    for name in ("mean", "low", "high", "sentences"):
+        kind = pa.int64() if name == "sentences" else pa.float64()
+        title = "edge_agreement" if name == "mean" else f"edge_agreement_{name}"
+        summary = summary.append_column(title, pa.array([row.get(name) for row in rows], kind))
+    return summary
+
+
+def _report(comparison: "Comparison", layer: int | None) -> str:
+    from ..studies.model_comparison import ModelComparison
+
     layer = comparison.landmarks["middle"] if layer is None else layer
-    comparison.check_layer(layer)
     heading = f"Mean normalised tree edit distance at layer {layer} of {comparison.layers[-1]}"
-    if models:
-        parts = _between_models(models, layer, heading)
+    if isinstance(comparison, ModelComparison):
+        parts = _between_models(comparison, layer, heading)
     else:
         rows = _at(comparison.summary(), layer)
         parts = [heading, _matrix(rows, comparison.languages), _ranking(rows)]
-    if settings["controls"]:
+    if comparison.has_controls:
         parts.append(_controls(comparison, layer))
-    hint = "" if settings["controls"] else " For more, add --controls."
+    hint = "" if comparison.has_controls else " For more, add --controls."
     parts.append(f"{comparison.length_effect(layer)}{hint}")
-    click.echo("\n\n".join([*parts, comparison.signature]))
+    return "\n\n".join([*parts, comparison.signature])
 
 
 def _at(table: Any, layer: int) -> list[Row]:

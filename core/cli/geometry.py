@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .progress import progress_bars
 from .tables import aligned, interval
+from .tasks import Output, Task, runs_task
 
 if TYPE_CHECKING:
     from ..studies.containment import Geometry
+    from ..studies.engine import Engine
 
 
 @click.command()
@@ -28,38 +29,42 @@ if TYPE_CHECKING:
 @options.file("--summary", "Write the curves' means and intervals, for all four measures.")
 @options.file("--probes-out", "Write the probes' accuracy by language and layer.")
 @options.file("--axes-out", "Write the axes as .safetensors.")
+@runs_task
 def geometry(
+    engine: "Engine",
     out: Path | None,
     summary: Path | None,
     probes_out: Path | None,
     axes_out: Path | None,
     **settings: Any,
-) -> None:
+) -> Task:
     """Project each language's states onto the languages' axes, select layers and probe."""
+    from ..store.export import write_rows
+    from ..studies import analyses
+
+    settings["probes"] |= bool(probes_out)
+    outputs = [
+        Output(out),
+        Output(summary, _write_curves),
+        Output(probes_out, lambda results, path: write_rows(results.probes(), path)),
+        Output(axes_out, lambda results, path: results.diagnostics.write(path), [".safetensors"]),
+    ]
+    return Task(analyses.geometry(engine, **options.given(settings)), outputs, _report)
+
+
+def _write_curves(results: "Geometry", path: Path) -> None:
     import pyarrow as pa
 
-    from ..library import language_geometry
-    from ..store.export import check_destination, write_rows
+    from ..store.export import write_rows
     from ..studies.containment import MEASURES
 
-    inputs = options.read_corpora(settings)
-    options.check_destinations(inputs, out, summary, probes_out)
-    if axes_out:
-        check_destination(axes_out, suffixes=[".safetensors"])
-    settings["probes"] |= bool(probes_out)
-    with progress_bars() as show:
-        results = language_geometry(on_progress=show, **options.given(settings))
-    if out:
-        results.write(out)
-    if summary:
-        curves = [results.curves(measure) for measure in MEASURES]
-        write_rows(pa.concat_tables(curves, promote_options="permissive"), summary)
-    if probes_out:
-        write_rows(results.probes(), probes_out)
-    if axes_out:
-        results.diagnostics.write(axes_out)
+    curves = [results.curves(measure) for measure in MEASURES]
+    write_rows(pa.concat_tables(curves, promote_options="permissive"), path)
+
+
+def _report(results: "Geometry") -> str:
     parts = [_containment(results), _families(results), _probes(results), results.signature]
-    click.echo("\n\n".join(filter(None, parts)))
+    return "\n\n".join(filter(None, parts))
 
 
 def _containment(results: "Geometry") -> str:

@@ -1,13 +1,15 @@
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import options
-from .progress import progress_bars
 from .tables import aligned, figure, interval
+from .tasks import Output, Task, runs_task
 
 if TYPE_CHECKING:
+    from ..studies.engine import Engine
     from ..studies.metrics import Metrics
 
 
@@ -27,37 +29,39 @@ if TYPE_CHECKING:
 @click.option("--pivot", metavar="LANGUAGE", help="Print its pairs.  [default: English]")
 @options.out
 @options.file("--summary", "Write each metric's figures and 95% intervals, for all pairs.")
+@runs_task
 def metrics(
-    corpus: str,
-    encoding: str,
+    engine: "Engine",
     layer: int | None,
     pivot: str | None,
     out: Path | None,
     summary: Path | None,
     **settings: Any,
-) -> None:
+) -> Task:
     """Measure token counts, perplexity, cosine and L2, translation into English and typology."""
-    from ..corpus import read_corpus
-    from ..library import language_metrics
     from ..store.export import write_rows
+    from ..studies import analyses
 
-    whole = read_corpus(corpus, encoding=encoding)
-    options.check_destinations(whole.files, out, summary)
-    chosen = whole.select(settings["languages"])
+    analysis = analyses.metrics(engine, **options.given(settings))
+    study = analysis.request.structure
+    chosen = study.corpus
     pivot = chosen.match(pivot) if pivot else min(chosen.languages, key=lambda tag: tag != "en")
-    with progress_bars() as show:
-        results = language_metrics(corpus=whole, on_progress=show, **options.given(settings))
-    if out:
-        results.write(out)
-    if summary:
-        write_rows(results.summary(), summary)
-    if comparison := results.comparison:
-        layer = comparison.landmarks["middle"] if layer is None else layer
-        comparison.check_layer(layer)
+    if layer is not None and analysis.request.passes and chosen.pairs:
+        analyses.check_layer(engine, study, layer)
+    outputs = [
+        Output(out),
+        Output(summary, lambda results, path: write_rows(results.summary(), path)),
+    ]
+    return Task(analysis, outputs, partial(_report, pivot=pivot, layer=layer))
+
+
+def _report(results: "Metrics", pivot: str, layer: int | None) -> str:
+    if (comparison := results.comparison) and layer is None:
+        layer = comparison.landmarks["middle"]
     parts = [_table(results, name, pivot, layer) for name in results.names]
     if comparison and layer is not None:
         parts.append(_glance(results, pivot, layer))
-    click.echo("\n\n".join(filter(None, [*parts, results.signature])))
+    return "\n\n".join(filter(None, [*parts, results.signature]))
 
 
 def _table(results: "Metrics", name: str, pivot: str, layer: int | None) -> str:

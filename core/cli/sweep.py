@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from . import options
-from .progress import progress_bars
 from .tables import aligned, interval
+from .tasks import Output, Task, runs_task
 
 if TYPE_CHECKING:
     from ..studies.dose_response import Sweep
+    from ..studies.engine import Engine
 
 
 @click.command()
@@ -51,34 +52,36 @@ if TYPE_CHECKING:
 @options.file(
     "--summary", "Write each dose's means and intervals, also for the good and bad groups."
 )
+@runs_task
 def sweep(
+    engine: "Engine",
     controls: bool,
     control: list[str] | None,
     out: Path | None,
     summary: Path | None,
     **settings: Any,
-) -> None:
+) -> Task:
     """Remove a language's axis while the model translates, dose by dose."""
+    from ..studies import analyses
+
+    wanted = controls or control or False
+    analysis = analyses.sweep(engine, controls=wanted, **options.given(settings))
+    return Task(analysis, [Output(out), Output(summary, _write_summary)], _report)
+
+
+def _write_summary(results: "Sweep", path: Path) -> None:
     import pyarrow as pa
 
-    from ..library import ablation_sweep
     from ..store.export import write_rows
     from ..studies.dose_response import GROUPS
 
-    options.check_destinations(options.read_corpora(settings), out, summary)
-    with progress_bars() as show:
-        results = ablation_sweep(
-            controls=controls or control or False,
-            on_progress=show,
-            **options.given(settings),
-        )
-    if out:
-        results.write(out)
-    if summary:
-        tables = [table for group in GROUPS if len(table := results.summary(group))]
-        write_rows(pa.concat_tables(tables, promote_options="permissive"), summary)
+    tables = [table for group in GROUPS if len(table := results.summary(group))]
+    write_rows(pa.concat_tables(tables, promote_options="permissive"), path)
+
+
+def _report(results: "Sweep") -> str:
     parts = [_doses(results), _trends(results), _asymmetry(results), results.signature]
-    click.echo("\n\n".join(filter(None, parts)))
+    return "\n\n".join(filter(None, parts))
 
 
 def _pair(row: dict[str, Any]) -> str:

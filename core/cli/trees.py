@@ -1,10 +1,14 @@
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from . import options
-from .progress import progress_bars
+from .tasks import Output, Task, runs_task
+
+if TYPE_CHECKING:
+    from ..structure.sentence_trees import SentenceTrees
+    from ..studies.engine import Engine
 
 
 @click.command()
@@ -12,21 +16,21 @@ from .progress import progress_bars
 @options.model
 @options.special_tokens
 @options.file("--out", "Also write a row for each layer and token, as .csv, .parquet or .jsonl.")
-def trees(text: str, out: Path | None, **settings: Any) -> None:
+@runs_task
+def trees(engine: "Engine", out: Path | None, **settings: Any) -> Task:
     """Print one sentence's trees at every layer, as StructLens JSON."""
+    from ..studies import analyses
 
-    from ..library import sentence_trees
-    from ..store.export import check_destination, signed_table, write_rows
+    analysis = analyses.trees(engine, **settings)
+    return Task(analysis, [Output(out, _write_heads)], lambda found: found.to_json().encode())
 
-    if out:
-        check_destination(out)
-    with progress_bars() as show:
-        found = sentence_trees(text=text, on_progress=show, **settings)
-    click.echo(found.to_json().encode())
-    if out:
-        rows = [
-            {"layer": layer, "position": position, "token": token, "head": head}
-            for layer, heads in zip(found.layers, found.heads.tolist(), strict=True)
-            for position, (token, head) in enumerate(zip(found.tokens, heads, strict=True))
-        ]
-        write_rows(signed_table(rows, found.signature), out)
+
+def _write_heads(found: "SentenceTrees", path: Path) -> None:
+    from ..store.export import signed_table, write_rows
+
+    rows = [
+        {"layer": layer, "position": position, "token": token, "head": head}
+        for layer, heads in zip(found.layers, found.heads.tolist(), strict=True)
+        for position, (token, head) in enumerate(zip(found.tokens, heads, strict=True))
+    ]
+    write_rows(signed_table(rows, found.signature), path)

@@ -60,19 +60,27 @@ class LoadedModel:
         return torch.device("cpu") if device.type == "meta" else device
 
 
-def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
-    """What the configuration says, without fetching any weights."""
+def load_skeleton(ref: ModelRef) -> LoadedModel:
+    """The model's modules and shapes, without fetching any weights. It cannot run."""
     with _loading(ref) as source:
         config = transformers.AutoConfig.from_pretrained(**source)
         auto, own = _classes(ref, config)
         with torch.device("meta"):
             network = own(config) if own else auto.from_config(config, trust_remote_code=False)
+    writer = _stack(ref, _text_trunk(network))
+    reader = _stack(ref, network.get_encoder()) if config.is_encoder_decoder else writer
+    return LoadedModel(ref, network, reader, writer, ())
+
+
+def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
+    """What the configuration says, without fetching any weights."""
+    model = load_skeleton(ref)
+    auto, _ = _classes(ref, model.network.config)
     kind = {
         transformers.AutoModelForCausalLM: DECODER,
         transformers.AutoModelForSeq2SeqLM: ENCODER_DECODER,
     }.get(auto, ENCODER)
-    blocks = len(_stack(ref, _text_trunk(network)).blocks)
-    return ModelFacts(kind, blocks, bool(tokenizer.backend.chat_template))
+    return ModelFacts(kind, len(model.writer.blocks), bool(tokenizer.backend.chat_template))
 
 
 def load_tokenizer(ref: ModelRef) -> Tokenizer:

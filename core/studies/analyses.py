@@ -1,0 +1,180 @@
+"""From options to analyses, for commands, the library and study files alike.
+
+Each function refuses what it can without weights, and computes nothing. The options are the
+library's.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..corpus import STARTER, Corpus
+from ..errors import GlottoscopeError
+from ..store.structure import layer_count
+from ..structure.sentence_trees import SentenceTrees
+from .comparison import Comparison
+from .comparison_request import ComparisonRequest
+from .engine import Analysis, Engine, PathLike, warn
+from .geometry_request import GeometryRequest, GeometrySettings
+from .model_comparison import ModelComparison
+from .setup import Settings, Setup, choose_scorer
+from .structure import StructureStudy
+from .sweep import CONTROLS
+from .sweep_request import SweepRequest, SweepSettings
+
+if TYPE_CHECKING:
+    from .containment import Geometry
+    from .dose_response import Sweep
+    from .metrics import Metrics
+    from .metrics_request import MetricsRequest
+
+_CHOICE = ("languages", "limit", "sample", "seed")
+
+
+def trees(
+    engine: Engine, model: PathLike, text: str, *, special_tokens: bool = True, dtype: str = "auto"
+) -> Analysis[StructureStudy, SentenceTrees]:
+    corpus = Corpus.typed(text)
+    study = StructureStudy(engine.model(model, dtype), corpus, special_tokens)
+
+    def read() -> SentenceTrees:
+        warn(study.notes(engine.store))
+        [found] = study.trees(engine.store).values()
+        return found
+
+    return Analysis(study, [study.model], read, listed=False)
+
+
+def comparison(
+    engine: Engine,
+    model: PathLike,
+    *,
+    against: PathLike | None = None,
+    controls: bool = False,
+    corpus: Corpus | PathLike = STARTER,
+    encoding: str = "utf-8",
+    special_tokens: bool = True,
+    dtype: str = "auto",
+    **choice: Any,
+) -> Analysis[ComparisonRequest, Comparison]:
+    """With `against`, its result is a `ModelComparison`."""
+    chosen = engine.corpus(corpus, encoding).select(**choice)
+    study = StructureStudy(engine.model(model, dtype), chosen, special_tokens)
+    other = None if against is None else engine.model(against, dtype)
+    request = ComparisonRequest(study, other, controls)
+
+    def read() -> Comparison:
+        warn(note for each in request.structures for note in each.notes(engine.store))
+        return (ModelComparison if other else Comparison).read(request, engine.store)
+
+    models = [each.model for each in request.structures]
+    return Analysis(request, models, read, chosen.notes(), chosen.files, not chosen.is_typed)
+
+
+def metrics(
+    engine: Engine,
+    model: PathLike,
+    *,
+    corpus: Corpus | PathLike = STARTER,
+    encoding: str = "utf-8",
+    special_tokens: bool = True,
+    dtype: str = "auto",
+    **options: Any,
+) -> Analysis["MetricsRequest", "Metrics"]:
+    from .metrics import Metrics
+    from .metrics_request import MetricsRequest, MetricsSettings
+
+    choice = {name: options.pop(name) for name in _CHOICE if name in options}
+    settings, whole = MetricsSettings(**options), engine.corpus(corpus, encoding)
+    chosen = whole.select(**choice)
+    study = StructureStudy(engine.model(model, dtype), chosen, special_tokens)
+    request = MetricsRequest(study, engine.facts(study.model), whole, settings)
+    _ = request.translation  # refuses a prompt or a style that the model cannot take
+
+    def read() -> Metrics:
+        found = Metrics.read(request, engine.store)
+        warn([*study.notes(engine.store), *found.notes])
+        return found
+
+    return Analysis(request, [study.model], read, chosen.notes(), whole.files, not chosen.is_typed)
+
+
+def geometry(
+    engine: Engine,
+    model: PathLike,
+    *,
+    corpus: Corpus | PathLike = STARTER,
+    axis_corpus: Corpus | PathLike | None = None,
+    dtype: str = "auto",
+    **options: Any,
+) -> Analysis[GeometryRequest, "Geometry"]:
+    settings = GeometrySettings(**options)
+    setup, files = _set_up(engine, model, dtype, corpus, axis_corpus, settings)
+    scorer, notes = None, list[str]()
+    if settings.probes:
+        scorer, notes = choose_scorer(settings.scorer, settings.comet_python, engine.store)
+    request = GeometryRequest(setup, settings, scorer)
+
+    def read() -> "Geometry":
+        found = request.read(engine.store)
+        assert found
+        warn(found.notes)
+        return found
+
+    return Analysis(request, [setup.model], read, [*notes, *request.notes()], files)
+
+
+def sweep(
+    engine: Engine,
+    model: PathLike,
+    *,
+    corpus: Corpus | PathLike = STARTER,
+    axis_corpus: Corpus | PathLike | None = None,
+    controls: bool | Sequence[str] = False,
+    dtype: str = "auto",
+    **options: Any,
+) -> Analysis[SweepRequest, "Sweep"]:
+    from .dose_response import Sweep
+
+    named = (CONTROLS if controls else ()) if isinstance(controls, bool) else controls
+    settings = SweepSettings(controls=named, **options)
+    setup, files = _set_up(engine, model, dtype, corpus, axis_corpus, settings)
+    scorer, notes = choose_scorer(settings.scorer, settings.comet_python, engine.store)
+    request = SweepRequest(setup, settings, scorer)
+
+    def read() -> Sweep:
+        study = request.study(engine.store)
+        assert study
+        warn(study.axes.unknown_notes(study.axis_languages, engine.store))
+        return Sweep.read(study, engine.store, settings.split)
+
+    return Analysis(request, [setup.model], read, [*notes, *request.notes()], files)
+
+
+def check_layer(engine: Engine, study: StructureStudy, layer: int) -> None:
+    """Refuse a layer that the study's trees will not have."""
+    layers = layer_count(engine.store, study.manifest)
+    if not layers:
+        from ..models.loading import load_skeleton
+
+        layers = len(load_skeleton(study.model).reader.blocks) + 1
+    if layer >= layers:
+        raise GlottoscopeError(
+            f"There is no layer {layer}: {study.model.label} has layers 0 to {layers - 1}."
+        )
+
+
+def _set_up(
+    engine: Engine,
+    model: PathLike,
+    dtype: str,
+    corpus: Corpus | PathLike,
+    axis_corpus: Corpus | PathLike | None,
+    settings: Settings,
+) -> tuple[Setup, list[Path]]:
+    """The setup, and the files of its corpora."""
+    whole = engine.corpus(corpus, settings.encoding)
+    for_axes = None if axis_corpus is None else engine.corpus(axis_corpus, settings.encoding)
+    ref = engine.model(model, dtype)
+    files = [*whole.files, *(for_axes.files if for_axes else ())]
+    return Setup(ref, engine.facts(ref), whole, for_axes, settings), files
