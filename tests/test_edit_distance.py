@@ -8,8 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core import tree_edit_distances
-from core.structure import kernel
+from core.structure import kernel, vector_kernel
 from core.structure.distance import edit_mapping
+from core.structure.heads import concatenate_trees
 
 from .oracles import apted_distance
 
@@ -153,3 +154,22 @@ def test_says_so_when_it_does_not_use_the_gpu():
 def test_refuses_bad_input(forest, pairs, options, cause):
     with pytest.raises(ValueError, match=cause):
         tree_edit_distances(forest, pairs, **options)
+
+
+def test_the_vector_kernel_equals_the_plain_one_on_sentence_sized_trees():
+    rng = np.random.default_rng(2)
+    forest = [random_tree(int(rng.integers(1, 200)), reach, rng) for reach in [2, 5, 200] * 15]
+    forest += [shape(n) for shape in SHAPES for n in (2, 31, 32, 33, 150)]
+    heads, starts = concatenate_trees(forest)
+    layout = starts, *kernel.lay_out(heads, starts)
+    pairs = np.array(list(combinations(range(len(forest)), 2)))
+    assert (tree_edit_distances(forest, pairs) == kernel.pair_distances(*layout, pairs)).all()
+    assert (vector_kernel.pair_distances(*layout, pairs) > -1).mean() > 0.95
+
+
+def test_tables_too_wide_for_the_vector_kernel_go_to_the_plain_one():
+    zigzag, other = SHAPES[-1](401), SHAPES[2](9)
+    heads, starts = concatenate_trees([zigzag, other])
+    layout = starts, *kernel.lay_out(heads, starts)
+    assert vector_kernel.pair_distances(*layout, np.array([[0, 1]])).tolist() == [-1]
+    assert distance(zigzag, other) == apted_distance(zigzag, other)

@@ -8,12 +8,13 @@ post-order and let l(i) be the leftmost leaf below i. Zhang and Shasha's table f
 where R[i][j], the worth of mapping i to j, is 1 plus the value for their two child forests.
 R is 1 if either node is a leaf, so only keyroots that have children need a table.
 
-A tree is given here as its array l. Indices are unsigned in the inner loop, which spares numba's
-check for negative ones.
+This plain version takes trees of any size, and gives mappings; `vector_kernel.py` and
+`gpu_kernel.py` are the fast ones. A tree is given here as its array l. Indices are unsigned in
+the inner loop, which spares numba's check for negative ones.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numba
 import numpy as np
@@ -25,6 +26,22 @@ Longs = NDArray[np.int64]
 # Tables are laid side by side up to this width, which bounds memory on deep trees.
 _BLOCK_COLUMNS = 2048
 _u = np.uint64
+
+
+class Layout(NamedTuple):
+    """Concatenated trees as they are (row 0) and mirrored (row 1)."""
+
+    starts: Longs  # of each tree, and the end
+    leftmost: Ints  # (2, tokens)
+    keyroots: Ints  # (2, tokens): each tree's come first among its tokens
+    counts: Longs  # (2, trees): how many keyroots
+    cells: Longs  # (2, trees): their total size
+
+    @classmethod
+    def empty(cls, starts: Longs) -> Self:
+        leftmost, keyroots = np.empty((2, 2, starts[-1]), np.int32)
+        counts, cells = np.empty((2, 2, len(starts) - 1), np.int64)
+        return cls(starts, leftmost, keyroots, counts, cells)
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
@@ -74,22 +91,49 @@ def find_keyroots(leftmost: Ints, keyroots: Ints) -> tuple[int, int]:
     return count, cells
 
 
-@_compiled
 def lay_out(heads: Ints, starts: Longs) -> tuple[Ints, Ints, Longs, Longs]:
-    """Prepare concatenated trees once, as they are (row 0) and mirrored (row 1)."""
-    trees = len(starts) - 1
-    leftmost = np.empty((2, len(heads)), np.int32)
-    keyroots = np.empty((2, len(heads)), np.int32)
-    counts = np.empty((2, trees), np.int64)
-    cells = np.empty((2, trees), np.int64)
-    for tree in range(trees):
+    """The arrays of the `Layout` of concatenated trees, but for `starts`."""
+    layout = Layout.empty(starts)
+    fill_layout(heads.astype(np.int64), *layout, 0, len(starts) - 1)
+    return layout[1:]
+
+
+@_compiled
+def fill_layout(
+    heads: Longs,
+    starts: Longs,
+    leftmost: Ints,
+    keyroots: Ints,
+    counts: Longs,
+    cells: Longs,
+    first: int,
+    last: int,
+) -> bool:
+    """Lay out the trees from `first` up to `last`. False if some heads are not a tree's."""
+    for tree in range(first, last):
         start, stop = starts[tree], starts[tree + 1]
+        for token in range(stop - start):
+            if not 0 <= heads[start + token] < max(token, 1):
+                return False
         for side in range(2):
             post_order(heads[start:stop], side == 1, leftmost[side, start:stop])
             counts[side, tree], cells[side, tree] = find_keyroots(
                 leftmost[side, start:stop], keyroots[side, start:stop]
             )
-    return leftmost, keyroots, counts, cells
+    return True
+
+
+@_compiled
+def choose_order(counts: Longs, cells: Longs, pairs: Longs) -> Longs:
+    """For each pair: the side, the tree of the rows, that of the columns, and their count."""
+    order = np.empty((len(pairs), 4), np.int64)
+    for pair, (a, b) in enumerate(pairs):
+        # Mirroring both trees keeps their distance, and makes right-branching ones cheap.
+        side = int(cells[1, a] * cells[1, b] < cells[0, a] * cells[0, b])
+        if cells[side, a] > cells[side, b]:  # few long rows beat many short ones
+            a, b = b, a
+        order[pair] = side, a, b, cells[side, b] + counts[side, b]
+    return order
 
 
 @_compiled
@@ -174,12 +218,7 @@ def pair_distances(
         nodes = max(nodes, starts[tree + 1] - starts[tree])
     worth, table, columns = workspace(nodes)
     distances = np.empty(len(pairs), np.int64)
-    for pair in range(len(pairs)):
-        a, b = pairs[pair]
-        # Mirroring both trees keeps their distance, and makes right-branching ones cheap.
-        side = int(cells[1, a] * cells[1, b] < cells[0, a] * cells[0, b])
-        if cells[side, a] > cells[side, b]:  # few long rows beat many short ones
-            a, b = b, a
+    for pair, (side, a, b, _) in enumerate(choose_order(counts, cells, pairs)):
         left_a = leftmost[side, starts[a] : starts[a + 1]]
         left_b = leftmost[side, starts[b] : starts[b + 1]]
         roots_a = keyroots[side, starts[a] : starts[a] + counts[side, a]]

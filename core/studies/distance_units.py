@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ..models.devices import resolve_device
 from ..models.host import ModelHost
 from ..store import Store
 from ..store.schema import DISTANCES
@@ -40,7 +42,7 @@ class DistanceUnit:
         starts = np.array([(first[a], first[b]) for a, b in self.pairs])
         pairs = starts[:, None, :] + np.arange(layers)[:, None]
         trees = [tree for heads in self.heads.values() for tree in heads]
-        distances = tree_edit_distances(trees, pairs.reshape(-1, 2))
+        distances = tree_edit_distances(trees, pairs.reshape(-1, 2), device=_device(host))
         shared = [_shared_edges(self.heads[a], self.heads[b]) for a, b in self.pairs]
         columns = {
             "shape_a": [a for a, _ in self.pairs],
@@ -50,6 +52,14 @@ class DistanceUnit:
             "shared_edges": pa.array(shared, pa.list_(pa.uint16())),
         }
         return {DISTANCES: pa.table(columns)}
+
+
+def _device(host: ModelHost) -> str:
+    """The host's, if it has a kernel."""
+    if host.device in ("cpu", "mps") or not find_spec("triton"):
+        return "cpu"
+    device = resolve_device(host.device)
+    return device if device.startswith("cuda") else "cpu"
 
 
 def _shared_edges(a: NDArray[np.uint16], b: NDArray[np.uint16]) -> list[int] | None:
