@@ -26,9 +26,17 @@ def control_names(target: str, axis: str, unrelated: str | None) -> dict[str, st
 
 
 def dose_curves(
-    summary: pa.Table, pair: str, names: Mapping[str, str], scorer: str, chosen: tuple[str, float]
+    summary: pa.Table,
+    pair: str,
+    names: Mapping[str, str],
+    scorer: str,
+    chosen: tuple[str, float],
+    repeated: pa.Table | None = None,
 ) -> alt.LayerChart:
-    """One pair's change by dose, with its controls. Its points can be clicked."""
+    """One pair's change by dose, with its controls. Its points can be clicked.
+
+    `repeated`, from `Sweep.repeated_baseline`, is drawn as a band across all doses.
+    """
     rows, colour = _with_controls(summary, pair, names)
     x = _dose_axis(rows)
     *lines, points = banded_lines(
@@ -37,7 +45,7 @@ def dose_curves(
     click = alt.selection_point(POINT, fields=["control", "alpha"], toggle=False, clear=False)
     ring = alt.Chart(rows[(rows["control"] == chosen[0]) & (rows["alpha"] == chosen[1])])
     ring = ring.mark_point(size=330, color="#ff3d71", strokeWidth=2.5, opacity=1, aria=False)
-    layers = [rule(y=0), *lines, ring.encode(x, y="delta:Q")]
+    layers = [*_rounding_band(repeated, pair), rule(y=0), *lines, ring.encode(x, y="delta:Q")]
     clickable = points.mark_circle(size=110, cursor="pointer").add_params(click)
     return alt.LayerChart(layer=[*layers, clickable], height=470)
 
@@ -126,6 +134,30 @@ def asymmetry_grid(asymmetry: pa.Table, scorer: str, digits: str, sign: int) -> 
     )
     labels = grid.mark_text(fontSize=13).encode(text="label:N", color=ink_on("value", reach))
     return alt.LayerChart(layer=[squares, labels], height=70 + 40 * rows["row"].nunique())
+
+
+def _rounding_band(repeated: pa.Table | None, pair: str) -> list[alt.Chart]:
+    if not repeated:
+        return []
+    rows = frame(repeated)
+    if not len(rows := rows[rows["target"] == pair.partition("/")[0]]):
+        return []
+    [row] = rows.to_dict("records")
+    low, high = (row["delta"] if pd.isna(row[end]) else row[end] for end in ("low", "high"))
+    label = f"Repeated baseline: {row['changed']:.0%} of outputs change"
+    band = alt.Chart(rows.assign(low=low, high=high, label=label))
+    area = band.mark_rect(color="gray", opacity=0.22).encode(
+        y="low:Q",
+        y2="high:Q",
+        tooltip=[
+            alt.Tooltip("delta:Q", title="Change with no edit", format=".3f"),
+            alt.Tooltip("low:Q", title="95% from", format=".3f"),
+            alt.Tooltip("high:Q", title="95% to", format=".3f"),
+            alt.Tooltip("sentences:Q", title="N"),
+        ],
+    )
+    text = band.mark_text(align="left", baseline="bottom", x=6, dy=-4, color="gray", fontSize=12)
+    return [area, text.encode(y="high:Q", text="label:N")]
 
 
 def _paired(table: pa.Table) -> pd.DataFrame:

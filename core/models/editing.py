@@ -35,31 +35,37 @@ class Editor:
         self._measured: list[tuple[Tensor, Tensor]] = []
 
     def on(self, blocks: nn.ModuleList) -> AbstractContextManager[None]:
+        """Everything goes to the device now, as a copy in mid-pass would make it wait."""
+        if self._layers:
+            device = next(blocks.parameters()).device
+            device = torch.device("cpu") if device.type == "meta" else device  # offloaded
+            self._tensors = {layer: self._stacked(layer, device) for layer in self._layers}
+            self._rows = self._rows.to(device)
+            self._starts = None if self._starts is None else self._starts.to(device)
         return hooked(blocks, {layer: partial(self._edit, layer) for layer in self._layers})
 
     def advance(self, kept: Tensor | None) -> None:
         """From now on passes hold only generated positions, of the rows at the indices `kept`."""
         self._starts = None
         if kept is not None:
+            kept = kept.to(self._rows.device)
             self._rows = self._rows[kept]
             self._tensors = {k: tuple(t[kept] for t in ts) for k, ts in self._tensors.items()}
 
     def removed(self) -> list[tuple[float, float]]:
         """For each row, the mean norm of its edits, and their mean share of the state's norm."""
         sums = torch.zeros(len(self._edits), 3, dtype=torch.float64)
-        for rows, values in self._measured:
-            sums[rows] += values.cpu()
+        if self._measured:
+            rows, values = (torch.cat(part).cpu() for part in zip(*self._measured, strict=True))
+            sums.index_add_(0, rows, values.double())
         return [tuple(row) for row in (sums[:, :2] / sums[:, 2:].clamp(min=1)).tolist()]
 
     def _edit(self, layer: int, states: Tensor) -> Tensor:
-        if layer not in self._tensors:
-            self._tensors[layer] = self._stacked(layer, states)
-        axis, direction, alpha = self._tensors[layer]
+        axis, direction, alpha = (tensor.to(states.device) for tensor in self._tensors[layer])
         doses = alpha[:, None]
         if self._starts is not None:
-            doses = doses * (torch.arange(states.shape[1]) >= self._starts[:, None]).to(
-                doses.device
-            )
+            positions = torch.arange(states.shape[1], device=states.device)
+            doses = doses * (positions >= self._starts.to(states.device)[:, None])
         wide = states.float()
         # Ablating one layer leaves less to remove at the next, and a random edit does not. For
         # edits of the same norm, it is sized on the states as the ablation would have left them.
@@ -71,14 +77,16 @@ class Editor:
         # Measured after the cast, since half precision rounds a small edit.
         moved = (edited[:, -1].float() - wide[:, -1]).norm(dim=-1)
         share = moved / wide[:, -1].norm(dim=-1).clamp(min=1e-30)
-        self._measured.append((self._rows, torch.stack([moved, share, alpha != 0], dim=1)))
+        measured = torch.stack([moved, share, alpha != 0], dim=1)
+        self._measured.append((self._rows, measured.to(self._rows.device)))
         return edited
 
-    def _stacked(self, layer: int, states: Tensor) -> tuple[Tensor, ...]:
-        axes, directions = np.zeros((2, len(self._edits), states.shape[-1]), np.float32)
+    def _stacked(self, layer: int, device: torch.device) -> tuple[Tensor, ...]:
+        hidden = next(len(edit.axes[layer]) for edit in self._edits if edit and layer in edit.axes)
+        axes, directions = np.zeros((2, len(self._edits), hidden), np.float32)
         alphas = np.zeros(len(self._edits), np.float32)
         for row, edit in enumerate(self._edits):
             if edit and layer in edit.axes:
                 axes[row], directions[row] = edit.axes[layer], edit.direction(layer)
                 alphas[row] = edit.alpha
-        return tuple(torch.from_numpy(a).to(states.device) for a in (axes, directions, alphas))
+        return tuple(torch.from_numpy(a).to(device) for a in (axes, directions, alphas))

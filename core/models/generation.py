@@ -7,6 +7,7 @@ limit, and so that no checkpoint's sampling or penalty settings can apply.
 import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -44,6 +45,7 @@ def generate(
     ends = {tokenizer.backend.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
     answers: list[list[int]] = [[] for _ in prompts]
     running = list(range(len(prompts)))
+    breaks_line = cache(lambda token: "\n" in tokenizer.text([token]))
 
     with torch.inference_mode():
         batch = _Batch(model, prompts, tokenizer.decoder_start)
@@ -54,9 +56,11 @@ def generate(
                 for index, token in enumerate(batch.step()):
                     if token not in ends:
                         answers[running[index]].append(token)
-                        if not (one_line and "\n" in tokenizer.text([token])):
+                        if not (one_line and breaks_line(token)):
                             going.append(index)
-                kept = torch.tensor(going) if len(going) < len(running) else None
+                # On the device, or the cache would copy it there for each layer.
+                fewer = len(going) < len(running)
+                kept = torch.tensor(going, device=model.device) if fewer else None
                 running = [running[index] for index in going]
                 if not running:
                     break
@@ -118,4 +122,6 @@ class _Batch:
         if rows is not None:
             self._cache.reorder_cache(rows)
             self.ids, self._mask = self.ids[rows], self._mask[rows]
-            self._encoded = None if self._encoded is None else self._encoded[rows]
+            self._encoded = (
+                None if self._encoded is None else self._encoded[rows.to(self._encoded.device)]
+            )

@@ -1,9 +1,11 @@
 """The one model that a process keeps in memory."""
 
 import gc
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from .batches import Room, length_sorted_batches
 from .devices import check_device, resolve_device
 from .identity import ModelRef
 
@@ -29,6 +31,7 @@ class ModelHost:
         self._model: LoadedModel | None = None
         self._companion: tuple[object, Any] | None = None
         self._tokenizers: dict[ModelRef, Tokenizer] = {}
+        self._rooms: dict[tuple[ModelRef, str], Room] = defaultdict(Room)
 
     def holds(self, ref: ModelRef) -> bool:
         model = self._model
@@ -36,6 +39,14 @@ class ModelHost:
 
     def batch_tokens(self) -> int:
         return _CPU_BATCH_TOKENS if resolve_device(self.device) == "cpu" else _GPU_BATCH_TOKENS
+
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """A batch ends when its padding costs as much as another pass would."""
+        budget = self.batch_tokens()
+        return length_sorted_batches(lengths, budget, padding=budget / 32)
+
+    def room(self, ref: ModelRef, work: str) -> Room:
+        return self._rooms[ref, work]
 
     def generation_tokens(self) -> int:
         """How many tokens a batch's key-value cache may grow to."""

@@ -10,7 +10,7 @@ from torch import Tensor
 from ..geometry.edits import Edit
 from .editing import Editor
 from .loading import LoadedModel
-from .residual import Summary, read_layers
+from .residual import Summary, fetched, read_layers
 from .tokens import Passage
 
 
@@ -43,4 +43,4 @@ def pooled_states(
         chosen = chosen.to(states.device)
         return states.float().where(chosen, 0).sum(dim=1) / chosen.sum(dim=1)
 
-    return np.stack([means.cpu().numpy() for means in read_passages(model, passages, pool)], axis=1)
+    return fetched(read_passages(model, passages, pool)).swapaxes(0, 1)

@@ -10,6 +10,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from typing import Any, Literal, TypeVar
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -51,6 +52,11 @@ def read_layers(
     return summaries
 
 
+def fetched(layers: Sequence[Tensor]) -> np.ndarray:
+    """Each layer's tensor, from whichever card it is on, in one array and one transfer."""
+    return torch.stack([layer.to(layers[-1].device) for layer in layers]).cpu().numpy()
+
+
 def encode(model: LoadedModel, sources: Sequence[Sequence[int]]) -> tuple[Tensor, Tensor]:
     """The encoder's output and mask. A source that is in the batch many times runs once."""
     distinct = {ids: row for row, ids in enumerate(dict.fromkeys(map(tuple, sources)))}
@@ -64,9 +70,12 @@ def padded(
     rows: Sequence[Sequence[int]], device: torch.device, side: Literal["left", "right"] = "right"
 ) -> tuple[Tensor, Tensor]:
     """Token ids and their attention mask. Padding is masked, so any id serves for it."""
-    pad = partial(nn.utils.rnn.pad_sequence, batch_first=True, padding_side=side)
-    ids = [torch.tensor(row) for row in rows]
-    return pad(ids).to(device), pad([torch.ones_like(row) for row in ids]).to(device)
+    lengths = np.array([len(row) for row in rows])
+    mask = np.arange(lengths.max()) < lengths[:, None]
+    mask = mask if side == "right" else mask[:, ::-1]
+    ids = np.zeros(mask.shape, np.int64)
+    ids[mask] = np.concatenate(rows)
+    return torch.from_numpy(ids).to(device), torch.from_numpy(mask.astype(np.int64)).to(device)
 
 
 def watching(blocks: nn.ModuleList, see: Callable[[Tensor], None]) -> AbstractContextManager[None]:

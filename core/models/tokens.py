@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain
 from typing import Any
 
 from ..errors import ModelError
@@ -56,21 +57,26 @@ class Tokenizer:
         return self._encode([text], add_special_tokens=special)["input_ids"][0]
 
     def tokenize(self, text: str, *, special: bool = True) -> Tokenized:
-        has_offsets = self.backend.is_fast
+        return self.tokenize_all([text], special=special)[0]
+
+    def tokenize_all(self, texts: Sequence[str], *, special: bool = True) -> list[Tokenized]:
+        has_offsets, unknown_id = self.backend.is_fast, self.backend.unk_token_id
         batch = self._encode(
-            [text],
+            texts,
             add_special_tokens=special,
             return_special_tokens_mask=True,
             return_offsets_mapping=has_offsets,
         )
-        ids = batch["input_ids"][0]
-        added = [bool(flag) for flag in batch["special_tokens_mask"][0]]
-        unknown_id = self.backend.unk_token_id
-        unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
-        labels = self.backend.convert_ids_to_tokens(ids)
-        spans = batch["offset_mapping"][0] if has_offsets else []
-        known = {p: span for p, span in enumerate(spans) if not added[p] and not unknown[p]}
-        return Tokenized(ids, _label_by_offsets(text, labels, known), added, sum(unknown), spans)
+        found = []
+        for row, (text, ids) in enumerate(zip(texts, batch["input_ids"], strict=True)):
+            added = list(map(bool, batch["special_tokens_mask"][row]))
+            unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
+            pieces = self.backend.convert_ids_to_tokens(ids)
+            spans = batch["offset_mapping"][row] if has_offsets else []
+            known = {p: span for p, span in enumerate(spans) if not added[p] and not unknown[p]}
+            labels = _label_by_offsets(text, pieces, known)
+            found.append(Tokenized(ids, labels, added, sum(unknown), spans))
+        return found
 
     def passage(self, before: str, text: str, after: str = "", *, special: bool = True) -> Passage:
         """`text` within a prompt or, for an encoder-decoder, as the answer to `before`."""
@@ -131,14 +137,17 @@ def _label_by_offsets(text: str, pieces: list[str], spans: dict[int, tuple[int, 
     """
     # SentencePiece gives a lone word-start mark the span of the letter after it.
     covered = {p: range(*span) if pieces[p] != "▁" else range(0) for p, span in spans.items()}
-    shares = Counter(index for indices in covered.values() for index in indices)
+    shares = Counter(chain.from_iterable(covered.values()))
+    shared = {index for index, count in shares.items() if count > 1}
     seen: Counter[int] = Counter()
     labels = list(pieces)
     for position, indices in covered.items():
-        seen.update(indices)
-        characters = (
-            text[index] + (str(seen[index]).translate(_SUPERSCRIPTS) if shares[index] > 1 else "")
-            for index in indices
-        )
-        labels[position] = "".join(characters) or " "
+        if shared.isdisjoint(indices):
+            labels[position] = text[indices.start : indices.stop] or " "
+        else:
+            seen.update(indices)
+            labels[position] = "".join(
+                text[index] + str(seen[index]).translate(_SUPERSCRIPTS) * (index in shared)
+                for index in indices
+            )
     return labels

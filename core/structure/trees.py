@@ -32,15 +32,21 @@ def spanning_trees(states: Tensor) -> Tensor:
 
 def nearest_earlier(states: Tensor) -> Tensor:
     """`spanning_trees` without its checks, which would make a GPU wait at every layer."""
+    return heads_and_finiteness(states)[0]
+
+
+def heads_and_finiteness(states: Tensor) -> tuple[Tensor, Tensor]:
+    """`nearest_earlier`, and for each sequence whether its states are finite."""
     # MPS has no float64.
     measure = distances_by_difference if states.device.type == "mps" else distances_by_product
     squared, error = measure(states.detach())
+    finite = squared.diagonal(dim1=-2, dim2=-1).isfinite().all(dim=-1)
     positions = torch.arange(states.shape[-2], device=states.device)
     squared = squared.masked_fill(positions >= positions[:, None], math.inf)
     # A matrix product may round two copies of one state differently, so distances that its
     # error cannot tell from the smallest are ties. argmax returns the first of them.
     nearest = squared - error <= (squared + error).amin(dim=-1, keepdim=True)
-    return nearest.to(torch.uint8).argmax(dim=-1)
+    return nearest.to(torch.uint8).argmax(dim=-1), finite
 
 
 def distances_by_product(states: Tensor) -> tuple[Tensor, Tensor]:
@@ -51,7 +57,7 @@ def distances_by_product(states: Tensor) -> tuple[Tensor, Tensor]:
     itself an outlier.
     """
     tokens, hidden = states.shape[-2:]
-    centred = states.double() - states.narrow(-2, min(1, tokens - 1), 1).double()
+    centred = states - states.narrow(-2, min(1, tokens - 1), 1).double()  # promotes as it goes
     products = centred @ centred.mT
     norms = products.diagonal(dim1=-2, dim2=-1)
     scale = norms[..., :, None] + norms[..., None, :]

@@ -15,7 +15,6 @@ from ..errors import CorpusError, GlottoscopeError
 from ..geometry.axes import contrastive_axis
 from ..keys import content_key
 from ..models import prompts
-from ..models.batches import length_sorted_batches
 from ..models.host import ModelHost
 from ..models.identity import ENCODER_DECODER, ModelFacts, ModelRef
 from ..models.tokens import Passage
@@ -97,13 +96,17 @@ def read_states(
     """(readings, layers, hidden)."""
     from ..models.passages import pooled_states
 
+    loaded, lengths = host.model(model), [len(reading.passage) for reading in readings]
     states: dict[int, NDArray[np.float32]] = {}
-    lengths = [len(reading.passage) for reading in readings]
-    for rows in length_sorted_batches(lengths, host.batch_tokens()):
+
+    def read(rows: Sequence[int]) -> None:
         names, passages, positions = zip(*(readings[row] for row in rows), strict=True)
-        pooled = pooled_states(host.model(model), passages, positions)
+        pooled = pooled_states(loaded, passages, positions)
         refuse_non_finite(model, np.isfinite(np.abs(pooled).max(axis=2)).T, names)
-        states |= dict(zip(rows, pooled, strict=True))
+        states.update(zip(rows, pooled, strict=True))
+
+    for rows in host.batches(lengths):
+        host.room(model, "states").in_parts(rows, lengths[rows[0]], read)
     return np.stack([states[row] for row in range(len(readings))])
 
 

@@ -58,10 +58,14 @@ class Sweep:
     _study: SweepStudy
     _rows: pa.Table
     _split: str
+    _repeats: pa.Table | None = None
 
     @classmethod
     def read(cls, study: SweepStudy, store: Store, split: str = "median") -> Self:
-        return cls(study, finished_rows(store, study.sources, study.condition_rows), split)
+        rows = finished_rows(store, study.sources, study.condition_rows)
+        if not len(study.repeat_rows):
+            return cls(study, rows, split)
+        return cls(study, rows, split, finished_rows(store, study.sources, study.repeat_rows))
 
     @property
     def pairs(self) -> dict[str, tuple[int, ...]]:
@@ -141,6 +145,29 @@ class Sweep:
                     | {name: values[dose] for name, values in means.items()}
                     | {"resampled": change.resampled}
                 )
+        return signed_table(table, self.signature)
+
+    def repeated_baseline(self, group: str = "all") -> pa.Table:
+        """For each target, what changes when its baseline is generated again in another batch.
+
+        `changed` is the share of outputs that differ, and `delta` the mean change in score with
+        its 95% interval. It is empty in float32, where nothing is repeated.
+        """
+        table: list[dict[str, Any]] = []
+        if self._repeats is not None:
+            repeats = self._repeats.select(["sentence", "target", "output", "score"]).to_pandas()
+            for target, series in {s.pair.target: s for s in self._series(group)}.items():
+                baselines = series.rows[series.rows["alpha"] == 0]
+                rows = baselines.merge(repeats, on=["sentence", "target"], suffixes=("", "_again"))
+                if len(rows):
+                    moves = (rows["score_again"] - rows["score"]).to_numpy()
+                    groups = series._replace(rows=rows, doses=1).groups()
+                    table.append(
+                        {"target": target, "group": group, "sentences": len(rows)}
+                        | {"changed": (rows["output_again"] != rows["output"]).mean()}
+                        | bootstrap_mean(moves[:, None], groups).columns("delta", 0)
+                        | {"mean_absolute": np.abs(moves).mean()}
+                    )
         return signed_table(table, self.signature)
 
     def trends(self, group: str = "all") -> pa.Table:

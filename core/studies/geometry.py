@@ -11,7 +11,6 @@ import pyarrow as pa
 from ..corpus import Corpus
 from ..corpus.holdout import ENGLISH
 from ..keys import content_key
-from ..models.batches import length_sorted_batches
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
 from ..store import Store
@@ -193,7 +192,7 @@ class GeometryStudy:
     def _read(self, items: Sequence[Item], host: ModelHost) -> Iterator[StateUnit]:
         readings = self.axes.reader.tokenized([self._prompted(item) for item in items], host)
         lengths = [len(reading.passage) for reading in readings]
-        for rows in length_sorted_batches(lengths, host.batch_tokens()):
+        for rows in host.batches(lengths):
             yield StateUnit(self.model, [items[r].state for r in rows], [readings[r] for r in rows])
 
     def _project(self, keys: Sequence[str], store: Store) -> Iterator[ProjectionUnit]:

@@ -5,7 +5,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..models.host import ModelHost
@@ -68,7 +68,10 @@ def _study_steps(
     study: Study, store: Store, host: ModelHost, record: bool, workers: Workers | None
 ) -> Generator[Progress, None, None]:
     yield Progress("Preparing")
-    stages = study.plan(store, host)
+    stages = [
+        stage if workers or not stage.needs_host else replace(stage, background=False)
+        for stage in study.plan(store, host)
+    ]
     meter = _Meter(stages)
 
     def catch_up(stages_behind: int = 0) -> Generator[Progress, None, None]:
@@ -78,9 +81,11 @@ def _study_steps(
     with closing(Pipeline(store, host, workers, meter.count)) as pipeline:
         if record:
             pipeline.add(study.record())
+        behind = 0  # stages since the last one that this thread ran
         for stage in stages:
+            behind = behind + 1 if stage.background else 0
             if stage.background:
-                yield from catch_up(1)  # so that whole sentences arrive as the run goes
+                yield from catch_up(behind)  # so that whole sentences arrive as the run goes
             elif not stage.independent:
                 yield from catch_up()
                 yield meter.progress("Computing")

@@ -10,7 +10,6 @@ import pyarrow as pa
 from ..corpus import Corpus
 from ..errors import CorpusError
 from ..keys import content_key
-from ..models.batches import length_sorted_batches
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
 from ..models.tokens import Passage
@@ -22,7 +21,17 @@ from ..structure.sentence_trees import SentenceTrees
 from .checks import refuse_too_long, sentence_name, unknown_notes
 from .distance_units import DISTANCE_METHOD, distance_units
 from .tree_units import TREE_METHOD, TreeItem, TreeUnit
-from .work import Rows, Stage, Study, listing, signature_of, table_of, windows, within
+from .work import (
+    LARGEST_WINDOW,
+    Rows,
+    Stage,
+    Study,
+    listing,
+    signature_of,
+    table_of,
+    windows,
+    within,
+)
 
 _MANIFEST = pa.schema(
     {
@@ -34,6 +43,7 @@ _MANIFEST = pa.schema(
         "tree": pa.string(),
     }
 )
+_TOKENS_PER_SENTENCE = 128  # roughly, over a few languages
 Row = dict[str, Any]  # of the manifest
 
 
@@ -152,7 +162,9 @@ class StructureStudy:
         wanted = self.manifest.take(pa.array(sorted(firsts.values()), pa.int64()))
         if trees:
             wanted = wanted.append_column("length", [self._checked_lengths(wanted, host)])
-        for window in windows(self.corpus.sentences):
+        # A GPU needs more sentences to sort before its batches are full without padding.
+        first = host.batch_tokens() // _TOKENS_PER_SENTENCE if trees else LARGEST_WINDOW
+        for window in windows(self.corpus.sentences, first):
             stages = []
             if len(rows := within(wanted, window)):
                 units = partial(self._tree_units, rows, host, extras)
@@ -172,10 +184,10 @@ class StructureStudy:
     def _tree_units(
         self, rows: pa.Table, host: ModelHost, extras: Mapping[str, bool]
     ) -> Iterator[TreeUnit]:
-        for indices in length_sorted_batches(rows["length"].to_pylist(), host.batch_tokens()):
-            items = []
-            for row in rows.take(indices).to_pylist():
-                tokens = host.tokenizer(self.model).tokenize(row["text"])
+        for indices in host.batches(rows["length"].to_pylist()):
+            batch, items = rows.take(indices).to_pylist(), []
+            tokenized = host.tokenizer(self.model).tokenize_all([row["text"] for row in batch])
+            for row, tokens in zip(batch, tokenized, strict=True):
                 own = [
                     p for p, added in enumerate(tokens.added) if self.special_tokens or not added
                 ]

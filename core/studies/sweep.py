@@ -1,12 +1,11 @@
 """The sweep study: translations under each pair, control and dose, and their scores."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
-from typing import ClassVar, Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from .. import scoring
 from ..corpus import Corpus, language_name
@@ -17,24 +16,17 @@ from ..geometry.edits import Edit
 from ..keys import content_key
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
-from ..store import Store, sweeps
+from ..store import Store
 from ..store.schema import SWEEP_CONDITIONS, SWEEP_SOURCES
 from .axes import Axes
 from .checks import sentence_name
-from .translation import (
-    GENERATION_METHOD,
-    NONE,
-    GenerationUnit,
-    InspectionUnit,
-    ScoreUnit,
-    Translator,
-    Wanted,
-)
-from .work import Rows, Stage, Study, Unit, listing, signature_of, table_of, windows, within
+from .sweep_stages import SweepPlan
+from .translation import GENERATION_METHOD, NONE, Translator
+from .work import Rows, Stage, Study, listing, signature_of, table_of
 
 EDIT_METHOD = 1
 CONTROLS = ("unrelated", "random", "orthogonal")
-_OUTPUTS_PER_UNIT = 256
+REPEAT = "repeat"  # the key of no edit, for a baseline that is generated a second time
 _SOURCES = pa.schema(
     {"sentence": pa.int32()}
     | dict.fromkeys(
@@ -125,7 +117,7 @@ class SweepStudy:
         for target in self.targets:
             references = corpus.texts.get(target, (None,) * len(corpus))
             scorer_key = scorer and scorer.key(target)
-            detector_key = content_key(scoring.OUTPUT_METHOD, detector, self._candidates(target))
+            detector_key = content_key(scoring.OUTPUT_METHOD, detector, self.candidates(target))
             for sentence, document, source, reference in zip(
                 corpus.sentences, corpus.documents, corpus.texts[ENGLISH], references, strict=True
             ):
@@ -148,6 +140,17 @@ class SweepStudy:
                 for position, (c, edit) in enumerate(self.conditions.items())
             ]
         )
+
+    @cached_property
+    def repeat_rows(self) -> pa.Table:
+        """As `condition_rows`, for the baselines that are generated again in other batches.
+
+        In half precision a batch's shape changes the rounding, and so some translations.
+        """
+        wanted = self.model.dtype != "float32" and self.alphas and self.scorer and self.settings
+        repeat = {"position": 0, "axis": "", "control": REPEAT, "alpha": 0.0, "edit": REPEAT}
+        rows = [{"target": target, **repeat} for target in self.targets if wanted]
+        return pa.Table.from_pylist(rows, self.condition_rows.schema)
 
     @property
     def signature(self) -> str:
@@ -201,24 +204,7 @@ class SweepStudy:
         return listing(self, self.settings, manifests) if self.settings else {}
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
-        """The axes; then translations, scores and inspections for one window after another."""
-        counts = sweeps.missing_counts(store, self.sources, self.condition_rows).to_pylist()
-        missing = {row["sentence"]: row for row in counts}
-        stages = []
-        if untranslated := {row["sentence"] for row in counts if row["translations"]}:
-            self.check_prompts(host, untranslated)
-            stages += self.axes.stages(self.axis_languages, store, host)
-        steps: dict[str, Callable[[pa.Table, Store, ModelHost], Iterator[Unit]]] = {
-            "translations": self._generation_units,
-            "scores": self._score_units,
-            "inspections": self._inspection_units,
-        }
-        for window in windows(sorted(missing)):
-            sources = within(self.sources, window)
-            for name, units in steps.items():
-                if count := sum(missing[sentence][name] for sentence in window):
-                    stages.append(Stage(name, count, count, partial(units, sources, store, host)))
-        return stages
+        return SweepPlan(self, store, host).stages()
 
     def check_prompts(self, host: ModelHost, sentences: set[int]) -> None:
         tokenizer = host.tokenizer(self.model)
@@ -245,7 +231,7 @@ class SweepStudy:
                 edits[key] = Edit(alpha, at, self.generated_only, seed)
         return edits
 
-    def _candidates(self, target: str) -> list[str]:
+    def candidates(self, target: str) -> list[str]:
         """Of languages that the detector cannot tell apart, it names the first."""
         return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
 
@@ -259,41 +245,3 @@ class SweepStudy:
         if control == "unrelated":
             return [self.unrelated[pair.name]]
         return [pair.axis, pair.target] if control == "orthogonal" else [pair.axis]
-
-    def _generation_units(
-        self, sources: pa.Table, store: Store, host: ModelHost
-    ) -> Iterator[GenerationUnit]:
-        rows = sweeps.missing_generations(store, sources, self.condition_rows).to_pylist()
-        edits = self.edits(store)
-        wanted = [
-            Wanted(prompt, target, source, edit, _for_prompt(edits[edit], prompt))
-            for prompt, edit, target, source in (row.values() for row in rows)
-        ]
-        return self.translator.units(wanted, host)
-
-    def _score_units(self, sources: pa.Table, store: Store, _: ModelHost) -> Iterator[ScoreUnit]:
-        assert self.scorer
-        for target, outputs in self._outputs_without("scoring", sources, store):
-            yield ScoreUnit(outputs, self.scorer, target)
-
-    def _inspection_units(
-        self, sources: pa.Table, store: Store, _: ModelHost
-    ) -> Iterator[InspectionUnit]:
-        for target, outputs in self._outputs_without("inspection", sources, store):
-            yield InspectionUnit(outputs, self._candidates(target))
-
-    def _outputs_without(
-        self, key: Literal["scoring", "inspection"], sources: pa.Table, store: Store
-    ) -> Iterator[tuple[str, pa.Table]]:
-        outputs = sweeps.outputs_without(store, sources, self.condition_rows, key)
-        for target in self.targets:
-            rows = outputs.filter(pc.field("target") == target)
-            for start in range(0, len(rows), _OUTPUTS_PER_UNIT):
-                yield target, rows.slice(start, _OUTPUTS_PER_UNIT)
-
-
-def _for_prompt(edit: Edit | None, prompt: str) -> Edit | None:
-    """Each sentence draws its own random direction, so that intervals cover the draw as well."""
-    if edit is None or edit.random_seed is None:
-        return edit
-    return replace(edit, random_seed=edit.random_seed ^ int(prompt, 16))

@@ -141,12 +141,19 @@ class GenerationUnit:
     cost = items
 
     def run(self, host: ModelHost) -> Rows:
-        from ..models.generation import generate
+        from ..models.generation import Generation, generate
 
         model, tokenizer = host.model(self.model), host.tokenizer(self.model)
-        generations = generate(
-            model, tokenizer, self.prompts, self.edits, self.max_new_tokens, one_line=self.one_line
-        )
+
+        def answer(rows: Sequence[int]) -> list[Generation]:
+            ids, edits = [self.prompts[row] for row in rows], [self.edits[row] for row in rows]
+            return generate(
+                model, tokenizer, ids, edits, self.max_new_tokens, one_line=self.one_line
+            )
+
+        width = max(map(len, self.prompts)) + self.max_new_tokens
+        parts = host.room(self.model, "generation").in_parts(range(self.items), width, answer)
+        generations = [generation for part in parts for generation in part]
         return {
             GENERATIONS: pa.Table.from_pylist(
                 [
@@ -175,8 +182,11 @@ class ScoreUnit(_OutputUnit):
     target: str
 
     def run(self, host: ModelHost) -> Rows:
-        device = "cpu" if self.scorer.is_lexical else resolve_device(host.device)
-        scorer = host.companion(self.scorer, lambda: scoring.load_scorer(self.scorer, device))
+        if self.scorer.is_lexical:
+            scorer = scoring.load_scorer(self.scorer, "cpu")
+        else:
+            device = resolve_device(host.device)
+            scorer = host.companion(self.scorer, lambda: scoring.load_scorer(self.scorer, device))
         columns = self.outputs.to_pydict()
         references = columns["reference"] if self.scorer.needs_references else None
         scores = scorer.score(self.target, columns["source"], columns["output"], references)

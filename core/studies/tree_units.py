@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,23 +21,12 @@ from .work import Rows
 if TYPE_CHECKING:
     from torch import Tensor
 
+    from ..models.loading import LoadedModel
+
 # Raise one when a fix changes its results, so that stored ones are computed again.
 TREE_METHOD = 1
 MEAN_METHOD = 1
 LOSS_METHOD = 1
-
-_TREE_ROWS = pa.schema(
-    {
-        "tree": pa.string(),
-        "shape": pa.string(),
-        "size": pa.int32(),
-        "unknown": pa.int32(),
-        "layers": pa.int32(),
-        "token_ids": pa.list_(pa.int32()),
-        "tokens": pa.list_(pa.string()),
-        "heads": pa.list_(pa.list_(pa.uint16())),
-    }
-)
 
 
 @dataclass(frozen=True)
@@ -65,11 +55,16 @@ class TreeUnit:
         return sum(len(item.passage) for item in self.batch)
 
     def run(self, host: ModelHost) -> Rows:
-        (heads, finite, *means), losses = self._read(host)
-        refuse_non_finite(self.model, finite, [item.name for item in self.batch])
-        trees = [_tree_row(item, heads[:, row]) for row, item in enumerate(self.batch)]
-        keys = [item.key for item in self.batch]
-        rows = {TREES: pa.Table.from_pylist(trees, _TREE_ROWS)}
+        width = max(len(item.passage) for item in self.batch)
+        run = partial(self._pass, host.model(self.model))
+        parts = host.room(self.model, "trees").in_parts(self.batch, width, run)
+        return {table: pa.concat_tables([part[table] for part in parts]) for table in parts[0]}
+
+    def _pass(self, model: "LoadedModel", batch: Sequence[TreeItem]) -> Rows:
+        (heads, finite, *means), losses = self._read(model, batch)
+        refuse_non_finite(self.model, finite, [item.name for item in batch])
+        keys = [item.key for item in batch]
+        rows = {TREES: _tree_rows(batch, heads)}
         if self.means:
             values = [list(state) for state in means[0].swapaxes(0, 1)]
             rows[STATES] = pa.table({"state": list(map(mean_key, keys)), "values": values})
@@ -78,35 +73,40 @@ class TreeUnit:
             rows[LOSSES] = pa.table({"tree": keys, **columns})
         return rows
 
-    def _read(self, host: ModelHost) -> tuple[list[np.ndarray], list[float | None]]:
+    def _read(
+        self, model: "LoadedModel", batch: Sequence[TreeItem]
+    ) -> tuple[list[np.ndarray], list[float | None]]:
         """Arrays (layers, batch, ...) of heads, finiteness and any means; and any losses."""
         import torch
+        from torch.nn.functional import embedding  # the quickest way to pick whole rows
 
         from ..models.likelihood import sentence_losses
         from ..models.passages import read_passages
-        from ..structure.trees import nearest_earlier
+        from ..models.residual import fetched
+        from ..structure.trees import heads_and_finiteness
 
-        model, passages = host.model(self.model), [item.passage for item in self.batch]
+        passages = [item.passage for item in batch]
         sizes = torch.tensor([len(passage.own) for passage in passages])
-        width = int(sizes.max())
+        width, tokens = int(sizes.max()), max(len(p.tokens.ids) for p in passages)
         # Padding repeats a sentence's last node, so its states need no mask.
-        nodes = torch.tensor([p.own + p.own[-1:] * (width - len(p.own)) for p in passages])
-        shares = ((torch.arange(width) < sizes[:, None]) / sizes[:, None])[..., None]
+        own = np.array([p.own + p.own[-1:] * (width - len(p.own)) for p in passages])
+        nodes = torch.from_numpy(own + tokens * np.arange(len(own))[:, None]).to(model.device)
+        shares = ((torch.arange(width) < sizes[:, None]) / sizes[:, None]).to(model.device)
         losses: list[float | None] = []
 
         def summarise(states: "Tensor") -> list["Tensor"]:
-            nonlocal nodes, shares
-            nodes, shares = nodes.to(states.device), shares.to(states.device)
-            states = states[torch.arange(len(nodes), device=states.device)[:, None], nodes]
-            means = [(states.float() * shares).sum(dim=1)] if self.means else []
-            return [nearest_earlier(states), states.abs().amax(dim=(1, 2)).isfinite(), *means]
+            states = embedding(nodes.to(states.device), states[:, :tokens].flatten(0, 1))
+            found = [*heads_and_finiteness(states)]
+            if self.means:
+                found.append((states.float() * shares.to(states.device)[..., None]).sum(dim=1))
+            return found
 
         def finish(states: "Tensor") -> None:
             if self.losses:
                 losses.extend(sentence_losses(model, states, [p.tokens.ids for p in passages]))
 
-        layers = read_passages(model, passages, summarise, [i.edit for i in self.batch], finish)
-        return [np.stack([t.cpu().numpy() for t in p]) for p in zip(*layers, strict=True)], losses
+        layers = read_passages(model, passages, summarise, [item.edit for item in batch], finish)
+        return [fetched(part) for part in zip(*layers, strict=True)], losses
 
 
 def mean_key(tree: str) -> str:
@@ -114,16 +114,23 @@ def mean_key(tree: str) -> str:
     return content_key("mean", MEAN_METHOD, tree)
 
 
-def _tree_row(item: TreeItem, padded: NDArray[np.int64]) -> dict[str, object]:
-    tokens, nodes = item.passage.tokens, item.passage.own
-    heads = padded[:, : len(nodes)].astype("<u2")
-    return {
-        "tree": item.key,
-        "shape": bytes_key(str(heads.shape).encode() + heads.tobytes()),
-        "size": len(nodes),
-        "unknown": tokens.unknown,
-        "layers": len(heads),
-        "token_ids": [tokens.ids[node] for node in nodes],
-        "tokens": [tokens.labels[node] for node in nodes],
-        "heads": list(heads),
-    }
+def _tree_rows(batch: Sequence[TreeItem], padded: NDArray[np.int64]) -> pa.Table:
+    """padded: (layers, batch, tokens). The GPU waits meanwhile, so no Python runs per layer."""
+    passages, layers = [item.passage for item in batch], len(padded)
+    sizes = np.array([len(passage.own) for passage in passages], np.int32)
+    heads = [padded[:, row, :size].astype("<u2") for row, size in enumerate(sizes)]
+    starts = np.append(0, sizes.repeat(layers).cumsum())
+    trees = pa.ListArray.from_arrays(starts, np.concatenate(heads, axis=None))
+    ids = [[p.tokens.ids[node] for node in p.own] for p in passages]
+    return pa.table(
+        {
+            "tree": [item.key for item in batch],
+            "shape": [bytes_key(str(own.shape).encode() + own.tobytes()) for own in heads],
+            "size": sizes,
+            "unknown": np.array([p.tokens.unknown for p in passages], np.int32),
+            "layers": np.full(len(batch), layers, np.int32),
+            "token_ids": pa.array(ids, pa.list_(pa.int32())),
+            "tokens": [[p.tokens.labels[node] for node in p.own] for p in passages],
+            "heads": pa.ListArray.from_arrays(layers * np.arange(len(batch) + 1), trees),
+        }
+    )

@@ -17,7 +17,7 @@ from ..store import Store
 from ..store.schema import STUDIES, Table
 from ..version import VERSION
 
-_FIRST_WINDOW, _LARGEST_WINDOW = 8, 256
+_FIRST_WINDOW, LARGEST_WINDOW = 8, 256
 Rows = Mapping[Table, pa.Table]
 
 
@@ -51,7 +51,8 @@ class Stage:
     cost: int  # in any measure that time is proportional to, such as tokens
     units: Callable[[], Iterable[Unit]]  # called once all earlier stages are committed
     independent: bool = False  # it needs no earlier stage, so `units` may be called sooner
-    background: bool = False  # it needs nothing of the host, and may run beside independent stages
+    background: bool = False  # it may run beside later stages that are independent
+    needs_host: bool = False  # then only on workers, as a host is for one thread's use
 
 
 class Workers(Protocol):
@@ -141,16 +142,16 @@ def signature_of(model: ModelRef, fields: Mapping[str, object]) -> str:
     return "|".join(f"{name}:{value}" for name, value in {**start, **fields}.items())
 
 
-def windows(sentences: Sequence[int]) -> Iterator[Sequence[int]]:
+def windows(sentences: Sequence[int], first: int = _FIRST_WINDOW) -> Iterator[Sequence[int]]:
     """Runs of sentences to finish one after another, so that results fill in as they arrive.
 
     Small at first, for a quick first picture; then larger, for less padding.
     """
-    start, size = 0, _FIRST_WINDOW
+    start, size = 0, max(first, _FIRST_WINDOW)
     while start < len(sentences):
         yield sentences[start : start + size]
         start += size
-        size = min(size * 3 // 2, _LARGEST_WINDOW)
+        size = min(size * 3 // 2, LARGEST_WINDOW)
 
 
 def within(rows: pa.Table, window: Sequence[int]) -> pa.Table:

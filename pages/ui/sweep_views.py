@@ -49,11 +49,12 @@ def show(results: Sweep, study: SweepStudy, controls: DeltaGenerator) -> None:
     control, alpha = point = url.one_of("point", points, (NONE, results.alphas[-1]))
     baseline = f"The unedited score is {own[0]['score']:{results.digits}}"
 
+    repeated = results.repeated_baseline(group)
     left, right = st.columns(2)
     caption = f"{baseline}. {resampled(summary)}. {count}. Click a point for its sentences."
     with left.card(f"Dose-response at layers {', '.join(map(str, pair.layers))}", caption=caption):
         clickable(
-            charts.dose_curves(summary, pair.name, names, results.scorer, point),
+            charts.dose_curves(summary, pair.name, names, results.scorer, point, repeated),
             charts.POINT,
             f"doses-{pair.name}-{control}-{alpha}",
             lambda mark: url.put(point=(mark["control"], float(mark["alpha"]))),
