@@ -92,6 +92,10 @@ class Pairing:
             GROUP BY shape_a, shape_b ORDER BY min(sentence), shape_a, shape_b""",
         )
 
+    def keys(self, store: Store) -> pa.Table:
+        """The key in `distances` of each pair. Its shapes are null until both trees are stored."""
+        return self._select(store, "shape_a, shape_b, $method::INTEGER AS method", "true")
+
     def distances(self, store: Store) -> pa.Table:
         """A row for each sentence and pair that is measured, with all layers in `ted`."""
         return self._select(

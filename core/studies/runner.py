@@ -11,6 +11,7 @@ from functools import partial
 from ..models.host import ModelHost
 from ..store import Store
 from .pipeline import Pipeline
+from .run_listing import listed_run
 from .work import Request, Stage, Study, Unit, Workers
 
 _PAUSE_SECONDS = 0.2
@@ -60,12 +61,17 @@ def steps(
     Closing the generator cancels the run. However it ends, finished units are committed.
     `record` lists its studies in the store; single and typed sentences are not listed.
     """
-    for study in request.studies(store):
-        yield from _study_steps(study, store, host, record, workers)
+    with listed_run(request, store) as begin:
+        for study in request.studies(store):
+            yield from _study_steps(study, store, host, begin if record else None, workers)
 
 
 def _study_steps(
-    study: Study, store: Store, host: ModelHost, record: bool, workers: Workers | None
+    study: Study,
+    store: Store,
+    host: ModelHost,
+    list_run: Callable[[], None] | None,
+    workers: Workers | None,
 ) -> Generator[Progress, None, None]:
     yield Progress("Preparing")
     stages = [
@@ -79,7 +85,8 @@ def _study_steps(
             yield meter.progress("Computing")
 
     with closing(Pipeline(store, host, workers, meter.count)) as pipeline:
-        if record:
+        if list_run:  # only now, so that refused input is not listed
+            list_run()
             pipeline.add(study.record())
         behind = 0  # stages since the last one that this thread ran
         for stage in stages:

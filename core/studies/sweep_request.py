@@ -130,6 +130,11 @@ class SweepRequest:
         return replace(self._draft, pairs=tuple(pairs))
 
     @property
+    def languages(self) -> list[str]:
+        """Those whose evaluated sentences it may read."""
+        return [*self._draft.targets, *(self._selection.languages if self._selection else ())]
+
+    @property
     def translations(self) -> int:
         """How many the sweep takes, if none is stored or shared between pairs."""
         return len(self._draft.corpus) * len(self._draft.conditions)

@@ -1,0 +1,166 @@
+"""Listing a request as a run when it starts, with all that it takes to build it again."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import asdict, fields, replace
+from datetime import UTC, datetime
+from functools import cache
+from typing import Any, NamedTuple, Self
+
+import pyarrow as pa
+
+from ..corpus import Corpus
+from ..corpus.holdout import ENGLISH
+from ..errors import CorpusError
+from ..keys import content_key
+from ..store import Store
+from ..store.history import runs_with_corpora
+from ..store.running import marked_running
+from ..store.schema import RUN_CORPORA, RUNS, STUDIES, Table
+from .comparison_request import ComparisonRequest
+from .geometry import GeometryStudy
+from .geometry_request import GeometryRequest
+from .metrics_request import MetricsRequest
+from .structure import StructureStudy
+from .sweep import SweepStudy
+from .sweep_request import SweepRequest
+from .work import InTurn, Listed, Request, Study, signature_of
+
+RunRequest = StructureStudy | ComparisonRequest | MetricsRequest | GeometryRequest | SweepRequest
+_KEPT_FIELDS = [f.name for f in fields(Corpus) if f.compare and f.name not in ("columns", "files")]
+
+
+class Kept(NamedTuple):
+    """The sentences that a run chose, and those of its axes."""
+
+    corpus: Corpus
+    axes: Corpus | None = None
+
+    @classmethod
+    def of(cls, request: RunRequest) -> Self:
+        match request:
+            case StructureStudy():
+                return cls(request.corpus)
+            case ComparisonRequest():
+                return cls(request.study.corpus)
+            case MetricsRequest(structure=StructureStudy(corpus=chosen)):
+                with_english = request.translation.corpus if request.translation else chosen
+                return cls(replace(with_english, sample_seed=chosen.sample_seed))
+            case _:
+                setup = request.setup
+                return cls(_emptied_but(setup.evaluated, request.languages), setup.axes.corpus)
+
+    @classmethod
+    def parse(cls, contents: dict[str, str]) -> Self:
+        return cls(**{role: _parsed(content) for role, content in contents.items()})
+
+    def rows(self, run: str) -> pa.Table:
+        """For the table `run_corpora`."""
+        return pa.Table.from_pylist(
+            [
+                {"run": run, "role": role, "content": _written(corpus)}
+                for role, corpus in self._asdict().items()
+                if corpus
+            ]
+        )
+
+
+def run_requests(request: Request) -> list[RunRequest]:
+    """The parts of `request` that are runs. Typed sentences make none."""
+    match request:
+        case InTurn():
+            return [each for part in request.requests for each in run_requests(part)]
+        case ComparisonRequest(against=None, controls=False):
+            return run_requests(request.study)
+        case StructureStudy() | ComparisonRequest() | MetricsRequest():
+            return [] if Kept.of(request).corpus.is_typed else [request]
+        case GeometryRequest() | SweepRequest():
+            return [] if request.setup.whole.is_typed else [request]
+    return []
+
+
+def main_study(request: RunRequest, store: Store) -> Listed | None:
+    """The study that signs its results, once the studies before it are complete."""
+    if not isinstance(request, GeometryRequest | SweepRequest):
+        return request
+    studies: Iterator[Study] = request.studies(store)
+    listed = (s for s in studies if isinstance(s, GeometryStudy | SweepStudy) and s.settings)
+    return next(listed, None)
+
+
+def run_key(request: RunRequest) -> str:
+    if isinstance(request, MetricsRequest):  # its own key changes with our version
+        return content_key(
+            request.structure.key, asdict(request.settings), Kept.of(request).corpus.digest
+        )
+    return request.key
+
+
+@contextmanager
+def listed_run(request: Request, store: Store) -> Iterator[Callable[[], None]]:
+    """Give a function that lists the runs of `request`. They are running until the block ends."""
+
+    @cache
+    def begin() -> None:
+        for each in run_requests(request):
+            key, rows = _listing(each, store)
+            marks.enter_context(marked_running(store, key))
+            store.add(rows)
+
+    with ExitStack() as marks:
+        yield begin
+
+
+def _listing(request: RunRequest, store: Store) -> tuple[str, dict[Table, list[pa.Table]]]:
+    """The key of its run, and the rows of it that the store lacks."""
+    known, key, main = runs_with_corpora(store), run_key(request), None
+    if key not in known and (main := main_study(request, store)) and main.key in known:
+        key = main.key  # format 1 listed it by this study
+    if known.get(key):
+        return key, {}
+    row = pa.Table.from_pylist([{"run": key, **_described(request, main)}])
+    return key, {RUNS: [row], RUN_CORPORA: [Kept.of(request).rows(key)]}
+
+
+def _described(request: RunRequest, main: Listed | None) -> dict[str, object]:
+    if not isinstance(request, GeometryRequest | SweepRequest):
+        [row] = request.record()[STUDIES].drop_columns("study").to_pylist()
+        against = request.against if isinstance(request, ComparisonRequest) else None
+        return row | ({"against_revision": against.revision} if against else {})
+    setup, corpus = request.setup, request.setup.evaluated
+    settings = setup.listed(request.scorer)
+    settings["sample"] = None if corpus.sample_seed is None else len(corpus)
+    if isinstance(request, GeometryRequest):
+        settings["languages"] = request.languages
+    so_far = signature_of(setup.model, {"corpus": corpus.label, "n": len(corpus)})
+    return {
+        "kind": (GeometryStudy if isinstance(request, GeometryRequest) else SweepStudy).kind,
+        "model": setup.model.name,
+        "revision": setup.model.revision,
+        "settings": json.dumps(settings),
+        "signature": main.signature if main else so_far,
+        "created": datetime.now(UTC).replace(tzinfo=None),
+    }
+
+
+def _emptied_but(corpus: Corpus, languages: Collection[str]) -> Corpus:
+    """The other languages stay, without text, as the families of a sweep depend on them."""
+    used = {*languages}
+    with suppress(CorpusError):
+        used.add(corpus.match(ENGLISH))
+    empty = {tag: (None,) * len(corpus) for tag in corpus.texts if tag not in used}
+    return replace(corpus, texts={**corpus.texts, **empty})
+
+
+def _written(corpus: Corpus) -> str:
+    values = {name: getattr(corpus, name) for name in _KEPT_FIELDS}
+    return json.dumps(values, default=dict)
+
+
+def _parsed(content: str) -> Corpus:
+    def with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+        return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+
+    values = json.loads(content, object_hook=with_tuples)
+    return Corpus(**{name: values[name] for name in _KEPT_FIELDS if name in values})
