@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         language_metrics,
         sentence_trees,
     )
+    from .stored import delete_runs, export_runs, import_runs, open_run, stored_runs
     from .structure.distance import tree_edit_distances
     from .structure.sentence_trees import SentenceTrees
     from .structure.trees import spanning_trees
@@ -40,11 +41,16 @@ __all__ = [
     "ablation_sweep",
     "compare_languages",
     "compare_models",
+    "delete_runs",
+    "export_runs",
+    "import_runs",
     "language_geometry",
     "language_metrics",
+    "open_run",
     "read_corpus",
     "sentence_trees",
     "spanning_trees",
+    "stored_runs",
     "tree_edit_distances",
 ]
 _MODULES = {
@@ -60,11 +66,16 @@ _MODULES = {
     "ablation_sweep": ".library",
     "compare_languages": ".library",
     "compare_models": ".library",
+    "delete_runs": ".stored",
+    "export_runs": ".stored",
+    "import_runs": ".stored",
     "language_geometry": ".library",
     "language_metrics": ".library",
+    "open_run": ".stored",
     "read_corpus": ".corpus",
     "sentence_trees": ".library",
     "spanning_trees": ".structure.trees",
+    "stored_runs": ".stored",
     "tree_edit_distances": ".structure.distance",
 }
 

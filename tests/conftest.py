@@ -91,3 +91,11 @@ class Work(dict):
 
     def __call__(self, progress):
         self.update({name: total for name, (_, total) in progress.counts.items()})
+
+
+@pytest.fixture(scope="session")
+def lab(tmp_path_factory, checkpoint):
+    """Tests must not change it."""
+    from .lab import build
+
+    return build(tmp_path_factory.mktemp("lab"), checkpoint)

@@ -10,6 +10,7 @@ import click
 from ..errors import GlottoscopeError
 from ..version import VERSION
 from .app import app
+from .bundles import export, import_, runs
 from .compare import compare
 from .corpus import corpus
 from .geometry import geometry
@@ -36,6 +37,10 @@ class _Notes(logging.Handler):
 def commands() -> None:
     """See how a language model organises different languages."""
     logging.getLogger("glottoscope").handlers = [_Notes()]
+
+
+for _command in (runs, export, import_):
+    commands.add_command(_command)
 
 
 def main() -> None:

@@ -66,7 +66,7 @@ class EditedTrees:
         """For each dose, the keys of its edit and of its trees."""
         prompt = self.sweep.sources["prompt"][0].as_py()
         return {
-            condition.alpha: (edit, content_key(TREE_METHOD, prompt, self.baseline, edit))
+            condition.alpha: (edit, edited_tree_key(prompt, self.baseline, edit))
             for condition, edit in self.sweep.conditions.items()
         }
 
@@ -106,3 +106,7 @@ class EditedTrees:
         items = [TreeItem(tree, name, passage, edits[edit]) for edit, tree in self.keys.values()]
         unit = TreeUnit(sweep.model, items)
         return [Stage("trees", unit.items, unit.cost, lambda: [unit])]
+
+
+def edited_tree_key(prompt: str, baseline: str, edit: str) -> str:
+    return content_key(TREE_METHOD, prompt, baseline, edit)

@@ -3,11 +3,13 @@
 import logging
 import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
 from typing import ClassVar
 
 import pyarrow as pa
 
+from ..errors import ModelError
 from ..keys import content_key
 from ..models.devices import resolve_dtype
 from ..models.host import ModelHost
@@ -30,6 +32,18 @@ def choose_model(model: str | os.PathLike[str], dtype: str, device: str, store: 
             raise
         logging.getLogger("glottoscope").warning("%s Looking for its stored results.", error)
         return ModelRef(name, revision, dtype)
+
+
+def with_files(model: ModelRef, store: Store, trust_remote_code: bool = False) -> ModelRef:
+    """A stored model, which can be loaded if its folder still holds the same weights."""
+    trusted = trust_remote_code and model.has_own_code
+    if not model.is_local:
+        return replace(model, trusted=trusted)
+    with suppress(ModelError):
+        found = identify(model.name, model.dtype, store.memos, trust_remote_code=trusted)
+        if found == model:
+            return found
+    return model
 
 
 @dataclass(frozen=True)

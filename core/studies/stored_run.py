@@ -18,7 +18,7 @@ from .geometry_request import GeometryRequest, GeometrySettings
 from .metrics_request import MetricsRequest, MetricsSettings
 from .model_choice import FactsStudy
 from .run_listing import Kept, RunRequest, main_study
-from .setup import Setup
+from .setup import Settings, Setup
 from .structure import StructureStudy
 from .sweep_request import SweepRequest, SweepSettings
 
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
     Results = Comparison | Metrics | Geometry | Sweep
 
-Values = TypeVar("Values", MetricsSettings, GeometrySettings, SweepSettings)
+Values = TypeVar("Values", bound=Settings | MetricsSettings)
 _TITLES = {"geometry": "Geometry", "sweep": "Ablation"}
 _OPTIONS = {
     "controls": "with controls",
@@ -157,7 +157,7 @@ class StoredRun:
         values = {**self.settings, **changed}
         return kind(**{f.name: values[f.name] for f in fields(kind) if f.name in values})
 
-    def _setup(self, store: Store, kept: Kept, values: GeometrySettings | SweepSettings) -> Setup:
+    def _setup(self, store: Store, kept: Kept, values: Settings) -> Setup:
         return Setup(self.model, self._facts(store), kept.corpus, kept.axes, values)
 
     def _facts(self, store: Store) -> ModelFacts:
@@ -169,9 +169,8 @@ class StoredRun:
         settings = self.settings
         whole, axes = self._read("corpus"), settings.get("axis_corpus")
         if self.has_axes:
-            kind = GeometrySettings if self.kind == "geometry" else SweepSettings
             given = Kept(whole, self._read("axis_corpus") if axes else None)
-            setup = self._setup(store, given, self._values(kind))  # type: ignore[type-var]
+            setup = self._setup(store, given, self._values(Settings))
             return Kept(setup.evaluated, setup.axes.corpus)
         if settings["sample"]:
             return Kept(whole.select(sample=settings["sample"], seed=settings["seed"]))

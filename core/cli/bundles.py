@@ -1,0 +1,57 @@
+"""Listing stored runs, and moving them between machines."""
+
+from pathlib import Path
+
+import click
+
+from . import options
+
+
+@click.command()
+@options.cache
+def runs(cache: Path | None) -> None:
+    """List the stored runs, with their keys, states, sizes and signatures."""
+    from ..stored import stored_runs
+
+    if not (summaries := stored_runs(cache=cache)):
+        click.echo("No run is stored yet.", err=True)
+    for summary in summaries:
+        click.echo(summary.run)
+        facts = " · ".join([summary.state, summary.size_text, *summary.run.details])
+        for line in filter(None, [facts, summary.signature, summary.problem]):
+            click.echo(f"{'':10}{line}")
+
+
+@click.command()
+@click.argument("bundle", type=click.Path(path_type=Path))
+@click.option(
+    "--run",
+    "keys",
+    multiple=True,
+    type=options.Listed(),
+    metavar="KEY",
+    help="A run, by the key that `glottoscope runs` gives. Repeatable.  [default: all]",
+)
+@click.option("--typed", is_flag=True, help="Add the rows of no run, such as typed sentences.")
+@options.cache
+def export(bundle: Path, keys: tuple[list[str], ...], typed: bool, cache: Path | None) -> None:
+    """Write stored runs to BUNDLE, a zip file that opens on any machine."""
+    from ..stored import export_runs
+
+    named = [key for each in keys for key in each] or None
+    for run in export_runs(bundle, named, typed=typed, cache=cache):
+        click.echo(run)
+    click.echo(f"Wrote {bundle}.", err=True)
+
+
+@click.command("import")
+@click.argument("bundle", type=click.Path(path_type=Path))
+@options.cache
+def import_(bundle: Path, cache: Path | None) -> None:
+    """Add the runs of BUNDLE to the cache."""
+    from ..stored import import_runs
+
+    imported = import_runs(bundle, cache=cache)
+    for run in imported.runs:
+        click.echo(run)
+    click.echo(str(imported), err=True)

@@ -1,0 +1,117 @@
+"""The rows that a run claims: measuring, reading and deleting them.
+
+Rows are keyed by content, so several runs can claim one.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from .schema import GENERATIONS, INSPECTIONS, SCORES, Table
+from .store import Store
+
+_WIDTHS = {"BOOLEAN": 1, "USMALLINT": 2, "INTEGER": 4, "FLOAT": 4}
+
+
+class Claim(NamedTuple):
+    """The rows of `table` that match `keys`. All claims on one table have the same columns."""
+
+    table: Table
+    keys: pa.Table  # a null key stands for a row that cannot be named yet
+    needed: bool = True  # False for rows that a run is finished without
+
+
+class Tally(NamedTuple):
+    needed: int
+    missing: int
+    size: int  # in bytes, before compression
+
+
+def claim(table: Table, keys: Iterable[str], needed: bool = True) -> Claim:
+    """By the first column of the table's key."""
+    return Claim(table, pa.table({table.key[0]: pa.array(list(keys), pa.string())}), needed)
+
+
+def output_claims(
+    store: Store, sources: pa.Table, conditions: pa.Table, needed: bool = True
+) -> list[Claim]:
+    """A sweep's translations, with their scores and inspections."""
+    items = store.query(
+        """SELECT prompt, edit, output, scoring, inspection
+        FROM sources JOIN (SELECT DISTINCT target, edit FROM conditions) USING (target)
+        LEFT JOIN generations USING (prompt, edit)""",
+        sources=sources,
+        conditions=conditions,
+    )
+    scored = items.filter(pc.field("scoring").is_valid())
+    tables = {GENERATIONS: items, SCORES: scored, INSPECTIONS: items}
+    return [Claim(table, rows.select(table.key), needed) for table, rows in tables.items()]
+
+
+def tally(store: Store, claims: Sequence[Claim]) -> Tally:
+    sizes: dict[str, list[str]] = {}
+    columns = store.query("SELECT table_name, column_name, data_type FROM duckdb_columns()")
+    for table, column, kind in (row.values() for row in columns.to_pylist()):
+        sizes.setdefault(table, []).append(f"coalesce({_size(column, kind)}, 0)")
+    selects, tables = [], {}
+    for table, (keys, names) in _merged(claims).items():
+        tables[f"of_{table.name}"] = keys
+        distinct = f"SELECT {names}, bool_or(needed) AS needed FROM of_{table.name} GROUP BY ALL"
+        own = f"{table.name} SEMI JOIN of_{table.name} USING ({names})"
+        stored = f"SELECT {names}, {' + '.join(sizes[table.name])} AS bytes FROM {own}"
+        selects.append(
+            f"SELECT needed, bytes FROM ({distinct}) LEFT JOIN ({stored}) USING ({names})"
+        )
+    [row] = store.query(
+        f"""SELECT count(*) FILTER (needed) AS needed,
+            count(*) FILTER (needed AND bytes IS NULL) AS missing,
+            coalesce(sum(bytes), 0)::BIGINT AS size
+        FROM ({" UNION ALL ".join(selects)})""",
+        **tables,
+    ).to_pylist()
+    return Tally(**row)
+
+
+def claimed_rows(store: Store, claims: Sequence[Claim]) -> Iterator[tuple[Table, pa.Table]]:
+    """One table at a time, in the order of its key."""
+    for table, (keys, names) in _merged(claims).items():
+        order = ", ".join(table.key)
+        sql = f"FROM {table.name} SEMI JOIN claimed USING ({names}) ORDER BY {order}"
+        yield table, store.query(sql, claimed=keys)
+
+
+def delete_claimed(store: Store, claims: Sequence[Claim], spared: Sequence[Claim]) -> None:
+    """Delete the rows of `claims` that none of `spared` names, all or none."""
+    others = _merged(spared)
+    with store.transaction() as transaction:
+        for table, (keys, names) in _merged(claims).items():
+            transaction.query(
+                f"""DELETE FROM {table.name} WHERE rowid IN (
+                    SELECT {table.name}.rowid FROM {table.name}
+                    SEMI JOIN claimed USING ({names}) ANTI JOIN spared USING ({names})
+                )""",
+                claimed=keys,
+                spared=others[table][0] if table in others else keys[:0],
+            )
+
+
+def _merged(claims: Sequence[Claim]) -> dict[Table, tuple[pa.Table, str]]:
+    """For each table, all keys with a column `needed`, and the key columns' names for SQL."""
+    parts: dict[Table, list[pa.Table]] = {}
+    for table, keys, needed in claims:
+        parts.setdefault(table, []).append(
+            keys.append_column("needed", pa.repeat(needed, len(keys)))
+        )
+    merged = {t: pa.concat_tables(own, promote_options="permissive") for t, own in parts.items()}
+    return {table: (keys, ", ".join(keys.column_names[:-1])) for table, keys in merged.items()}
+
+
+def _size(column: str, kind: str) -> str:
+    """SQL for the bytes of one value."""
+    name, element, depth = f'"{column}"', kind.rstrip("[]"), kind.count("[]")
+    if element == "VARCHAR":
+        return f"strlen(array_to_string({name}, ''))" if depth else f"strlen({name})"
+    count = ["1", f"len({name})", f"len(flatten({name}))"][depth]
+    return f"{_WIDTHS.get(element, 8)} * {count}"

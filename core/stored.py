@@ -1,0 +1,68 @@
+"""Stored runs, for scripts and notebooks. None of this needs a model."""
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .errors import GlottoscopeError
+from .store import Store
+from .studies.runs import RunSummary, delete_run, summarise
+from .studies.sharing import Imported, export_bundle, import_bundle
+from .studies.stored_run import StoredRun, named_runs, read_runs
+
+if TYPE_CHECKING:
+    from .studies.stored_run import Results
+
+PathLike = str | os.PathLike[str]
+
+
+def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:
+    """The runs in the cache, the latest first, each with its key, state, signature and size."""
+    store = Store(cache)
+    return [summarise(run, store) for run in read_runs(store)]
+
+
+def open_run(key: str, *, cache: PathLike | None = None) -> "Results":
+    """A run's results as far as they are stored. A run is named by the start of its key."""
+    store = Store(cache)
+    [run] = named_runs([key], store)
+    if (results := run.results(store)) is None:
+        raise GlottoscopeError(f"Run {run.short_key} has no results yet. Resume it.")
+    return results
+
+
+def delete_runs(keys: Sequence[str], *, cache: PathLike | None = None) -> None:
+    """Delete runs, and those of their results that no other run has."""
+    store = Store(cache)
+    for run in named_runs(keys, store):
+        delete_run(run, store)
+
+
+def export_runs(
+    path: PathLike,
+    keys: Sequence[str] | None = None,
+    *,
+    typed: bool = False,
+    cache: PathLike | None = None,
+) -> list[StoredRun]:
+    """Write runs, by default all, as one bundle. With `typed`, also sentences that were typed in.
+
+    Warnings about text that may not be shared go to the "glottoscope" logger.
+    """
+    exported = export_bundle(Path(path).expanduser(), keys, Store(cache), typed=typed)
+    _warn(exported.warnings)
+    return exported.runs
+
+
+def import_runs(path: PathLike, *, cache: PathLike | None = None) -> Imported:
+    """Add a bundle's runs to the cache, wholly or not at all. Twice is the same as once."""
+    imported = import_bundle(Path(path).expanduser(), Store(cache))
+    _warn(imported.warnings)
+    return imported
+
+
+def _warn(warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        logging.getLogger("glottoscope").warning(warning)

@@ -1,0 +1,120 @@
+"""Stored runs as a whole: their state and size, resuming them and deleting them."""
+
+from dataclasses import dataclass, replace
+
+from ..errors import GlottoscopeError, StoreError
+from ..scoring.comet_process import check_interpreter
+from ..store import Store
+from ..store import schema as tables
+from ..store.claims import Claim, delete_claimed, tally
+from ..store.running import running_runs
+from .model_choice import with_files
+from .run_claims import listing_claims, manifest_claims, result_claims
+from .run_listing import RunRequest, main_study
+from .stored_run import StoredRun, read_runs
+
+RUNNING, FINISHED, INTERRUPTED, CORPUS_MISSING = (
+    "running",
+    "finished",
+    "interrupted",
+    "corpus missing",
+)
+_OF_TREES = {tables.TREES, tables.DISTANCES}
+_OUTPUTS = {tables.GENERATIONS, tables.SCORES, tables.INSPECTIONS}
+_OF_AXES = {tables.CENTRES, tables.PROJECTIONS, *_OUTPUTS}
+# The tables in which a run of each kind can have results.
+_RESULTS = {
+    "structure": _OF_TREES,
+    "comparison": _OF_TREES,
+    "metrics": {*_OF_TREES, tables.LOSSES, tables.SIMILARITIES, *_OUTPUTS},
+    "geometry": {*_OF_AXES, tables.MAPS, tables.PROBES},
+    "sweep": {*_OF_AXES, tables.TREES},
+}
+_OF_ANY_MODEL = {tables.DISTANCES, tables.SCORES, tables.INSPECTIONS}
+KINDS = tuple(_RESULTS)
+
+
+@dataclass(frozen=True)
+class RunSummary:
+    """A stored run as it stands."""
+
+    run: StoredRun
+    state: str  # running, finished, interrupted or corpus missing
+    signature: str
+    size: int  # bytes before compression, with the rows that it shares with other runs
+    problem: str = ""  # why it cannot be opened, resumed or exported
+
+    @property
+    def key(self) -> str:
+        return self.run.key
+
+    @property
+    def size_text(self) -> str:
+        return f"{self.size / 1e6:,.1f} MB" if self.size >= 1e6 else f"{self.size / 1e3:.0f} kB"
+
+
+def summarise(run: StoredRun, store: Store) -> RunSummary:
+    """The state is read off the rows, so it is right however the run ended."""
+    running = run.key in running_runs(store)
+    try:
+        request = run.request(store)
+    except StoreError:
+        raise
+    except GlottoscopeError as error:
+        size = tally(store, [*listing_claims(run), *manifest_claims(run, store)]).size
+        return RunSummary(run, CORPUS_MISSING, run.signature, size, str(error))
+    found = tally(store, [*listing_claims(run), *result_claims(request, store)])
+    if found.missing:
+        return RunSummary(run, RUNNING if running else INTERRUPTED, run.signature, found.size)
+    main = main_study(request, store)
+    return RunSummary(run, FINISHED, main.signature if main else run.signature, found.size)
+
+
+def resumed(
+    run: StoredRun, store: Store, comet_python: str | None = None, trust_remote_code: bool = False
+) -> RunRequest:
+    """Its request, for the very weights and sentences that it began with."""
+    model, against = (
+        m and with_files(m, store, trust_remote_code) for m in (run.model, run.against)
+    )
+    assert model
+    python = None
+    if (scorer := run.scorer()) and scorer.comet_version:
+        python, version = check_interpreter(comet_python, store.memos) if comet_python else ("", "")
+        if version != scorer.comet_version:
+            raise GlottoscopeError(
+                f"This run is scored through unbabel-comet {scorer.comet_version}. Give a Python "
+                f"that has it with --comet-python."
+            )
+    return replace(run, model=model, against=against).request(store, comet_python=python)
+
+
+def delete_run(run: StoredRun, store: Store) -> None:
+    """Delete its listing, and those of its results that no other run has."""
+    runs, running = read_runs(store), running_runs(store)
+    # Such a run has planned on rows that it cannot name yet.
+    if any(other.key in running and other.revisions & run.revisions for other in runs):
+        raise GlottoscopeError("A run of the same model is under way. Cancel it, or let it end.")
+    spared: list[Claim] = []
+    untouched: set[tables.Table] = set()
+    for other in runs:
+        if other.key == run.key:
+            continue
+        claims = _known_claims(other, store)
+        spared += [*listing_claims(other), *(claims or ())]
+        if claims is None:  # any row that could be its own stays
+            possible = _RESULTS[other.kind]
+            untouched |= possible if other.revisions & run.revisions else possible & _OF_ANY_MODEL
+    own = _known_claims(run, store) or manifest_claims(run, store)
+    own = [each for each in own if each.table not in untouched]
+    delete_claimed(store, [*listing_claims(run), *own], spared)
+
+
+def _known_claims(run: StoredRun, store: Store) -> list[Claim] | None:
+    """None if its request cannot be built."""
+    try:
+        return result_claims(run.request(store), store)
+    except StoreError:
+        raise
+    except GlottoscopeError:
+        return None
