@@ -17,12 +17,12 @@ from . import options
 def corpus(source: str, encoding: str, out: Path | None, **choice: Any) -> None:
     """Show what was read: a JSON object for each sentence, from language to text.
 
-    A corpus is `starter`, a CSV file with a column per language, or a folder with a text file
-    per language.
+    A corpus is starter, flores, flores-devtest or ntrex; a table (CSV, TSV, xlsx, JSON Lines or
+    Parquet); or a folder with a file per language.
     """
     from ..corpus import read_corpus
 
-    chosen = read_corpus(source, encoding=encoding).select(**choice)
+    chosen = read_corpus(source, encoding=encoding, languages=choice["languages"]).select(**choice)
     for note in chosen.notes():
         logging.getLogger("glottoscope").warning(note)
     if out:

@@ -115,10 +115,14 @@ corpus = click.option(
     default="starter",
     show_default=True,
     metavar="PATH_OR_NAME",
-    help="A CSV file with a column per language, or a folder with a text file per language.",
+    help="starter, flores, flores-devtest or ntrex; a table (CSV, TSV, xlsx, JSON Lines or "
+    "Parquet); or a folder with a file per language.",
 )
 languages = click.option(
-    "--languages", type=Listed(), help="As in en,de or deu_Latn,German.  [default: all]"
+    "--languages",
+    type=Listed(),
+    help="As in en,de or deu_Latn,German, or a column's name.  [default: all of a file's; the "
+    "papers' for flores and ntrex]",
 )
 sentences = _together(
     click.option("--limit", type=click.IntRange(1), metavar="N", help="The first N sentences."),

@@ -3,19 +3,38 @@
 import math
 import random
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 from ..errors import CorpusError
 from ..keys import content_key
-from .languages import language_name, match_language, shortest_tags
+from .languages import (
+    column_tag,
+    find_language,
+    language_name,
+    match_language,
+    parse_language,
+    shortest_tags,
+)
 
 UNNAMED = "und"  # BCP 47 for a text whose language was not given
+ID = "id"  # the column that a published corpus's languages are joined on
 _TYPED = "typed"
 _LISTED = 5
+_WORD = re.compile(r"[^\W\d_]")
+
+
+class Catalogue(Protocol):
+    """A published corpus, whose languages are downloaded as they are asked for."""
+
+    @property
+    def codes(self) -> Mapping[str, str]:
+        """Its own code for each tag."""
+
+    def read(self, tags: Sequence[str]) -> "Corpus": ...
 
 
 @dataclass(frozen=True)
@@ -36,6 +55,8 @@ class Corpus:
     remarks: tuple[str, ...] = ()
     files: tuple[Path, ...] = ()
     sample_seed: int | None = None  # set if the rows are a sample
+    restriction: str = ""  # why its text may not be shared, if it may not
+    catalogue: Catalogue | None = field(default=None, compare=False)
 
     @classmethod
     def from_columns(
@@ -81,6 +102,21 @@ class Corpus:
         return tuple(self.texts)
 
     @cached_property
+    def choosable(self) -> tuple[str, ...]:
+        """Its languages, and those that `including` can add."""
+        listed = self.catalogue.codes if self.catalogue else ()
+        return tuple(dict.fromkeys([*listed, *self.texts, *self._text_columns]))
+
+    @cached_property
+    def _text_columns(self) -> dict[str, str]:
+        """The labels of other columns that hold words, by the tag that they would have."""
+        return {
+            column_tag(label): label
+            for label, cells in self.columns.items()
+            if not parse_language(label) and any(map(_WORD.search, cells))
+        }
+
+    @cached_property
     def pairs(self) -> int:
         """How many pairs of translations it has."""
         rows = zip(*self.texts.values(), strict=True)
@@ -102,6 +138,31 @@ class Corpus:
     def match(self, name: str) -> str:
         """This corpus's tag for a language given as `de`, `deu`, `deu_Latn` or `German`."""
         return match_language(name, self.languages)
+
+    def including(self, names: Iterable[str]) -> Self:
+        """With these languages too, downloaded or taken from a column of that name.
+
+        Names that it cannot have are passed over.
+        """
+        found = (find_language(name, self.choosable) for name in names)
+        tags = [tag for tag in dict.fromkeys(found) if tag and tag not in self.texts]
+        if not tags:
+            return self
+        if self.catalogue:
+            more = self.catalogue.read(tags)
+            rows = {tag: dict(zip(more.columns[ID], more.texts[tag], strict=True)) for tag in tags}
+            texts = {tag: tuple(map(rows[tag].get, self.columns[ID])) for tag in tags}
+            return replace(self, texts={**self.texts, **texts}, files=(*self.files, *more.files))
+        labels = {tag: self._text_columns[tag] for tag in tags}
+        texts = {t: tuple(c or None for c in self.columns[label]) for t, label in labels.items()}
+        corpus = replace(self, texts={**self.texts, **texts})
+        others = [remark for remark in self.remarks if remark not in self.unread_remarks()]
+        return replace(corpus, remarks=(*corpus.unread_remarks(), *others))
+
+    def unread_remarks(self) -> list[str]:
+        chosen = [label for tag, label in self._text_columns.items() if tag in self.texts]
+        unread = ", ".join(repr(label) for label in self.columns if label not in chosen)
+        return [f"Columns not read as languages: {unread}."] if unread else []
 
     def select(
         self,
@@ -125,9 +186,11 @@ class Corpus:
             generator = random.Random(seed)  # random() is stable across Python versions
             rows.sort(key=lambda _: generator.random())
         names = languages.split(",") if isinstance(languages, str) else languages
-        texts = {tag: self.texts[tag] for tag in map(self.match, names or self.languages)}
+        tags = [match_language(name, self.choosable) for name in names or ()] or self.languages
+        corpus = self.including(tags)
+        texts = {tag: corpus.texts[tag] for tag in tags}
         seeded = self.sample_seed if sample is None else seed
-        return replace(self, texts=texts, sample_seed=seeded).take(sorted(rows[:count]))
+        return replace(corpus, texts=texts, sample_seed=seeded).take(sorted(rows[:count]))
 
     def take(self, rows: Sequence[int]) -> Self:
         """The corpus with only these rows, which keep their sentence numbers."""

@@ -14,6 +14,7 @@ _NAMES = {"oc-aranes": "Aranese", "ca-valencia": "Valencian", "kac": "Jinghpaw"}
 _ALIASES = {name.lower(): tag for tag, name in _NAMES.items()} | {
     "oci-latn-aran1260": "oc-aranes",
     "cat-latn-vale1252": "ca-valencia",
+    "nob-latn-radical": "nb-x-radical",
     "kor-hang": "ko",
     "jingpho": "kac",
     "mandarin chinese": "zh",
@@ -27,6 +28,7 @@ _NOT_LANGUAGES = frozenset(
 )
 # A macrolanguage's main member takes its tag (`cmn` is `zh`). Akan and Mandingo each have two.
 _KEPT_APART = frozenset({"tw", "fat", "mnk", "emk"})
+_MOST_NAMED = 30
 
 
 @cache
@@ -74,35 +76,74 @@ def _find(name: str) -> Language | None:
         return None
 
 
+@cache
+def column_tag(label: str) -> str:
+    """What stands for a tag where a column names no language: "Swiss dialect" is `swiss_dialect`.
+
+    It has no punctuation that a list, a pair or a page could take for its own.
+    """
+    name = re.sub(r"[\s!-,./:-@\[-`{-~]+", "_", label.lower()).strip("_") or "column"
+    return f"x-{name}" if _is_tag(name) and not name.startswith("x-") else name
+
+
+def _is_tag(name: str) -> bool:
+    return name == "und" or name in _NOT_LANGUAGES or parse_language(name) is not None
+
+
+def language_of(tag: str) -> Language:
+    """The undetermined language for a column's name, though `my_dialect` looks like Burmese."""
+    try:
+        return Language.get(tag if _is_tag(tag) else "und")
+    except LanguageTagError:
+        return Language.get("und")
+
+
 def shortest_tags(tags: Sequence[str]) -> list[str]:
     """Drop each implied region (`zh-CN` is `zh`), unless it alone tells two of `tags` apart."""
     short = []
     for tag in tags:
-        language = Language.get(tag)
+        language = language_of(tag)
         bare = language.update_dict({"territory": None})
-        short.append(str(bare) if bare.maximize() == language.maximize() else tag)
+        implied = language.language and bare.maximize() == language.maximize()
+        short.append(str(bare) if implied else tag)
     uses = Counter(short)
     return [s if uses[s] == 1 else tag for s, tag in zip(short, tags, strict=True)]
 
 
-def match_language(name: str, present: Sequence[str]) -> str:
-    """The tag among `present` that `name` means."""
+def find_language(name: str, present: Sequence[str], *, exact: bool = False) -> str | None:
+    """The tag among `present` that `name` means.
+
+    Unless it must be `exact`, `en` is `en-GB` where that is the only English.
+    """
     if name in present:
         return name
-    if tag := parse_language(name):
-        wanted = Language.get(tag).maximize()
-        matches = [p for p in present if Language.get(p).maximize() == wanted]
-        if matches:
-            return tag if tag in matches else matches[0]
-    listed = ", ".join(f"{tag} ({language_name(tag)})" for tag in present)
-    raise CorpusError(f"The corpus has no language {name!r}. It has: {listed}.")
+    tag = parse_language(name)
+    if tag is None:
+        return column_tag(name) if column_tag(name) in present else None
+    asked = Language.get(tag)
+    full = {p: own.maximize() for p in present if (own := language_of(p)).language}
+    if same := [p for p in full if full[p] == asked.maximize()]:
+        return tag if tag in same else same[0]
+    anywhere = {"territory": None}
+    wanted = asked.maximize().update_dict(anywhere)
+    regional = [p for p in full if full[p].update_dict(anywhere) == wanted]
+    return regional[0] if len(regional) == 1 and not (exact or asked.territory) else None
+
+
+def match_language(name: str, present: Sequence[str]) -> str:
+    """As `find_language`, but an absent language is an error."""
+    if tag := find_language(name, present):
+        return tag
+    named = len(present) <= _MOST_NAMED
+    listed = [f"{t} ({language_name(t)})" if named and _is_tag(t) else t for t in present]
+    raise CorpusError(f"The corpus has no language {name!r}. It has: {', '.join(listed)}.")
 
 
 @cache
 def language_name(tag: str) -> str:
-    """The English name for a tag."""
-    language = Language.get(tag)
-    if tag in _NAMES or tag.startswith("x-"):
+    """The English name for a tag. A column's name is its own."""
+    if tag in _NAMES or tag.startswith("x-") or not _is_tag(tag):
         return _NAMES.get(tag, tag)
+    language = Language.get(tag)
     detail = language.private or "-".join(language.variants or [])
     return f"{language.display_name()} ({detail})" if detail else language.display_name()

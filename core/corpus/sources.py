@@ -1,21 +1,43 @@
 """Finding a corpus by its name or path."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from ..errors import CorpusError
+from ..read_only import refuse_if_read_only
+from . import flores, ntrex
+from .catalogues import FLORES_REVISION, FLORES_TERMS
 from .corpus import Corpus
-from .folder import read_folder
+from .folder import names_split, read_folder
+from .published import Published
 from .table import read_table
 
 STARTER = "starter"
 STARTER_AXES = "starter-axes"
 _BUNDLED = {STARTER: "sentences.csv", STARTER_AXES: "axis_sentences.csv"}
+# The names to offer, and what to call them.
+NAMED = {
+    STARTER: "starter (model-written)",
+    "flores": "FLORES+ dev",
+    "flores-devtest": "FLORES+ devtest",
+    ntrex.NAME: "NTREX",
+}
 
 
-def read_corpus(source: str | os.PathLike[str] = STARTER, *, encoding: str = "utf-8") -> Corpus:
-    """Read `starter`, a CSV file with a column per language, or a folder with a file for each."""
+def read_corpus(
+    source: str | os.PathLike[str] = STARTER,
+    *,
+    encoding: str = "utf-8",
+    languages: Sequence[str] | None = None,
+) -> Corpus:
+    """Read `starter`, `flores`, `flores-devtest`, `ntrex`, a table, or a file per language.
+
+    Of a published corpus only `languages` are read, by default those of the papers; `select`
+    fetches others. Of a file all languages are read, and also any other columns named there.
+    """
+    names = languages.split(",") if isinstance(languages, str) else languages or ()
     if isinstance(source, str) and source in _BUNDLED:
         return replace(
             read_table(Path(__file__).parent / "starter" / _BUNDLED[source], "utf-8"),
@@ -26,11 +48,35 @@ def read_corpus(source: str | os.PathLike[str] = STARTER, *, encoding: str = "ut
                 "publishing.",
             ),
         )
+    refuse_if_read_only("read corpora")
+    if catalogue := published(source):
+        return catalogue.read(catalogue.tags(names))
     path = Path(os.path.expanduser(source)).absolute()
-    if not os.path.exists(path):
+    if os.path.isdir(path):
+        corpus = read_folder(path.resolve(), encoding, names)
+    elif os.path.exists(path):
+        corpus = read_table(path, encoding, names)
+    elif names_split(path):
+        corpus = read_folder(path.parent.resolve(), encoding, names, path.name)
+    else:
         raise CorpusError(
-            f"There is no corpus at {os.fspath(source)!r}. Give a CSV file, a folder with a text "
-            f"file per language, or {STARTER!r}."
+            f"There is no corpus at {os.fspath(source)!r}. Give a table, a folder with a text "
+            f"file per language, or one of {', '.join(NAMED)}."
         )
-    corpus = read_folder(path.resolve(), encoding) if path.is_dir() else read_table(path, encoding)
-    return replace(corpus, source=os.path.normpath(path), encoding=encoding)
+    restriction = FLORES_TERMS if "flores" in corpus.name.lower() else corpus.restriction
+    corpus = replace(corpus, source=os.path.normpath(path), encoding=encoding)
+    return replace(corpus, restriction=restriction).including(names)
+
+
+def is_name(source: str) -> bool:
+    """Whether `source` is written as the name of a corpus, and not as a path."""
+    return source in (*_BUNDLED, ntrex.NAME) or bool(flores.NAME.fullmatch(source))
+
+
+def published(source: str | os.PathLike[str]) -> Published | None:
+    """The published corpus of that name, unless a file or folder here has the name."""
+    if not isinstance(source, str) or os.path.exists(source):
+        return None
+    if named := flores.NAME.fullmatch(source):
+        return flores.Flores(source, named[1] or "dev", named[2] or FLORES_REVISION)
+    return ntrex.Ntrex(source) if source == ntrex.NAME else None

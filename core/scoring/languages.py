@@ -15,13 +15,12 @@ _COMET_SECOND_SCRIPTS = "zh-Hant sr-Latn bn-Latn hi-Latn ta-Latn te-Latn ur-Latn
 @cache
 def language_and_script(tag: str) -> tuple[str, str]:
     """("zh", "Hant") for zh-TW. The script is the usual one where the tag names none."""
-    from langcodes import Language, LanguageTagError
+    from ..corpus.languages import language_of
 
-    try:
-        language = Language.get(tag)
-    except LanguageTagError:
+    language = language_of(tag)
+    if not language.language:  # a column that was chosen by its name
         return tag, ""
-    return language.language or tag, language.maximize().script or ""
+    return language.language, language.maximize().script or ""
 
 
 def is_among(tag: str, languages: str, second_scripts: str) -> bool:

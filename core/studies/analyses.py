@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..corpus import STARTER, Corpus
+from ..corpus.holdout import ENGLISH
 from ..errors import GlottoscopeError
 from ..store.structure import layer_count
 from ..structure.sentence_trees import SentenceTrees
@@ -58,7 +59,7 @@ def comparison(
     **choice: Any,
 ) -> Analysis[ComparisonRequest, Comparison]:
     """With `against`, its result is a `ModelComparison`."""
-    chosen = engine.corpus(corpus, encoding).select(**choice)
+    chosen = engine.corpus(corpus, encoding, choice.get("languages")).select(**choice)
     study = StructureStudy(engine.model(model, dtype), chosen, special_tokens)
     other = None if against is None else engine.model(against, dtype)
     request = ComparisonRequest(study, other, controls)
@@ -85,7 +86,8 @@ def metrics(
     from .metrics_request import MetricsRequest, MetricsSettings
 
     choice = {name: options.pop(name) for name in _CHOICE if name in options}
-    settings, whole = MetricsSettings(**options), engine.corpus(corpus, encoding)
+    settings = MetricsSettings(**options)
+    whole = engine.corpus(corpus, encoding, choice.get("languages"))
     chosen = whole.select(**choice)
     study = StructureStudy(engine.model(model, dtype), chosen, special_tokens)
     request = MetricsRequest(study, engine.facts(study.model), whole, settings)
@@ -173,8 +175,9 @@ def _set_up(
     settings: Settings,
 ) -> tuple[Setup, list[Path]]:
     """The setup, and the files of its corpora."""
-    whole = engine.corpus(corpus, settings.encoding)
-    for_axes = None if axis_corpus is None else engine.corpus(axis_corpus, settings.encoding)
+    how = settings.encoding, [ENGLISH]  # the setup adds the other languages that it needs
+    whole = engine.corpus(corpus, *how)
+    for_axes = None if axis_corpus is None else engine.corpus(axis_corpus, *how)
     ref = engine.model(model, dtype)
     files = [*whole.files, *(for_axes.files if for_axes else ())]
     return Setup(ref, engine.facts(ref), whole, for_axes, settings), files

@@ -41,7 +41,7 @@ class Engine:
     host: ModelHost
     workers: Workers | None = None
     _models: dict[tuple[PathLike, str], ModelRef] = field(default_factory=dict)
-    _corpora: dict[tuple[PathLike, str], Corpus] = field(default_factory=dict)
+    _corpora: dict[tuple[PathLike, str, str], Corpus] = field(default_factory=dict)
 
     def model(self, name: PathLike, dtype: str) -> ModelRef:
         if (name, dtype) not in self._models:
@@ -56,12 +56,17 @@ class Engine:
         assert facts
         return facts
 
-    def corpus(self, source: Corpus | PathLike, encoding: str = "utf-8") -> Corpus:
+    def corpus(
+        self,
+        source: Corpus | PathLike,
+        encoding: str = "utf-8",
+        languages: Sequence[str] | None = None,
+    ) -> Corpus:
         if isinstance(source, Corpus):
             return source
-        if (source, encoding) not in self._corpora:
-            self._corpora[source, encoding] = read_corpus(source, encoding=encoding)
-        return self._corpora[source, encoding]
+        if (key := (source, encoding, repr(languages))) not in self._corpora:
+            self._corpora[key] = read_corpus(source, encoding=encoding, languages=languages)
+        return self._corpora[key]
 
     def compute(self, request: Request, on_progress: OnProgress, *, listed: bool = True) -> None:
         store, host, workers = self.store, self.host, self.workers

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..corpus import language_name
@@ -49,6 +50,10 @@ class SelectionSettings(Settings):
         if not math.isfinite(self.threshold):
             raise GlottoscopeError("The threshold must be a number of standard deviations.")
 
+    def needed_languages(self) -> list[str]:
+        families = (f.split(",") if isinstance(f, str) else f for f in self.families)
+        return [*super().needed_languages(), *chain(*families)]
+
 
 @dataclass(frozen=True, kw_only=True)
 class GeometrySettings(SelectionSettings):
@@ -58,6 +63,10 @@ class GeometrySettings(SelectionSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._listed("languages")
+
+    def needed_languages(self) -> list[str]:
+        usual = () if self.languages or self.families else chain(*FAMILIES)
+        return [*super().needed_languages(), *self.languages, *usual]
 
 
 def own_families(setup: Setup, settings: SelectionSettings) -> list[tuple[str, ...]]:
@@ -83,7 +92,8 @@ def thesis_families(languages: Sequence[str]) -> list[tuple[str, ...]]:
 
 def measurable(setup: Setup, settings: SelectionSettings) -> list[str]:
     """The languages that have an axis, and either corpus text or no need of it."""
-    present = [tag for tag in setup.axes.corpus.languages if setup.axes.can_make(tag)]
+    tags = map(setup.language, setup.axes.corpus.languages)
+    present = [tag for tag in tags if setup.axes.can_make(tag)]
     in_corpus = [tag for tag in present if tag in setup.whole.languages]
     return in_corpus if in_corpus and settings.states != "generated" else present
 
@@ -110,7 +120,7 @@ class GeometryRequest:
         if not chosen:
             possible = measurable(setup, settings)
             usual = [tag for family in thesis_families(possible) for tag in family]
-            everything = [tag for tag in setup.whole.languages if tag != ENGLISH]
+            everything = [tag for tag in setup.whole.languages if setup.language(tag) != ENGLISH]
             chosen = [ENGLISH, *(usual or possible or everything)]
         if set(chosen) == {ENGLISH}:
             raise GlottoscopeError("Choose a language besides English, which has no axis.")

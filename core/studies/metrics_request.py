@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from ..corpus import Corpus
 from ..corpus.holdout import ENGLISH
+from ..corpus.languages import match_language
 from ..errors import CorpusError
 from ..keys import content_key
 from ..models import prompts
@@ -176,7 +177,7 @@ class MetricsRequest:
         """The chosen sentences with their English, if any has that and another language."""
         chosen = self.structure.corpus
         try:
-            english = self.whole.match(ENGLISH)
+            english = match_language(ENGLISH, self.whole.choosable)
         except CorpusError:
             return None
         rows = {sentence: row for row, sentence in enumerate(self.whole.sentences)}

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from .. import scoring
 from ..corpus import Corpus, language_name
 from ..corpus.holdout import ENGLISH, english_texts, hold_out, stratified_sample
-from ..corpus.languages import parse_language, shortest_tags
+from ..corpus.languages import find_language, parse_language, shortest_tags
 from ..errors import CorpusError, GlottoscopeError
 from ..models import prompts
 from ..models.identity import ModelFacts, ModelRef
@@ -57,6 +58,10 @@ class Settings:
     def _listed(self, name: str, each: Callable[[Any], Any] = str) -> None:
         object.__setattr__(self, name, listed(name, getattr(self, name), each))
 
+    def needed_languages(self) -> list[str]:
+        """The names of all that the study may read, so that no others are downloaded."""
+        return [ENGLISH, *self.axis_prompts]
+
     def values_of(self, kind: type["Settings"]) -> dict[str, Any]:
         """The values that a base class has too."""
         return {f.name: getattr(self, f.name) for f in fields(kind)}
@@ -71,6 +76,11 @@ class Setup:
     whole: Corpus
     axis_corpus: Corpus | None
     settings: Settings
+
+    def __post_init__(self) -> None:
+        for name in ("whole", "axis_corpus"):
+            if corpus := getattr(self, name):
+                object.__setattr__(self, name, corpus.including(self.settings.needed_languages()))
 
     @cached_property
     def _held_out(self) -> tuple[Corpus, Corpus]:
@@ -93,15 +103,12 @@ class Setup:
         return Axes(reader, self._held_out[1])
 
     def language(self, name: str) -> str:
-        """The tag for a language that the corpus need not have."""
-        for corpus in (self.whole, self._held_out[1]):
-            try:
-                return corpus.match(name)
-            except CorpusError as error:
-                absent = error
-        if tag := parse_language(name):
-            return shortest_tags([tag])[0]
-        raise absent
+        """The tag for a language that the corpus need not have. Its English is always `en`."""
+        for exact, corpus in product((True, False), (self.whole, self._held_out[1])):
+            if tag := find_language(name, corpus.languages, exact=exact):
+                return ENGLISH if tag == find_language(ENGLISH, corpus.languages) else tag
+        tag = parse_language(name)
+        return shortest_tags([tag])[0] if tag else self.whole.match(name)
 
     def sentences(self, languages: Sequence[str]) -> Corpus:
         """The evaluated sentences in English and in those of `languages` that the corpus has."""

@@ -7,8 +7,9 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ..corpus import language_name
+from ..corpus.languages import find_language
 from ..errors import GlottoscopeError
-from ..geometry.projections import family_pairs
+from ..geometry.projections import FAMILIES, family_pairs
 from ..keys import content_key
 from ..models.host import ModelHost
 from ..scoring import ScorerRef
@@ -70,6 +71,21 @@ class SweepSettings(SelectionSettings):
             raise GlottoscopeError("Choose pairs, such as gl/es, or a preset.")
         if not any(self.alphas) or not all(math.isfinite(a) and a >= 0 for a in self.alphas):
             raise GlottoscopeError("Doses are numbers from 0 up, and one must be above 0.")
+
+    def needed_languages(self) -> list[str]:
+        pairs = [name.split("/") for name in self.pairs]
+        pairs += [[pair.target, pair.axis] for name in self.presets for pair in PRESETS[name]]
+        needed = super().needed_languages()
+        for pair in pairs:
+            needed += pair
+            if not self.layers and not self.families:  # its family selects its layers
+                for family in FAMILIES:
+                    if len({find_language(name, family) for name in pair} - {None}) == 2:
+                        needed += family
+            if "unrelated" in self.controls:
+                own = [find_language(name, _UNRELATED) for name in pair]
+                needed.append(self.unrelated or next(t for t in _UNRELATED if t not in own))
+        return needed
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,9 @@ import math
 from functools import cache
 from pathlib import Path
 
-from langcodes import Language
 from langcodes.data_dicts import LANGUAGE_ALPHA3, NORMALIZED_MACROLANGUAGES
 
-from ...corpus.languages import language_name
+from ...corpus.languages import language_name, language_of
 
 TYPOLOGY_SOURCE = "urielplus-1.3.2,softimpute"
 FEW_FEATURES = 30
@@ -37,7 +36,7 @@ def typology_note(tag: str) -> str | None:
         return f"URIEL+ has no syntactic data for {name}."
     if known < FEW_FEATURES:
         return f"Of {name}'s {features} syntactic features, all but {known} are imputed."
-    if (language := Language.get(tag)).variants:
+    if (language := language_of(tag)).variants:
         return f"{name} has the URIEL+ features of {language_name(language.language)}."
     return None
 
@@ -52,7 +51,7 @@ def _vector(tag: str, kind: str) -> int:
 
 @cache
 def _row(tag: str) -> dict[str, str] | None:
-    language = Language.get(tag).language or "und"
+    language = language_of(tag).language or "und"
     # A tag such as zh stands for its macrolanguage's main member, as in FLORES+.
     members = [one for one, macro in NORMALIZED_MACROLANGUAGES.items() if macro == language]
     codes = [

@@ -1,0 +1,82 @@
+"""Reading the text of CoVoST 2."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import CorpusError
+from .corpus import Corpus
+from .headers import find
+from .languages import parse_language
+from .limits import check_sentences, within_limits
+from .text import lines_of, read_text, refuse_repeats
+
+_NAME = re.compile(r"covost(?:_v2)?\.([a-z-]+)_([a-z-]+)(?:\.(\w+))?\.tsv", re.IGNORECASE)
+
+
+def covost_languages(path: Path) -> tuple[str, str] | None:
+    """Source and target, if the file is named as in covost_v2.en_de.test.tsv."""
+    named = _NAME.fullmatch(path.name)
+    source, target = map(parse_language, named.groups()[:2]) if named else (None, None)
+    return (source, target) if source and target else None
+
+
+def read_covost(paths: Sequence[Path], encoding: str) -> Corpus:
+    """Files with one source language, joined on its sentences.
+
+    A row is a recording, so a sentence recurs. It counts once, with its first translation.
+    """
+    pairs = {path: pair for path in paths if (pair := covost_languages(path))}
+    name = paths[0].name if len(paths) == 1 else paths[0].parent.name
+    source, *others = {source for source, _ in pairs.values()}
+    if others:
+        raise CorpusError(
+            f"The CoVoST files in {name} have different source languages, and so different "
+            f"sentences. Give one of them."
+        )
+    labels = defaultdict(list)
+    for path, (_, target) in pairs.items():
+        labels[target].append(path.name)
+    refuse_repeats(labels, name)
+
+    found: dict[str, dict[str, str]] = {}
+    repeats = 0
+    for path, (_, target) in pairs.items():
+        own = found[target] = {}
+        for sentence, translation in _rows(path, encoding):
+            repeats += sentence in own
+            own[sentence] = own.get(sentence) or translation
+            check_sentences(len(own), name)
+    sentences = list(dict.fromkeys(sentence for own in found.values() for sentence in own))
+    texts = {tag: [own.get(s, "") for s in sentences] for tag, own in found.items()}
+    remark = f"Rows left out, as they repeat an earlier row's sentence: {repeats:,}."
+    corpus = Corpus.from_columns(name, {source: sentences, **texts})
+    return replace(corpus, remarks=(remark,) if repeats else (), files=tuple(pairs))
+
+
+def _rows(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
+    lines = lines_of(read_text(path, encoding))
+    reader = csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE, escapechar="\\")
+    try:
+        rows = within_limits(reader, path.name, 1, long=True)
+        header = next(rows, [])
+        sentence, translation = (find(header, [label]) for label in ("sentence", "translation"))
+        if sentence is None or translation is None:
+            raise CorpusError(
+                f"{path.name} needs the columns sentence and translation, with tabs between them. "
+                f"CoVoST's download has no sentences: its get_covost_splits.py adds them from "
+                f"Common Voice's validated.tsv."
+            )
+        for row in rows:
+            if len(row) != len(header):
+                raise CorpusError(
+                    f"{path.name}, line {reader.line_num}, has {len(row)} cells, but the header "
+                    f"has {len(header)}."
+                )
+            if row != header and row[sentence].strip():
+                yield row[sentence].strip(), row[translation].strip()
+    except csv.Error as error:
+        raise CorpusError(f"{path.name}, line {reader.line_num}, is damaged ({error}).") from error

@@ -1,0 +1,150 @@
+"""From a table's columns to a corpus, whether it is wide or long."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ..errors import CorpusError
+from . import headers
+from .catalogues import FLORES_CODES
+from .corpus import Corpus
+from .headers import Column, NoLanguages, find
+from .languages import column_tag, parse_language
+from .limits import check_cells, check_sentences
+from .text import refuse_repeats
+
+# A number, or a code such as "s12" or "doc-3".
+_IDENTIFIER = re.compile(r"[^\w]*|[\d\W]+|[!-~]*\d[!-~]*")
+_KEY = re.compile(r"[A-Za-z]+([_.][A-Za-z]+)+")
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?", re.IGNORECASE)
+
+
+def table_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) -> Corpus:
+    columns, remarks = _without_total(columns)
+    if headers.is_long([column.label for column in columns]):
+        corpus = long_corpus(name, columns, wanted)
+    else:
+        corpus = _wide_corpus(name, columns, wanted)
+    return replace(corpus, remarks=(*corpus.unread_remarks(), *remarks))
+
+
+def _without_total(columns: Sequence[Column]) -> tuple[Sequence[Column], list[str]]:
+    """A spreadsheet's last row may be its sum: the word "Total", and else only numbers."""
+    last = [cell.strip() for column in columns for cell in column.cells[-1:]]
+    words = [cell for cell in last if not re.fullmatch(r"[\d\W]*|=.*", cell)]
+    if len(words) != 1 or len(last) < 2 or not _TOTAL.fullmatch(words[0]):
+        return columns, []
+    remark = f"The last row, {words[0]!r}, was taken for a sum and left out."
+    return [Column(label, cells[:-1]) for label, cells in columns], [remark]
+
+
+def _wide_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) -> Corpus:
+    texts, documents, others = {}, None, {}
+    labels = defaultdict(list)
+    for index, (label, cells) in enumerate(columns):
+        tag = parse_language(label)
+        if tag and _holds_sentences(label, tag, cells):
+            texts[tag] = cells
+            labels[tag].append(label)
+        elif find([label], headers.DOCUMENT) is not None:
+            documents = cells
+        elif tag or any(map(str.strip, cells)):
+            others[label if label and label not in others else f"column {index + 1}"] = cells
+    refuse_repeats(labels, name)
+    return corpus_of(name, texts, documents, others, wanted)
+
+
+def _holds_sentences(label: str, tag: str, cells: Sequence[str]) -> bool:
+    """Many headers are also some language's code, so the cells have a say."""
+    filled = list(filter(None, map(str.strip, cells)))
+    if all(map(_IDENTIFIER.fullmatch, filled)):
+        return False
+    if label.lower() in headers.NUMBERING:
+        keys = sum(bool(_IDENTIFIER.fullmatch(cell) or _KEY.fullmatch(cell)) for cell in filled)
+        return 2 * keys <= len(filled)
+    # A three-letter word over a few recurring labels is not a language.
+    return not (len(tag) == 3 and label.lower() == tag and len(filled) > 2 * len(set(filled)))
+
+
+def corpus_of(
+    name: str,
+    texts: Mapping[str, Sequence[str]],
+    documents: Sequence[str] | None,
+    others: Mapping[str, Sequence[str]],
+    wanted: Collection[str],
+) -> Corpus:
+    """Where no column names a language, those that are `wanted` by name make the sentences."""
+    if texts or not any(map(any, others.values())):
+        return Corpus.from_columns(name, texts, documents, others)
+    own = {column_tag(label): c for label, c in others.items() if not parse_language(label)}
+    if not {*own} & {*map(column_tag, wanted)}:
+        raise NoLanguages(name, own)
+    # All of them do, so that a sentence's number is the same whichever are chosen.
+    return replace(Corpus.from_columns(name, own, documents, others), texts={})
+
+
+def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = ()) -> Corpus:
+    """Join a row for each translation on the sentence's id."""
+    labels = [column.label for column in columns]
+    roles = [find(labels, role) for role in (headers.ID, headers.LANGUAGE, headers.TEXT)]
+    if None in roles:
+        raise CorpusError(
+            f"{name} has a row for each translation, so it needs the columns id, language and "
+            f"text. The id tells which rows are one sentence."
+        )
+    ids, languages, cells = ([*map(str.strip, columns[n].cells)] for n in roles if n is not None)
+    ids = [re.sub(r"^(\d+)\.0$", r"\1", key) if key.endswith(".0") else key for key in ids]
+    document = find(labels, headers.DOCUMENT)
+    if find(labels, ["iso_639_3"]) == roles[1]:
+        languages = _flores_codes(columns, languages)
+    if find(labels, ["iso_639_3"]) is not None and document is None:
+        document = find(labels, ["url"])  # FLORES+ takes several sentences from each article
+
+    found: dict[str, dict[str, str]] = defaultdict(dict)
+    tags = {label: parse_language(label) or column_tag(label) for label in {*languages} - {""}}
+    for key, language, text in zip(ids, languages, cells, strict=True):
+        if text and not (key and language):
+            raise CorpusError(f"In {name}, {text[:60]!r} has no {'language' if key else 'id'}.")
+        if text and found[tags[language]].setdefault(key, text) != text:
+            raise CorpusError(
+                f"{name} has two different texts in {language} with the id {key!r}. Give each "
+                f"sentence an id of its own."
+            )
+    order = _ordered(found.values())
+    check_sentences(len(order), name)
+    check_cells(len(order) * len(found), name)
+
+    def by_sentence(column: Column) -> list[str]:
+        first = {k: c for k, c in zip(ids[::-1], column.cells[::-1], strict=True) if c.strip()}
+        return [first.get(key, "") for key in order]
+
+    wide = {tag: [own.get(key, "") for key in order] for tag, own in found.items()}
+    known = set(filter(None, map(parse_language, tags)))
+    rest = [c for n, c in enumerate(columns) if n not in (*roles[1:], document) and any(c.cells)]
+    return corpus_of(
+        name,
+        {tag: texts for tag, texts in wide.items() if tag in known},
+        None if document is None else by_sentence(columns[document]),
+        {column.label: by_sentence(column) for column in rest}
+        | {tag: texts for tag, texts in wide.items() if tag not in known},
+        wanted,
+    )
+
+
+def _ordered(languages: Iterable[Mapping[str, str]]) -> list[str]:
+    """Ids by their value if they are numbers, or else as the fullest language has them."""
+    keys = list(dict.fromkeys(k for own in sorted(languages, key=len, reverse=True) for k in own))
+    return sorted(keys, key=int) if all(k.isdecimal() and len(k) < 20 for k in keys) else keys
+
+
+def _flores_codes(columns: Sequence[Column], languages: Sequence[str]) -> list[str]:
+    """FLORES+ rows spell a language over several columns. Give the names of its files."""
+    named = {column.label.lower(): column.cells for column in columns}
+    parts = (named.get(n) or [""] * len(languages) for n in ("iso_15924", "glottocode", "variant"))
+    rows = list(zip(languages, *parts, strict=True))
+    codes = {}
+    for row in set(rows):
+        code = "_".join(filter(None, row[:2]))
+        codes[row] = next((c for d in row[:1:-1] if (c := f"{code}_{d}") in FLORES_CODES), code)
+    return [codes[row] for row in rows]

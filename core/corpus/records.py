@@ -1,0 +1,122 @@
+"""The columns of a JSON Lines or Parquet file."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..errors import CorpusError
+from .headers import Column, is_long
+from .limits import check_bytes, check_cells, check_sentences
+from .text import cell_text, lines_of, read_text
+
+JSON_LINES = (".jsonl", ".ndjson", ".json")
+PARQUET = ".parquet"
+
+
+def record_columns(path: Path, encoding: str) -> list[Column]:
+    """A nested object, such as the Hub's {"translation": {"en": ...}}, gives a column per key."""
+    return _parquet(path) if path.suffix.lower() == PARQUET else _json_lines(path, encoding)
+
+
+def _json_lines(path: Path, encoding: str) -> list[Column]:
+    cells: dict[str, list[str]] = {}
+    count, long = 0, False
+    for count, (line, record) in enumerate(_objects(read_text(path, encoding), path.name), 1):
+        for label, value in _leaves(record):
+            if label not in cells:
+                cells[label] = []
+                long = is_long(list(cells)[:100])
+            column, text = cells[label], cell_text(value)
+            if len(column) == count:
+                raise CorpusError(f"{path.name}, line {line}, has two values for {label!r}.")
+            if not text.isascii() and re.search("[\ud800-\udfff]", text):
+                raise CorpusError(f"{path.name}, line {line}, has half of a Unicode character.")
+            column += [""] * (count - 1 - len(column))
+            column.append(text)
+        check_sentences(0 if long else count, path.name)
+        check_cells(count * len(cells), path.name)
+    return [Column(label, c + [""] * (count - len(c))) for label, c in cells.items()]
+
+
+def _objects(text: str, name: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each object with its line. A file may also be one array of them."""
+    lines = [text] if re.match(r"\s*\[\s*\{", text) else lines_of(text)
+    for number, line in enumerate(lines, 1):
+        try:
+            found = json.loads(line) if line.strip() else []
+        except (ValueError, RecursionError) as error:
+            at = number + getattr(error, "lineno", 1) - 1 if line is text else number
+            raise CorpusError(
+                f"{name}, line {at}, is not valid JSON ({getattr(error, 'msg', error)}). Each "
+                f"line should be one object."
+            ) from error
+        for record in found if isinstance(found, list) else [found]:
+            if not isinstance(record, dict):
+                raise CorpusError(f'{name}, line {number}, is not an object such as {{"en": …}}.')
+            yield number, record
+
+
+def _leaves(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            own = ((k.strip(), v) for k, v in value.items() if not isinstance(v, dict | list))
+            yield from ((f"{key}.{k}" if k in record else k, v) for k, v in own)
+        elif not isinstance(value, list):
+            yield key.strip(), value
+
+
+def _parquet(path: Path) -> list[Column]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        file = pq.read_metadata(path)
+        leaves = [file.schema.column(n) for n in range(file.num_columns)]
+        plain = [n for n, leaf in enumerate(leaves) if _is_plain(leaf)]
+        names = [leaves[n].path for n in plain]
+        check_sentences(0 if is_long(names) else file.num_rows, path.name)
+        check_cells(file.num_rows * len(names), path.name)
+        groups = [file.row_group(n) for n in range(file.num_row_groups)]
+        chunks = [group.column(n) for group in groups for n in plain]
+        check_bytes(sum(c.total_uncompressed_size for c in chunks), path.name, "unpacks to")
+        # A text stored once may stand in a million rows, so it is measured before it is repeated.
+        shared = {c.path_in_schema for c in chunks if c.has_dictionary_page}
+        with pq.ParquetFile(path, read_dictionary=shared) as reader:
+            table = reader.read(names).flatten()
+        check_bytes(sum(map(_unpacked_size, table.columns)), path.name, "unpacks to")
+        return [
+            Column(_label(name, names), [t for chunk in column.chunks for t in _texts(chunk)])
+            for name, column in zip(table.column_names, table.columns, strict=True)
+        ]
+    except PermissionError as error:
+        raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise CorpusError(f"{path.name} is not a Parquet file, or is damaged.") from error
+
+
+def _is_plain(leaf: Any) -> bool:
+    """Not a list, nor bytes such as a recording."""
+    is_bytes = leaf.physical_type.endswith("BYTE_ARRAY") and leaf.logical_type.type == "NONE"
+    return not (leaf.max_repetition_level or is_bytes)
+
+
+def _label(path: str, paths: list[str]) -> str:
+    last = path.rpartition(".")[2]
+    return (path if last in paths else last).strip()
+
+
+def _unpacked_size(column: Any) -> int:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if not (pa.types.is_dictionary(column.type) and "string" in str(column.type.value_type)):
+        return column.nbytes
+    sizes = (pc.binary_length(chunk.dictionary).take(chunk.indices) for chunk in column.chunks)
+    return sum(pc.sum(size).as_py() or 0 for size in sizes)
+
+
+def _texts(chunk: Any) -> list[str]:
+    values = chunk.dictionary_decode() if hasattr(chunk, "dictionary_decode") else chunk
+    return list(map(cell_text, values.to_pylist()))
