@@ -15,7 +15,9 @@ if TYPE_CHECKING:
         compare_models,
         language_geometry,
         language_metrics,
+        run_study,
         sentence_trees,
+        survey_study,
     )
     from .stored import delete_runs, export_runs, import_runs, open_run, stored_runs
     from .structure.distance import tree_edit_distances
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
     from .studies.metrics import Metrics
     from .studies.model_comparison import ModelComparison
     from .studies.runner import Progress
+    from .studies.survey import Survey
 
 __all__ = [
     "Comparison",
@@ -37,6 +40,7 @@ __all__ = [
     "ModelComparison",
     "Progress",
     "SentenceTrees",
+    "Survey",
     "Sweep",
     "ablation_sweep",
     "compare_languages",
@@ -48,9 +52,11 @@ __all__ = [
     "language_metrics",
     "open_run",
     "read_corpus",
+    "run_study",
     "sentence_trees",
     "spanning_trees",
     "stored_runs",
+    "survey_study",
     "tree_edit_distances",
 ]
 _MODULES = {
@@ -62,6 +68,7 @@ _MODULES = {
     "ModelComparison": ".studies.model_comparison",
     "Progress": ".studies.runner",
     "SentenceTrees": ".structure.sentence_trees",
+    "Survey": ".studies.survey",
     "Sweep": ".studies.dose_response",
     "ablation_sweep": ".library",
     "compare_languages": ".library",
@@ -73,9 +80,11 @@ _MODULES = {
     "language_metrics": ".library",
     "open_run": ".stored",
     "read_corpus": ".corpus",
+    "run_study": ".library",
     "sentence_trees": ".library",
     "spanning_trees": ".structure.trees",
     "stored_runs": ".stored",
+    "survey_study": ".library",
     "tree_edit_distances": ".structure.distance",
 }
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .studies.containment import Geometry
     from .studies.dose_response import Sweep
     from .studies.metrics import Metrics
+    from .studies.survey import Survey
 
 
 def compare_languages(
@@ -190,3 +191,48 @@ def language_geometry(
     options |= {"corpus": corpus, "axis_corpus": axis_corpus, "dtype": dtype}
     analysis = analyses.geometry(engine, model, languages=languages, **options)
     return engine.run(analysis, on_progress)
+
+
+def run_study(
+    study: PathLike,
+    *,
+    device: str = "auto",
+    cache: PathLike | None = None,
+    comet_python: str | None = None,
+    on_progress: Callable[[Progress], None] | None = None,
+    **replaced: Any,
+) -> list[Any]:
+    """Run a study file, or a shipped study by name, and write the files that it names.
+
+    Returns each analysis's result, as the function for its command would. Other keywords, such
+    as `model` or `limit`, replace the file's values.
+    """
+    from .cli.tasks import open_engine
+    from .study_files.reading import read_study
+    from .study_files.running import prepare
+
+    entries, results = read_study(study, replaced), []
+    with open_engine(cache=cache, device=device) as engine:
+        for task in prepare(entries, engine, comet_python):
+            results.append(engine.run(task.analysis, on_progress))
+            task.write(results[-1])
+    return results
+
+
+def survey_study(
+    study: PathLike,
+    *,
+    device: str = "auto",
+    cache: PathLike | None = None,
+    comet_python: str | None = None,
+    **replaced: Any,
+) -> list["Survey"]:
+    """What each analysis of a study has stored and lacks, as `glottoscope run --dry-run` shows."""
+    from .cli.tasks import open_engine
+    from .studies.survey import survey
+    from .study_files.reading import read_study
+    from .study_files.running import prepare
+
+    entries = read_study(study, replaced)
+    with open_engine(cache=cache, device=device) as engine:
+        return [survey(task.analysis, engine) for task in prepare(entries, engine, comet_python)]

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import sys
 from typing import Any
 
 import click
@@ -15,6 +16,7 @@ from .compare import compare
 from .corpus import corpus
 from .geometry import geometry
 from .metrics import metrics
+from .run import run
 from .sweep import sweep
 from .trees import trees
 
@@ -28,11 +30,19 @@ class _Commands(click.Group):
 
 
 class _Notes(logging.Handler):
+    """Gives each note once, though all of a study's analyses may have it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._given: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        click.echo(f"Note: {record.getMessage()}", err=True)
+        if (note := record.getMessage()) not in self._given:
+            self._given.add(note)
+            click.echo(f"Note: {note}", err=True)
 
 
-@click.group(cls=_Commands, commands=[app, compare, corpus, geometry, metrics, sweep, trees])
+@click.group(cls=_Commands, commands=[app, compare, corpus, geometry, metrics, run, sweep, trees])
 @click.version_option(VERSION, prog_name="glottoscope")
 def commands() -> None:
     """See how a language model organises different languages."""
@@ -43,8 +53,13 @@ for _command in (runs, export, import_):
     commands.add_command(_command)
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # it would report its uncollected objects as leaks
+        gc.freeze()
+
+
 def main() -> None:
     # An answer from the cache is mostly imports, whose objects are not worth collecting.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     commands()

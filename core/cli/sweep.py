@@ -42,6 +42,12 @@ if TYPE_CHECKING:
     type=click.Choice(["all", "generated"]),
     help="Edit the prompt too (default), or only where the answer is predicted.",
 )
+@click.option(
+    "--edited-trees",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Also store the first N sentences' trees at each dose, for the Ablation page's demo.",
+)
 @options.corpus
 @options.sentences
 @options.selection

@@ -12,7 +12,7 @@ import click
 from .progress import progress_bars
 
 if TYPE_CHECKING:
-    from ..studies.engine import Analysis, Engine
+    from ..studies.engine import Analysis, Engine, PathLike
 
 # Options that say where the work is done and kept, not what it is.
 PLACES = ("cache", "device")
@@ -52,7 +52,7 @@ def check_outputs(tasks: Sequence[Task]) -> None:
 
 
 @contextmanager
-def open_engine(cache: Path | None = None, device: str = "auto") -> Iterator["Engine"]:
+def open_engine(cache: "PathLike | None" = None, device: str = "auto") -> Iterator["Engine"]:
     from ..models.host import ModelHost
     from ..store import Store
     from ..studies.engine import Engine

@@ -22,6 +22,7 @@ from .setup import Settings, Setup, choose_scorer
 from .structure import StructureStudy
 from .sweep import CONTROLS
 from .sweep_request import SweepRequest, SweepSettings
+from .values import whole_number
 
 if TYPE_CHECKING:
     from .containment import Geometry
@@ -133,11 +134,14 @@ def sweep(
     corpus: Corpus | PathLike = STARTER,
     axis_corpus: Corpus | PathLike | None = None,
     controls: bool | Sequence[str] = False,
+    edited_trees: int = 0,
     dtype: str = "auto",
     **options: Any,
 ) -> Analysis[SweepRequest, "Sweep"]:
     from .dose_response import Sweep
+    from .edited_trees import FirstEditedTrees
 
+    shown = whole_number(edited_trees, "edited_trees", least=0)
     named = (CONTROLS if controls else ()) if isinstance(controls, bool) else controls
     settings = SweepSettings(controls=named, **options)
     setup, files = _set_up(engine, model, dtype, corpus, axis_corpus, settings)
@@ -150,7 +154,9 @@ def sweep(
         warn(study.axes.unknown_notes(study.axis_languages, engine.store))
         return Sweep.read(study, engine.store, settings.split)
 
-    return Analysis(request, [setup.model], read, [*notes, *request.notes()], files)
+    ahead = FirstEditedTrees(request, shown) if shown else None
+    notes += request.notes()
+    return Analysis(request, [setup.model], read, notes, files, afterwards=ahead)
 
 
 def check_layer(engine: Engine, study: StructureStudy, layer: int) -> None:

@@ -31,6 +31,7 @@ class Analysis(Generic[Kind, Result]):
     notes: Sequence[str] = ()  # what can be said before any work
     files: Sequence[Path] = ()  # of its corpora, which no output may replace
     listed: bool = True
+    afterwards: Request | None = None  # more to store, which `read` does not need
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,8 @@ class Engine:
     def run(self, analysis: Analysis[Request, Result], on_progress: OnProgress = None) -> Result:
         warn(analysis.notes)
         self.compute(analysis.request, on_progress, listed=analysis.listed)
+        if analysis.afterwards:
+            self.compute(analysis.afterwards, on_progress, listed=False)
         return analysis.read()
 
 

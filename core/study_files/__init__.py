@@ -1,0 +1,1 @@
+"""Study files: lists of analyses in TOML, whose keys are the commands' options."""
