@@ -1,32 +1,33 @@
 """What removing a language's axis does to translation, dose by dose."""
 
+from typing import cast
+
 import streamlit as st
 
 from core.studies.dose_response import Sweep
 from core.studies.sweep_request import SweepRequest
 from pages.ui import demonstration, sweep_views, url
-from pages.ui import settings_form as form
 from pages.ui.choice import choose
 from pages.ui.engine import store
 from pages.ui.frame import page
+from pages.ui.opened_run import opened_run
 from pages.ui.progress import offer
-from pages.ui.sweep_form import sweep_settings
+from pages.ui.sweep_form import sweep_request
 from pages.ui.text import counted, literal, show_notes, show_signature, show_warnings
 
 VIEWS = {"curves": "Dose-response", "demo": "Demo"}
 
 with page("Ablation"):
-    choice = choose(languages=False)
-    facts = form.model_facts(choice.model)
     heading = st.container()
-    settings = sweep_settings(choice, facts)
-    scorer, about_scorer = form.find_scorer(settings.scorer)
-    request = SweepRequest(form.set_up(choice, facts, settings), settings, scorer)
-    study = request.study(store())
-    results = study and Sweep.read(study, store(), settings.split)
+    if opened := opened_run("Ablation"):
+        request, about_scorer = cast(SweepRequest, opened.request), list[str]()
+    else:
+        request, about_scorer = sweep_request(choose(languages=False))
+    setup, study = request.setup, request.study(store())
+    results = study and Sweep.read(study, store(), request.settings.split)
 
-    size = counted(len(request.setup.evaluated), "sentence")
-    subject = f"{choice.model.label} on {choice.whole.name}: {size}, scored by {scorer.label}"
+    size = counted(len(setup.evaluated), "sentence")
+    subject = f"{setup.model.label} on {setup.whole.name}: {size}, scored by {request.scorer.label}"
     heading.caption(literal(subject))
     controls = st.container(horizontal=True, vertical_alignment="center")
     view = url.segments(controls, "View", "view", VIEWS)

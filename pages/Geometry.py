@@ -1,5 +1,8 @@
 """Where each language's states lie along the languages' axes."""
 
+from dataclasses import replace
+from typing import cast
+
 import streamlit as st
 
 from core.geometry.projections import FAMILIES
@@ -9,33 +12,24 @@ from pages.ui import settings_form as form
 from pages.ui.choice import choose
 from pages.ui.engine import store
 from pages.ui.frame import page
+from pages.ui.geometry_form import geometry_request
+from pages.ui.opened_run import opened_run
 from pages.ui.progress import offer
 from pages.ui.text import counted, literal, show_notes, show_signature, show_warnings
 
 with page("Geometry"):
-    choice = choose(preferred=["en", *(tag for family in FAMILIES for tag in family)])
-    facts = form.model_facts(choice.model)
     heading = st.container()
-    with st.expander("Families, probes, axes and prompts"):
-        with st.grid(4, vertical_alignment="bottom"):
-            values = form.family_controls()
-            scorer_name = form.scorer_box()
-            probes = url.switch("Quality probes", "probes")
-        values |= form.method_controls(choice, facts, choice.corpus.languages)
-    settings = GeometrySettings(
-        languages=choice.corpus.languages,
-        probes=probes,
-        scorer=scorer_name,
-        **values,
-        **form.selection_in_url(),
-    )
-    scorer, about_scorer = form.find_scorer(scorer_name) if probes else (None, [])
-    request = GeometryRequest(form.set_up(choice, facts, settings), settings, scorer)
+    if opened := opened_run("Geometry"):
+        request, about_scorer = cast(GeometryRequest, opened.request), list[str]()
+        request = replace(request, settings=replace(request.settings, **form.selection_in_url()))
+    else:
+        preferred = ["en", *(tag for family in FAMILIES for tag in family)]
+        request, about_scorer = geometry_request(choose(preferred=preferred))
     geometry = request.read(store())
 
     wanted = len(request.setup.evaluated)
     size = f"{counted(wanted, 'sentence')} in {len(request.languages)} languages"
-    subject = f"{choice.model.label} on {choice.whole.name}: {size}"
+    subject = f"{request.setup.model.label} on {request.setup.whole.name}: {size}"
     heading.caption(literal(subject))
     with st.container():
         if not (geometry and geometry.complete):

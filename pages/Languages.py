@@ -8,12 +8,13 @@ from pages.ui import distances, glance_views, length_views, metric_views, url
 from pages.ui.choice import choose
 from pages.ui.engine import store
 from pages.ui.frame import page
+from pages.ui.opened_run import opened_run
 from pages.ui.text import literal, show_notes, show_signature
 
 VIEWS = {"distance": "Tree distance", "metrics": "Other metrics", "glance": "At a glance"}
 
 with page("Languages"):
-    choice = choose()
+    choice = opened_run("Languages") or choose()
     request = ComparisonRequest(choice.structure(), controls=length_views.wanted())
     subject = f"{choice.model.label} on {choice.corpus.name}: {choice.size}"
     st.caption(literal(subject))
@@ -29,10 +30,14 @@ with page("Languages"):
             distances.show(comparison, len(choice.corpus), bar)
             signature = comparison.signature
     else:
-        [metrics] = metric_views.measured(choice, [choice.model], subject, bar)
-        if metrics.comparison and metrics.comparison.layers:
-            show = glance_views.show if view == "glance" else metric_views.show_one
-            show(metrics, metrics.comparison, bar)
+        for metrics in metric_views.measured(choice, [choice.model], subject, bar):
+            if metrics.comparison is None:
+                metric_views.show_without_trees(metrics, bar)
+            elif metrics.comparison.layers:
+                show = glance_views.show if view == "glance" else metric_views.show_one
+                show(metrics, metrics.comparison, bar)
+            else:
+                continue
             show_notes(metrics.notes)
             signature = metrics.signature
     show_notes(choice.corpus.notes())

@@ -9,6 +9,7 @@ from pages.ui import length_views, metric_views, model_views, url
 from pages.ui.choice import choose, model_box
 from pages.ui.engine import store
 from pages.ui.frame import page
+from pages.ui.opened_run import opened_run
 from pages.ui.text import literal, show_notes, show_signature
 
 VIEWS = {
@@ -19,15 +20,16 @@ VIEWS = {
 }
 
 with page("Models"):
-    choice = choose()
+    opened = opened_run("Models")
+    choice = opened or choose()
     heading = st.container()
     bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
     view = url.segments(bar, "View", "view", VIEWS)
-    with choice.below_model:
-        against = model_box(
-            "Against", "against", POST_TRAINED.get(choice.model_name, DEFAULT_MODEL)
-        )
-    other = choice.other_model(against)
+    if not (other := opened and opened.run.against):
+        with choice.below_model:
+            usual = POST_TRAINED.get(choice.model_name, DEFAULT_MODEL)
+            against = model_box("Against", "against", usual)
+        other = choice.other_model(against)
     request = ComparisonRequest(choice.structure(), other, length_views.wanted())
     subject = f"{choice.model.label} against {other.label} on {choice.corpus.name}: {choice.size}"
     heading.caption(literal(subject))
@@ -35,7 +37,7 @@ with page("Models"):
     signatures = []
     if view == "metrics":
         both = metric_views.measured(choice, [choice.model, other], subject, bar)
-        if all(metrics.complete for metrics in both):
+        if both and all(metrics.complete for metrics in both):
             metric_views.show_two(both, request, bar)
             signatures = [metrics.signature for metrics in both]
     elif view == "trees":

@@ -4,20 +4,22 @@ import streamlit as st
 
 from core.charts.palette import language_colours
 from core.corpus import language_name
+from core.read_only import is_read_only
 from core.studies.structure import StructureStudy
 from pages.ui import sentence_sources as sources
 from pages.ui import url
 from pages.ui.choice import choose
 from pages.ui.frame import page
+from pages.ui.opened_run import opened_run
 from pages.ui.text import show_notes, show_signature
 from pages.ui.tree_viewer import Panel, tree_viewer
 
 SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
 
 with page("Trees"):
-    choice = choose()
+    choice = opened_run("Trees") or choose()
     controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
-    source = url.segments(controls, "Sentences from", "source", SOURCES)
+    source = "corpus" if is_read_only() else url.segments(controls, "Sentences from", "source", SOURCES)
     if source == "files":
         if opened := sources.opened_files():
             colours = language_colours(list(opened))

@@ -5,17 +5,23 @@ from pathlib import Path
 import click
 
 from ..models.devices import check_device
+from ..read_only import VARIABLE, is_read_only
 from . import options
 
 
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: the first free from 8501]")
 @click.option("--browser/--no-browser", default=True, help="Whether to open a browser tab.")
+@click.option(
+    "--read-only",
+    is_flag=True,
+    help="Only show stored runs. Visitors cannot compute, change the cache, upload or name paths.",
+)
 @options.comet_python
 @options.device
 @options.cache
 def app(
-    port: int | None, browser: bool, comet_python: str | None, device: str, cache: Path | None
+    port: int | None, browser: bool, read_only: bool, comet_python: str | None, device: str, cache: Path | None
 ) -> None:
     """Start the dashboard, on this machine only."""
     from streamlit.web.cli import main as streamlit
@@ -30,4 +36,17 @@ def app(
     script = Path(__file__).resolve().parents[2] / "app.py"
     flags = [f"--server.port={port}"] if port else []
     flags += [] if browser else ["--server.headless=true"]
+    if read_only or is_read_only():
+        _make_read_only()
+        # An upload needs no widget, and a traceback shows the server's paths.
+        flags += ["--server.maxUploadSize=0", "--client.showErrorDetails=none"]
     sys.exit(streamlit(["run", str(script), *flags], prog_name="streamlit"))
+
+
+def _make_read_only() -> None:
+    from ..store import Store
+    from ..studies.runs import keep_sentences
+
+    if not is_read_only():
+        keep_sentences(Store())
+    os.environ[VARIABLE] = "1"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import ModelError
 from ..keys import content_key, file_key, files_stamp
+from ..read_only import refuse_if_read_only
 from .memo import remember
 
 _MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".tiktoken", ".jinja"}
@@ -76,6 +77,7 @@ def canonical_name(model: str | os.PathLike[str]) -> str:
 
 def identify(name: str, dtype: str, memos: Path, *, trust_remote_code: bool = False) -> ModelRef:
     """What `name`, a `canonical_name`, holds now. None of the model's code runs here."""
+    refuse_if_read_only("look up models")
     commit = None
     if not os.path.isabs(name):
         name, commit = name.partition("@")[0], _hub_commit(name)

@@ -13,6 +13,7 @@ from transformers import PreTrainedConfig, PreTrainedModel
 from transformers.dynamic_module_utils import get_class_from_dynamic_module
 
 from ..errors import ModelError
+from ..read_only import refuse_if_read_only
 from .identity import (
     DECODER,
     ENCODER,

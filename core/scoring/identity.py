@@ -5,6 +5,7 @@ from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
+from ..read_only import refuse_if_read_only
 from . import files
 from .comet_process import check_interpreter
 from .errors import ScorerError, ScorerUnavailable
@@ -21,6 +22,7 @@ def identify_scorer(name: str, memos: Path, comet_python: str | None = None) -> 
     `name` is chrf, bleu, ter, kiwi, comet, a Hub id with an optional `@revision`, or the path of
     a COMET checkpoint or of its model folder. The lexical scorers ignore `comet_python`.
     """
+    refuse_if_read_only("look up scorers")
     name = os.path.expanduser(name.strip())
     if name.lower() in LEXICAL:
         return ScorerRef(name.lower(), version("sacrebleu"), needs_references=True)

@@ -16,6 +16,11 @@ def load_scorer(ref: ScorerRef, device: str) -> Scorer:
         if (installed := version("sacrebleu")) != ref.revision:
             raise ScorerError(f"sacrebleu is at {installed}, not {ref.revision}. Run again.")
         return LexicalScorer(ref.name, ref.label)
+    if ref.comet_version and not ref.comet_python:  # as a stored run's can be
+        raise ScorerError(
+            f"These scores come from unbabel-comet {ref.comet_version}. Give a Python that has it "
+            f"with --comet-python."
+        )
     checkpoint = fetch_checkpoint(ref)
     if ref.comet_python:
         return CometProcess(ref, checkpoint, device)

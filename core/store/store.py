@@ -16,6 +16,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from ..errors import StoreError
+from ..read_only import refuse_if_read_only
 from .schema import FORMAT_VERSION, STATES, Table, migrate, read_version
 from .states import StateCache
 
@@ -80,6 +81,7 @@ class Store:
 
         It holds the lock, so the block is brief and does not use the store itself.
         """
+        refuse_if_read_only("change its cache")
         with self._connection(write=True) as connection:
             connection.begin()
             yield Transaction(connection)

@@ -8,7 +8,9 @@ from typing import Literal
 
 from ..errors import GlottoscopeError
 from ..models.host import ModelHost
+from ..read_only import refuse_if_read_only
 from ..store import Store
+from .run_listing import listed_key, run_requests
 from .runner import Progress, steps
 from .work import Request
 
@@ -27,6 +29,7 @@ class Job:
     error: str = ""
     cancelling: bool = False
     ended: threading.Event = field(default_factory=threading.Event)
+    runs: tuple[str, ...] = ()  # the keys that it is listed by
 
     def cancel(self) -> None:
         """Stop after the current batch. What is done stays stored."""
@@ -49,11 +52,13 @@ class JobQueue:
 
     def submit(self, request: Request, label: str, *, urgent: bool = False) -> Job:
         """Start `request`, or return its job if it is running. Urgent ones are not recorded."""
+        refuse_if_read_only("compute")
+        runs = tuple(listed_key(each, self.store) for each in run_requests(request) if not urgent)
         with self._changed:
             job = self._jobs.pop(request.key, None)
             if job is None or job.state != "running":
                 running = steps(request, self.store, self.host, record=not urgent)
-                job = Job(request.key, label, urgent, running)
+                job = Job(request.key, label, urgent, running, runs=runs)
             for old in list(self._jobs.values())[:-_KEPT_JOBS]:
                 if old.state != "running":
                     del self._jobs[old.key]
@@ -64,6 +69,12 @@ class JobQueue:
     def find(self, request: Request) -> Job | None:
         with self._changed:
             return self._jobs.get(request.key)
+
+    def by_run(self) -> dict[str, Job]:
+        """For the key of each run, its job that is running or else its latest."""
+        with self._changed:
+            jobs = sorted(self._jobs.values(), key=lambda job: job.state == "running")
+            return {run: job for job in jobs for run in job.runs}
 
     def running(self) -> list[Job]:
         with self._changed:

@@ -27,7 +27,6 @@ from .translation import NONE
 from .tree_units import LOSS_METHOD, MEAN_METHOD
 from .work import Study
 
-REPEAT = "repeat"
 _BY_STUDY = (
     *(tables.STUDIES, tables.MANIFESTS, tables.GEOMETRY_MANIFESTS),
     *(tables.SWEEP_SOURCES, tables.SWEEP_CONDITIONS),
@@ -100,9 +99,9 @@ def _of_study(study: Study, store: Store) -> Iterator[Claim]:
         case SweepStudy():
             yield _centres(study.axes, study.axis_languages)
             yield from output_claims(store, study.sources, study.condition_rows)
+            if len(study.repeat_rows):  # a sweep from before they were made is finished too
+                yield from output_claims(store, study.sources, study.repeat_rows, False)
             if study.alphas:
-                repeats = _with(pa.table({"target": study.targets}), "edit", REPEAT)
-                yield from output_claims(store, study.sources, repeats, False)
                 yield claim(tables.TREES, _demonstrated_trees(study, store), False)
 
 

@@ -17,7 +17,7 @@ from ..keys import content_key
 from ..store import Store
 from ..store.history import runs_with_corpora
 from ..store.running import marked_running
-from ..store.schema import RUN_CORPORA, RUNS, STUDIES, Table
+from ..store.schema import RUN_CORPORA, RUNS, STUDIES
 from .comparison_request import ComparisonRequest
 from .geometry import GeometryStudy
 from .geometry_request import GeometryRequest
@@ -104,23 +104,25 @@ def listed_run(request: Request, store: Store) -> Iterator[Callable[[], None]]:
     @cache
     def begin() -> None:
         for each in run_requests(request):
-            key, rows = _listing(each, store)
+            key = listed_key(each, store)
             marks.enter_context(marked_running(store, key))
-            store.add(rows)
+            _list(each, key, store)
 
     with ExitStack() as marks:
         yield begin
 
 
-def _listing(request: RunRequest, store: Store) -> tuple[str, dict[Table, list[pa.Table]]]:
-    """The key of its run, and the rows of it that the store lacks."""
-    known, key, main = runs_with_corpora(store), run_key(request), None
-    if key not in known and (main := main_study(request, store)) and main.key in known:
-        key = main.key  # format 1 listed it by this study
-    if known.get(key):
-        return key, {}
-    row = pa.Table.from_pylist([{"run": key, **_described(request, main)}])
-    return key, {RUNS: [row], RUN_CORPORA: [Kept.of(request).rows(key)]}
+def listed_key(request: RunRequest, store: Store) -> str:
+    """Its `run_key`, unless format 1 listed it already, by its main study."""
+    known, key = runs_with_corpora(store), run_key(request)
+    main = main_study(request, store) if known and key not in known else None
+    return main.key if main and main.key in known else key
+
+
+def _list(request: RunRequest, key: str, store: Store) -> None:
+    if not runs_with_corpora(store).get(key):
+        row = {"run": key, **_described(request, main_study(request, store))}
+        store.add({RUNS: [pa.Table.from_pylist([row])], RUN_CORPORA: [Kept.of(request).rows(key)]})
 
 
 def _described(request: RunRequest, main: Listed | None) -> dict[str, object]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from ..models.host import ModelHost
+from ..read_only import refuse_if_read_only
 from ..store import Store
 from .pipeline import Pipeline
 from .run_listing import listed_run
@@ -61,6 +62,7 @@ def steps(
     Closing the generator cancels the run. However it ends, finished units are committed.
     `record` lists its studies in the store; single and typed sentences are not listed.
     """
+    refuse_if_read_only("compute")
     with listed_run(request, store) as begin:
         for study in request.studies(store):
             yield from _study_steps(study, store, host, begin if record else None, workers)

@@ -1,16 +1,18 @@
 """Stored runs as a whole: their state and size, resuming them and deleting them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from ..errors import GlottoscopeError, StoreError
+from ..errors import CorpusError, GlottoscopeError, StoreError
 from ..scoring.comet_process import check_interpreter
 from ..store import Store
 from ..store import schema as tables
 from ..store.claims import Claim, delete_claimed, tally
+from ..store.history import runs_with_corpora
 from ..store.running import running_runs
 from .model_choice import with_files
 from .run_claims import listing_claims, manifest_claims, result_claims
-from .run_listing import RunRequest, main_study
+from .run_listing import Kept, RunRequest, main_study
 from .stored_run import StoredRun, read_runs
 
 RUNNING, FINISHED, INTERRUPTED, CORPUS_MISSING = (
@@ -70,23 +72,30 @@ def summarise(run: StoredRun, store: Store) -> RunSummary:
     return RunSummary(run, FINISHED, main.signature if main else run.signature, found.size)
 
 
+def ready(run: StoredRun, store: Store, trust_remote_code: bool = False) -> StoredRun:
+    """With models that can be loaded, if the very weights that it began with are to be had."""
+    against = run.against and with_files(run.against, store, trust_remote_code)
+    return replace(run, model=with_files(run.model, store, trust_remote_code), against=against)
+
+
 def resumed(
-    run: StoredRun, store: Store, comet_python: str | None = None, trust_remote_code: bool = False
+    run: StoredRun, store: Store, comet_python: str | None = None, kept: Kept | None = None
 ) -> RunRequest:
-    """Its request, for the very weights and sentences that it began with."""
-    model, against = (
-        m and with_files(m, store, trust_remote_code) for m in (run.model, run.against)
-    )
-    assert model
-    python = None
-    if (scorer := run.scorer()) and scorer.comet_version:
-        python, version = check_interpreter(comet_python, store.memos) if comet_python else ("", "")
-        if version != scorer.comet_version:
-            raise GlottoscopeError(
-                f"This run is scored through unbabel-comet {scorer.comet_version}. Give a Python "
-                f"that has it with --comet-python."
-            )
-    return replace(run, model=model, against=against).request(store, comet_python=python)
+    """Its request, with `comet_python` if that has the unbabel-comet that it was scored by."""
+    scorer, python = run.scorer(), None
+    if comet_python and scorer and scorer.comet_version:
+        interpreter, version = check_interpreter(comet_python, store.memos)
+        python = interpreter if version == scorer.comet_version else None
+    return run.request(store, kept, python)
+
+
+def keep_sentences(store: Store) -> None:
+    """Store those of the runs from format 1, so that they open with no corpus file being read."""
+    kept = runs_with_corpora(store)
+    for run in read_runs(store):
+        if not kept[run.key]:
+            with suppress(CorpusError):
+                store.add({tables.RUN_CORPORA: [run.kept(store).rows(run.key)]})
 
 
 def delete_run(run: StoredRun, store: Store) -> None:

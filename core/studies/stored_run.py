@@ -68,6 +68,10 @@ class StoredRun:
         return {model.revision for model in (self.model, self.against) if model}
 
     @property
+    def has_own_code(self) -> bool:
+        return any(model.has_own_code for model in (self.model, self.against) if model)
+
+    @property
     def has_axes(self) -> bool:
         return self.kind in ("geometry", "sweep")
 

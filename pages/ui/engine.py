@@ -23,3 +23,8 @@ def jobs() -> JobQueue:
 
 def store() -> Store:
     return jobs().store
+
+
+def comet_python() -> str | None:
+    """A program to run is never taken from the URL or the cache, which others can write to."""
+    return os.environ.get("GLOTTOSCOPE_COMET_PYTHON")

@@ -20,6 +20,7 @@ PAGES = {
     "Models": ("pages/Models.py", ":material/compare_arrows:"),
     "Geometry": ("pages/Geometry.py", ":material/explore:"),
     "Ablation": ("pages/Ablation.py", ":material/science:"),
+    "Runs": ("pages/Runs.py", ":material/history:"),
 }
 
 

@@ -1,58 +1,68 @@
-"""The overview's list of earlier runs."""
+"""Stored runs in lists and links."""
 
-from pathlib import PurePath
 from typing import Any
 
 import streamlit as st
 
-from core.store.history import recent_studies
+from core.read_only import is_read_only
+from core.studies.stored_run import StoredRun, read_runs
 
 from .engine import store
 from .frame import link
-from .text import counted, literal
+from .text import literal
 
-_PAGES = {"geometry": "Geometry", "sweep": "Ablation"}
-_OPTIONS = {
-    "controls": "with controls",
-    "length_controls": "with length controls",
-    "probes": "with probes",
-    "metrics": "other metrics",
-}
-_LISTED = 12
+_LISTED = 6
 _NOT_IN_URL = {"corpus_name", "scored_by", "comet_python", "limit", "sample"}
 
 
 def show_history() -> None:
-    studies = recent_studies(store(), _LISTED)
-    if not studies:
-        st.caption("None yet. Those you run, here or on the command line, are listed here.")
-    for study in studies:
-        settings, against = study["settings"], study["settings"].get("against")
-        page = _PAGES.get(study["kind"], "Models" if against else "Languages")
-        models = " against ".join(PurePath(m).name for m in (study["model"], against) if m)
-        sampled = settings.get("sample") is not None
+    """The overview's list."""
+    runs = read_runs(store())
+    if not runs:
+        show_none()
+    for run in runs[:_LISTED]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
-                name = f"{page}: {models} on {settings['corpus_name']}"
-                st.markdown(f"**{literal(name)}**")
-                subjects = [*settings.get("pairs", ()), *settings.get("presets", ())]
-                facts = [
-                    counted(settings["sentences"], "sentence") + (", sampled" if sampled else ""),
-                    ", ".join(subjects or settings["languages"]),
-                    *(words for name, words in _OPTIONS.items() if settings.get(name)),
-                    settings["dtype"],
-                    f"{study['created']:%Y-%m-%d %H:%M} UTC",
-                ]
-                st.caption(literal(" · ".join(facts)))
-            if settings["corpus"]:  # one made in Python cannot be read again
-                pick = "sample" if sampled else "first"
-                link(page, "Open", fresh=True, model=study["model"], pick=pick, **_in_url(settings))
+                st.markdown(f"**{literal(f'{run.title}: {run.subject}')}**")
+                st.caption(literal(" · ".join(run.details)))
+            open_link(run)
+    if len(runs) > _LISTED:
+        link("Runs", f"All {len(runs):,} runs")
 
 
-def _in_url(settings: dict[str, Any]) -> dict[str, Any]:
-    values = {k: v for k, v in settings.items() if k not in _NOT_IN_URL and v not in (None, "")}
+def show_none() -> None:
+    how = "Those you run, here or on the command line, are listed here."
+    st.caption("No run is stored here." if is_read_only() else f"None yet. {how}")
+
+
+def open_link(run: StoredRun) -> None:
+    link(own_page(run), "Open", fresh=True, **parameters(run))
+
+
+def own_page(run: StoredRun) -> str:
+    return run.title if shows(run.title, run) else "Trees"
+
+
+def shows(page: str, run: StoredRun) -> bool:
+    """Whether a page has anything to show of a run."""
+    if page == "Trees":
+        return not run.has_axes
+    if page == "Languages":
+        return not run.has_axes and len(run.settings["languages"]) > 1
+    return page == run.title
+
+
+def parameters(run: StoredRun) -> dict[str, Any]:
+    """For a link to it. Its settings go along, so that the other pages start from them."""
+    values: dict[str, Any] = {"run": run.short_key}
+    if "metrics" in run.settings:
+        values["view"] = "metrics"
+    if is_read_only():  # they can hold paths of the server
+        return values
+    settings = run.settings
+    values |= {k: v for k, v in settings.items() if k not in _NOT_IN_URL and v not in (None, "")}
     for language, template in values.pop("axis_prompts", {}).items():
         values[f"axis_prompt-{language}"] = template
     if families := values.pop("families", None):
         values["families"] = ";".join(f if isinstance(f, str) else ",".join(f) for f in families)
-    return values | ({"view": "metrics"} if "metrics" in values else {})
+    return values | {"model": run.model.name, "pick": "sample" if settings["sample"] else "first"}

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from core.models.identity import ModelRef
+from core.read_only import is_read_only
 from core.studies.jobs import Job
 from core.studies.work import Request
 
@@ -14,6 +15,9 @@ _QUICK_SECONDS = 3
 
 def offer(request: Request, label: str, button: str, hint: str, *, urgent: bool = False) -> None:
     """For a request that lacks results: its progress if it runs, else a button that starts it."""
+    if is_read_only():
+        st.info("Not all of this is stored, and nothing is computed here.", icon=":material/lock:")
+        return
     job = jobs().find(request)
     if job and job.state == "running":
         st.session_state["watched-jobs"].append(job)
@@ -32,7 +36,7 @@ def offer(request: Request, label: str, button: str, hint: str, *, urgent: bool 
 
 def start_unasked(request: Request, label: str) -> None:
     """For work that needs no model. It is not started again after a failure or a cancel."""
-    if jobs().find(request) is None:
+    if jobs().find(request) is None and not is_read_only():
         jobs().submit(request, label)
 
 
@@ -42,6 +46,12 @@ def run_if_quick(request: Request, model: ModelRef, label: str) -> None:
         jobs().submit(request, label, urgent=True).ended.wait(_QUICK_SECONDS)
 
 
+def follow(job: Job, card: str) -> None:
+    """Its progress and Cancel, within the card of that key, which names it."""
+    st.session_state["watched-jobs"].append(job)
+    _follow(job, None, card)
+
+
 def show_other_jobs(shown: list[Job]) -> None:
     for job in jobs().running():
         if job not in shown and not job.urgent:
@@ -49,7 +59,7 @@ def show_other_jobs(shown: list[Job]) -> None:
 
 
 @st.fragment(run_every=0.7)
-def _follow(job: Job, stages_drawn: int | None) -> None:
+def _follow(job: Job, stages_drawn: int | None, card: str = "") -> None:
     """Redraw the page when the job ends and, if it is the page's own, when it has more results."""
     progress = job.progress
     if job.state != "running" or stages_drawn not in (None, progress.stages_done):
@@ -59,12 +69,12 @@ def _follow(job: Job, stages_drawn: int | None) -> None:
         parts += [f"{done:,} of {n:,} {name}" for name, (done, n) in progress.counts.items()]
     if progress.seconds_left is not None:
         parts.append(f"about {_duration(progress.seconds_left)} left")
-    own = stages_drawn is not None
-    with st.container(border=True, horizontal=own, vertical_alignment="center"):
+    own = bool(card) or stages_drawn is not None
+    with st.container(border=not card, horizontal=own, vertical_alignment="center"):
         if not own:
             st.caption(literal(job.label))
         st.progress(progress.fraction, " · ".join(parts))
-        st.button("Cancel", key=f"cancel-{job.key}", on_click=job.cancel, disabled=job.cancelling)
+        st.button("Cancel", key=f"cancel-{job.key}-{card}", on_click=job.cancel, disabled=job.cancelling)
 
 
 def _duration(seconds: float) -> str:

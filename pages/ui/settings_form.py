@@ -18,7 +18,7 @@ from core.studies.setup import AUTO, SPLITS, Settings, Setup, choose_scorer
 
 from . import url
 from .choice import Choice, cached_corpus
-from .engine import jobs, store
+from .engine import comet_python, jobs, store
 
 _DEFAULTS = SelectionSettings()
 _SCORERS = {
@@ -64,8 +64,7 @@ def scorer_box() -> str:
 
 def find_scorer(name: str) -> tuple[scoring.ScorerRef, list[str]]:
     """A checkpoint is looked at on every rerun, as it may change; the Hub is asked seldom."""
-    # A program to run is never taken from the URL, which anyone can write.
-    python = os.environ.get("GLOTTOSCOPE_COMET_PYTHON")
+    python = comet_python()
     is_local = os.path.exists(os.path.expanduser(name))
     return choose_scorer(name, python, store()) if is_local else _named_scorer(name, python)
 

@@ -10,13 +10,21 @@ from core.corpus.languages import language_name, parse_language
 from core.models.identity import ModelFacts
 from core.models.presets import DEFAULT_MODEL, SMALL_TRANSLATOR
 from core.studies.sweep import CONTROLS, Pair, SweepStudy
-from core.studies.sweep_request import ALPHAS, POSITIONS, PRESETS, SweepSettings
+from core.studies.sweep_request import ALPHAS, POSITIONS, PRESETS, SweepRequest, SweepSettings
 
 from . import settings_form as form
 from . import url
 from .choice import Choice
 
 _OFFERED_LANGUAGES = 16
+
+
+def sweep_request(choice: Choice) -> tuple[SweepRequest, list[str]]:
+    """What the form asks for, and notes on the choice of its scorer."""
+    facts = form.model_facts(choice.model)
+    settings = sweep_settings(choice, facts)
+    scorer, notes = form.find_scorer(settings.scorer)
+    return SweepRequest(form.set_up(choice, facts, settings), settings, scorer), notes
 
 
 def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:

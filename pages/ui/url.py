@@ -18,6 +18,7 @@ _SHARED = {"model", "corpus", "languages", "sentences", "pick", "seed", "dtype",
 _SHARED |= {"encoding", "layer", "axis_corpus", "pooling", "complexity", "split", "style", "prompt"}
 _SHARED |= {"system", "shots", "max_new_tokens", "scorer", "families", "states", "threshold"}
 _SHARED |= {"select_by", "axis_prompt", "against", "length_controls", "metrics", "english_prompt"}
+_SHARED |= {"run"}
 
 
 def shared() -> dict[str, object]:
@@ -32,6 +33,13 @@ def written(values: Mapping[str, object]) -> dict[str, str]:
 def put(**values: object) -> None:
     st.session_state.setdefault("url-changes", {}).update(written(values))
     st.query_params.update(written(values))
+
+
+def start_anew(**values: object) -> None:
+    """Put `values` in place of all parameters, but for presenting."""
+    values |= {name: value for name, value in st.query_params.items() if name == "present"}
+    st.session_state["url-changes"] = written(values)
+    st.query_params.from_dict(written(values))
 
 
 def catch_up(page: str) -> None:

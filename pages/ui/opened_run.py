@@ -1,0 +1,123 @@
+"""A stored run in place of the sidebar's choice. It needs no model, scorer or corpus file."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import streamlit as st
+
+from core.models.identity import ModelRef
+from core.read_only import is_read_only
+from core.studies.metrics_request import MetricsRequest
+from core.studies.run_listing import Kept, RunRequest
+from core.studies.runs import ready, resumed
+from core.studies.stored_run import StoredRun, read_runs
+
+from . import own_code, url
+from .choice import Choice
+from .engine import comet_python, store
+from .history import parameters, shows
+from .text import literal, show_warnings
+
+# A page lets the viewer change these, as they only concern how results are read.
+_VIEW_SETTINGS = ("length_controls", "threshold", "select_by")
+
+
+@dataclass(frozen=True)
+class OpenedRun(Choice):
+    run: StoredRun
+    kept: Kept
+
+    @cached_property
+    def model(self) -> ModelRef:
+        return self.run.model
+
+    @cached_property
+    def request(self) -> RunRequest:
+        return resumed(self.run, store(), comet_python(), self.kept)
+
+    def metrics_request(self, model: ModelRef) -> MetricsRequest | None:
+        """That of this run or else of another, for `model` and the same sentences."""
+        sentences = self.structure(model).signature.partition("|")[2]  # without our version
+        for run in [self.run, *read_runs(store())]:
+            if run.kind == "metrics" and f"|{sentences}|" in run.signature:
+                return cast(MetricsRequest, _ready(run).request(store()))
+        return None
+
+
+def opened_run(page: str) -> OpenedRun | None:
+    """The run that the URL names, if `page` can show it. Draws the sidebar's choice of runs.
+
+    A read-only app shows nothing else, so there it is never None.
+    """
+    name = url.text("run")
+    if not name and not is_read_only():
+        return None
+    runs = read_runs(store())
+    named = next((run for run in runs if name and run.key.startswith(name)), None)
+    if name and not named:
+        show_warnings([f"The run that this link names, {name[:32]}, is not in this cache."])
+    runs = [run for run in runs if shows(page, run)]
+    if named in runs:
+        run = named
+    elif not is_read_only():
+        url.put(run="")
+        return None
+    elif runs:  # the latest, and if possible one of the same model
+        run = max(runs, key=lambda run: bool(named and named.revisions & run.revisions))
+        url.start_anew(**parameters(run))
+    else:
+        st.info("No results for this page are stored here.", icon=":material/info:")
+        st.stop()
+    assert run
+    for setting in _VIEW_SETTINGS:
+        if setting in run.settings and setting not in st.query_params:
+            url.put(**{setting: run.settings[setting]})
+    _run_box(run, runs)
+    kept, settings = run.kept(store()), run.settings
+    return OpenedRun(
+        run.model.name,
+        run.model.dtype,
+        settings.get("special_tokens", True),
+        kept.corpus,
+        list(settings.get("languages", ())),
+        {},
+        st.sidebar,
+        _ready(run),
+        kept,
+    )
+
+
+def _ready(run: StoredRun) -> StoredRun:
+    if is_read_only():
+        return run
+    run = ready(run, store(), own_code.flag_given())
+    for model in filter(None, (run.model, run.against)):
+        own_code.confirm(model)
+    return run
+
+
+def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
+    by_key = {each.key: each for each in runs}
+
+    def change() -> None:
+        url.start_anew(**parameters(by_key[st.session_state["opened-run"]]))
+
+    with st.sidebar:
+        st.session_state["opened-run"] = run.key
+        st.selectbox(
+            "Stored run",
+            by_key,
+            format_func=lambda key: " · ".join([by_key[key].subject, *by_key[key].details[:-2]]),
+            key="opened-run",
+            on_change=change,
+        )
+        st.caption("  \n".join(map(literal, [run.subject, *run.details])))
+        if not is_read_only():
+            st.button(
+                "Change settings",
+                icon=":material/tune:",
+                help="Start from this run's settings. That takes its model and corpus.",
+                on_click=url.put,
+                kwargs={**parameters(run), **st.query_params, "run": ""},
+            )
