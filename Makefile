@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint comet
+.PHONY: run test lint bench comet
 
 run: .venv/.app
 	$(BIN)/glottoscope app
@@ -13,6 +13,9 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+bench: .venv/.dev
+	$(BIN)/python -m benchmarks $(ONLY)
 
 .venv/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

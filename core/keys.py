@@ -5,10 +5,12 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
+_JSON = json.JSONEncoder(sort_keys=True)
+
 
 def content_key(*parts: object) -> str:
     """128 bits, in hex, that change whenever any of the JSON-serialisable `parts` does."""
-    return bytes_key(json.dumps(parts, sort_keys=True).encode())
+    return bytes_key(_JSON.encode(parts).encode())
 
 
 def bytes_key(content: bytes) -> str:

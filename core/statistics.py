@@ -54,6 +54,8 @@ class Groups:
 
     def sums(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """(groups, columns), from `values` (sentences, columns)."""
+        if self.numbers == tuple(range(len(self))):
+            return np.asarray(values, float)
         sums = np.zeros((max(self.numbers) + 1, values.shape[1]))
         np.add.at(sums, np.array(self.numbers), values)
         return sums

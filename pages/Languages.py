@@ -6,9 +6,9 @@ from core.studies.comparison import Comparison
 from core.studies.comparison_request import ComparisonRequest
 from pages.ui import distances, glance_views, length_views, metric_views, url
 from pages.ui.choice import choose
-from pages.ui.engine import store
 from pages.ui.frame import page
 from pages.ui.opened_run import opened_run
+from pages.ui.stored import remembered
 from pages.ui.text import literal, show_notes, show_signature
 
 VIEWS = {"distance": "Tree distance", "metrics": "Other metrics", "glance": "At a glance"}
@@ -23,7 +23,7 @@ with page("Languages"):
 
     signature = None
     if view == "distance":
-        comparison = Comparison.read(request, store())
+        comparison = remembered(Comparison.read, request)
         hint = "It runs in the background, and the charts fill in as it goes."
         length_views.offer_comparison(comparison, request, subject, "Compare the languages", hint)
         if comparison.layers:

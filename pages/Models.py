@@ -7,9 +7,9 @@ from core.studies.comparison_request import ComparisonRequest
 from core.studies.model_comparison import ModelComparison
 from pages.ui import length_views, metric_views, model_views, url
 from pages.ui.choice import choose, model_box
-from pages.ui.engine import store
 from pages.ui.frame import page
 from pages.ui.opened_run import opened_run
+from pages.ui.stored import remembered
 from pages.ui.text import literal, show_notes, show_signature
 
 VIEWS = {
@@ -43,7 +43,7 @@ with page("Models"):
     elif view == "trees":
         signatures = model_views.trees(request, bar)
     else:
-        comparison = ModelComparison.read(request, store())
+        comparison = remembered(ModelComparison.read, request)
         hint = "It runs in the background, with one model in memory at a time."
         shown = comparison.within[0] if view == "beside" and comparison.within else comparison
         needed = shown if comparison.complete and not shown.complete else comparison

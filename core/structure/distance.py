@@ -66,8 +66,8 @@ def _laid_out(trees: list[ArrayLike], pool: Executor, threads: int) -> Layout:
             ends = np.linspace(0, len(trees), threads + 1, dtype=int)
             if all(list(pool.map(partial(kernel.fill_layout, heads, *layout), ends, ends[1:]))):
                 return layout
-    heads, starts = concatenate_trees(trees)  # takes tensors on a GPU, and says what is wrong
-    return Layout(starts, *kernel.lay_out(heads, starts))
+    checked, starts = concatenate_trees(trees)  # takes tensors on a GPU, and says what is wrong
+    return Layout(starts, *kernel.lay_out(checked, starts))
 
 
 def _checked_pairs(pairs: ArrayLike, trees: int) -> Longs:

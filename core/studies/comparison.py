@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
 from typing import Self
@@ -22,7 +22,7 @@ from ..store.structure import EQUAL_LENGTH, PAPER, UNRELATED
 from . import length_controls
 from .comparison_request import ComparisonRequest
 from .length_controls import FLOOR, VIEWS, LengthEffect
-from .pair_rows import groups, normalised, of_pair
+from .pair_rows import groups, normalised, of_pair, pair_means
 from .values import check_choice
 
 _LARGER = "greatest(tokens_a, tokens_b)"
@@ -97,8 +97,8 @@ class Comparison:
 
     @property
     def signature(self) -> str:
-        partial = "" if self.complete else f"|partial:{self.sentences}"
-        return f"{self._request.signature}|bootstrap:{RESAMPLES},seed={SEED}{partial}"
+        so_far = "" if self.complete else f"|partial:{self.sentences}"
+        return f"{self._request.signature}|bootstrap:{RESAMPLES},seed={SEED}{so_far}"
 
     def rows(self) -> pa.Table:
         """A row for each sentence, pair of languages and layer."""
@@ -110,22 +110,15 @@ class Comparison:
 
     def means(self, view: str = PAPER) -> pa.Table:
         """The mean normalised distance of each pair at each layer, without intervals."""
-        rows = _ROWS.format(more=f", {_FLOOR} AS floor", source="distances")
-        return query_tables(
-            f"""SELECT language_a, language_b, layer, count(*) AS sentences,
-                avg({"floor" if view == FLOOR else "ted_normalized"}) AS mean,
-                avg(tokens_a) AS tokens_a, avg(tokens_b) AS tokens_b,
-                avg({_LARGER} / least(tokens_a, tokens_b)) AS length_ratio
-            FROM ({rows}) GROUP BY ALL ORDER BY ALL""",
-            distances=self._view(view),
-        )
+        return self._once(("means", view), lambda: pair_means(self._view(view), view == FLOOR))
 
     def summary(self, pivot: str | None = None) -> pa.Table:
         """The mean of each pair at each layer with its 95% interval, from `low` to `high`.
 
         With a `pivot`, only that language's pairs, with it as `language_a`.
         """
-        return self._layer_means(self._distances, normalised, pivot)
+        make = partial(self._layer_means, self._distances, normalised, pivot)
+        return self._once(("summary", pivot), make)
 
     def controls(self, pivot: str | None = None, layer: int | None = None) -> pa.Table:
         """`summary` for each `view`, with the paper's distance less that view's as `difference`."""
@@ -168,6 +161,16 @@ class Comparison:
                 f"There is no layer {layer}: {self._request.model.label} has layers 0 to "
                 f"{self.layers[-1]}."
             )
+
+    def _once(self, name: object, make: Callable[[], pa.Table]) -> pa.Table:
+        """A page asks for the same tables at every layer."""
+        if name not in self._made:
+            self._made[name] = make()
+        return self._made[name]
+
+    @cached_property
+    def _made(self) -> dict[object, pa.Table]:
+        return {}
 
     def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
         if pivot is None:

@@ -1,0 +1,39 @@
+"""What a benchmark reports, and how it is timed."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+SHARED = Path(__file__).parents[2] / "shared"  # real trees and NTREX, if they are beside the clone
+Result = TypeVar("Result")
+
+
+class Figure(NamedTuple):
+    work: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+    def __str__(self) -> str:
+        verdict = {True: ": met", False: ": MISSED", None: ""}[self.met]
+        return f"| {self.work} | {self.measured} | {self.target}{verdict} |"
+
+
+class WrongResult(Exception):
+    """A fast answer that differs from the plain one is no figure."""
+
+
+def check(right: object, what: str) -> None:
+    if not right:
+        raise WrongResult(what)
+
+
+def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:
+    """The best of `repeats` times in seconds, and the result."""
+    times = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        result = work()
+        times.append(time.perf_counter() - started)
+    return min(times), result

@@ -1,0 +1,73 @@
+"""A layer step of the tree viewer, in Chromium, from the key press to the painted frame."""
+
+import os
+import shutil
+import socket
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+from core import compare_languages
+from core.models.presets import DEFAULT_MODEL
+
+from .figures import Figure, check
+
+_LANGUAGES = "en,de,ja"
+# A message posted from an animation frame arrives once that frame is painted.
+_STEP = """slider => new Promise(done => {
+    const started = performance.now();
+    slider.stepUp();
+    slider.dispatchEvent(new Event("input"));
+    const channel = new MessageChannel();
+    channel.port1.onmessage = () => done(performance.now() - started);
+    requestAnimationFrame(() => channel.port2.postMessage(null));
+})"""
+
+
+def in_browser() -> Iterator[Figure]:
+    path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
+    if path is None:
+        yield Figure("A layer step of the trees", "not measured: no Chromium", "50 ms")
+        return
+    with tempfile.TemporaryDirectory() as cache, sync_playwright() as playwright:
+        compare_languages(DEFAULT_MODEL, languages=_LANGUAGES, limit=1, device="cpu", cache=cache)
+        page = playwright.chromium.launch(executable_path=path).new_page()
+        with _dashboard(cache) as address:
+            page.goto(f"{address}/Trees?model={DEFAULT_MODEL}&languages={_LANGUAGES}&layer=0")
+            page.locator(".node").first.wait_for(timeout=120_000)
+            page.wait_for_timeout(2000)
+            times = []
+            for _ in range(20):
+                times.append(page.locator("input.slider").evaluate(_STEP))
+                page.wait_for_timeout(300)
+            check(page.locator("output.layer").inner_text() == "Layer 20", "a step was lost")
+            work = f"A layer step of three trees, {page.locator('.node').count()} tokens in all"
+    middle = statistics.median(times)
+    yield Figure(work, f"{middle:.0f} ms (at most {max(times):.0f})", "50 ms", middle < 50)
+
+
+@contextmanager
+def _dashboard(cache: str) -> Iterator[str]:
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = free.getsockname()
+    command = [sys.executable, "-c", "from core.cli import main; main()", "app", "--no-browser"]
+    command += ["--port", str(address[1]), "--cache", cache, "--device", "cpu"]
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    try:
+        while server.poll() is None and not _answers(address):
+            time.sleep(0.2)
+        yield "http://{}:{}".format(*address)
+    finally:
+        server.kill()
+        server.wait()
+
+
+def _answers(address: tuple[str, int]) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(address) == 0

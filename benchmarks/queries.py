@@ -1,0 +1,83 @@
+"""A heatmap and a curve, from the cache file to the chart's JSON, over five million distances."""
+
+import tempfile
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from core.charts import languages as charts
+from core.corpus import Corpus
+from core.models.identity import ModelRef
+from core.store import Store
+from core.store.schema import DISTANCES, TREES
+from core.studies.comparison import Comparison
+from core.studies.comparison_request import ComparisonRequest
+from core.studies.distance_units import DISTANCE_METHOD
+from core.studies.structure import StructureStudy
+
+from .figures import Figure, check, timed
+
+_LANGUAGES = ("en", "de", "ja", "zh", "id", "es", "gl", "af")
+_LAYERS, _TOKENS, _LAYER = 37, 42, 18
+
+
+def charts_from_store(sentences: int = 4827) -> Iterator[Figure]:
+    texts = {tag: [f"{tag} {n}" for n in range(sentences)] for tag in _LANGUAGES}
+    corpus = Corpus.from_columns("synthetic", texts)
+    model = ModelRef("synthetic", "0", "float32")
+    with tempfile.TemporaryDirectory() as folder:
+        store = Store(folder)
+        distances = _plant(StructureStudy(model, corpus), store)
+        for count in sorted({min(997, sentences), sentences}):
+            request = ComparisonRequest(StructureStudy(model, corpus.select(limit=count)))
+            expected = distances[:count, 0, _LAYER].mean() / _TOKENS
+            for name, draw in {"heatmap": _heatmap, "curve": _curve}.items():
+                seconds, mean = timed(partial(draw, request, store), 5)
+                check(np.isclose(mean, expected), f"the {name} shows another mean")
+                work = f"A {name} of {distances[:count].size:,} of {distances.size:,} distances"
+                yield Figure(work, f"{seconds * 1000:.0f} ms", "300 ms", seconds < 0.3)
+
+
+def _heatmap(request: ComparisonRequest, store: Store) -> float:
+    means = Comparison.read(request, store).means()
+    charts.heatmap(means, _LANGUAGES, _LAYER).to_json(validate=False)
+    return _first_pair(means)
+
+
+def _curve(request: ComparisonRequest, store: Store) -> float:
+    summary = Comparison.read(request, store).summary("en")
+    charts.layer_curves([summary], _LANGUAGES, [_LAYER])[0].to_json(validate=False)
+    return _first_pair(summary)
+
+
+def _first_pair(table: pa.Table) -> float:
+    rows = charts.at_layer(table, _LAYER).to_pylist()
+    return next(r["mean"] for r in rows if (r["language_a"], r["language_b"]) == _LANGUAGES[:2])
+
+
+def _plant(study: StructureStudy, store: Store) -> np.ndarray:
+    """Store random trees and distances of real size. Returns (sentences, pairs, layers)."""
+    generator, keys = np.random.default_rng(0), study.manifest["tree"]
+
+    def nested(*shape: int) -> tuple[np.ndarray, pa.Array]:
+        values = generator.integers(_TOKENS, size=shape, dtype=np.uint16)
+        lists = pa.array(values.ravel())
+        for size in reversed(shape[1:]):
+            lists = pa.FixedSizeListArray.from_arrays(lists, size)
+        return values, lists
+
+    ids = nested(len(keys), _TOKENS)[1]
+    same = {"size": _TOKENS, "unknown": 0, "layers": _LAYERS}
+    trees = {"tree": keys, "shape": keys, "token_ids": ids, "tokens": ids}
+    trees |= {"heads": nested(len(keys), _LAYERS, _TOKENS)[1]}
+    trees |= {name: pa.repeat(value, len(keys)) for name, value in same.items()}
+
+    shapes = np.array(keys.to_pylist()).reshape(-1, len(_LANGUAGES))
+    pairs = np.sort(shapes[:, np.transpose(np.triu_indices(len(_LANGUAGES), 1))]).reshape(-1, 2)
+    values, ted = nested(len(pairs), _LAYERS)
+    rows = {"shape_a": pairs[:, 0].tolist(), "shape_b": pairs[:, 1].tolist(), "ted": ted}
+    rows["method"] = pa.repeat(DISTANCE_METHOD, len(pairs))
+    store.add({TREES: [pa.table(trees)], DISTANCES: [pa.table(rows)]})
+    return values.reshape(len(shapes), -1, _LAYERS)
