@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -22,7 +23,7 @@ class Tokenized:
     """One sentence as the model reads it."""
 
     ids: list[int]
-    labels: list[str]
+    labels: Sequence[str]
     added: list[bool]  # the special tokens that the tokenizer put around the text
     unknown: int  # how many tokens stand for text that the vocabulary lacks
     spans: Sequence[tuple[int, int]] = ()  # in the text, where the tokenizer gives them
@@ -57,9 +58,11 @@ class Tokenizer:
         return self._encode([text], add_special_tokens=special)["input_ids"][0]
 
     def tokenize(self, text: str, *, special: bool = True) -> Tokenized:
-        return self.tokenize_all([text], special=special)[0]
+        [tokens] = self.tokenize_all([text], special=special)
+        return replace(tokens, labels=list(tokens.labels))
 
     def tokenize_all(self, texts: Sequence[str], *, special: bool = True) -> list[Tokenized]:
+        """Their labels are made when first read, which a caller can do while a GPU works."""
         has_offsets, unknown_id = self.backend.is_fast, self.backend.unk_token_id
         batch = self._encode(
             texts,
@@ -71,10 +74,9 @@ class Tokenizer:
         for row, (text, ids) in enumerate(zip(texts, batch["input_ids"], strict=True)):
             added = list(map(bool, batch["special_tokens_mask"][row]))
             unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
-            pieces = self.backend.convert_ids_to_tokens(ids)
+            pieces = batch.tokens(row) if has_offsets else self.backend.convert_ids_to_tokens(ids)
             spans = batch["offset_mapping"][row] if has_offsets else []
-            known = {p: span for p, span in enumerate(spans) if not added[p] and not unknown[p]}
-            labels = _label_by_offsets(text, pieces, known)
+            labels = _Labels(text, pieces, spans, added, unknown)
             found.append(Tokenized(ids, labels, added, sum(unknown), spans))
         return found
 
@@ -127,6 +129,26 @@ class Tokenizer:
     def _encode(self, texts: Sequence[str], **options: bool) -> Any:
         # Say no to both: a tokenizer file can turn either on.
         return self.backend(list(texts), truncation=False, padding=False, verbose=False, **options)
+
+
+@dataclass(frozen=True)
+class _Labels(Sequence[str]):
+    text: str
+    pieces: list[str]
+    spans: Sequence[tuple[int, int]]
+    added: list[bool]
+    unknown: list[bool]
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    def __getitem__(self, position: Any) -> Any:
+        return self._made[position]
+
+    @cached_property
+    def _made(self) -> list[str]:
+        known = {p: s for p, s in enumerate(self.spans) if not self.added[p] | self.unknown[p]}
+        return _label_by_offsets(self.text, self.pieces, known)
 
 
 def _label_by_offsets(text: str, pieces: list[str], spans: dict[int, tuple[int, int]]) -> list[str]:

@@ -61,10 +61,14 @@ class TreeUnit:
         return {table: pa.concat_tables([part[table] for part in parts]) for table in parts[0]}
 
     def _pass(self, model: "LoadedModel", batch: Sequence[TreeItem]) -> Rows:
-        (heads, finite, *means), losses = self._read(model, batch)
+        from ..models.residual import fetched
+
+        layers, losses = self._read(model, batch)
+        tokens = _token_columns(batch)  # while a GPU is still at work on the pass
+        heads, finite, *means = map(fetched, zip(*layers, strict=True))
         refuse_non_finite(self.model, finite, [item.name for item in batch])
         keys = [item.key for item in batch]
-        rows = {TREES: _tree_rows(batch, heads)}
+        rows = {TREES: pa.table({"tree": keys, **tokens, **_head_columns(batch, heads)})}
         if self.means:
             values = [list(state) for state in means[0].swapaxes(0, 1)]
             rows[STATES] = pa.table({"state": list(map(mean_key, keys)), "values": values})
@@ -75,14 +79,13 @@ class TreeUnit:
 
     def _read(
         self, model: "LoadedModel", batch: Sequence[TreeItem]
-    ) -> tuple[list[np.ndarray], list[float | None]]:
-        """Arrays (layers, batch, ...) of heads, finiteness and any means; and any losses."""
+    ) -> tuple[list[list["Tensor"]], list[float | None]]:
+        """For each layer its heads, finiteness and any means; and any losses."""
         import torch
         from torch.nn.functional import embedding  # the quickest way to pick whole rows
 
         from ..models.likelihood import sentence_losses
         from ..models.passages import read_passages
-        from ..models.residual import fetched
         from ..structure.trees import heads_and_finiteness
 
         passages = [item.passage for item in batch]
@@ -106,7 +109,7 @@ class TreeUnit:
                 losses.extend(sentence_losses(model, states, [p.tokens.ids for p in passages]))
 
         layers = read_passages(model, passages, summarise, [item.edit for item in batch], finish)
-        return [fetched(part) for part in zip(*layers, strict=True)], losses
+        return layers, losses
 
 
 def mean_key(tree: str) -> str:
@@ -114,23 +117,25 @@ def mean_key(tree: str) -> str:
     return content_key("mean", MEAN_METHOD, tree)
 
 
-def _tree_rows(batch: Sequence[TreeItem], padded: NDArray[np.int64]) -> pa.Table:
-    """padded: (layers, batch, tokens). The GPU waits meanwhile, so no Python runs per layer."""
-    passages, layers = [item.passage for item in batch], len(padded)
-    sizes = np.array([len(passage.own) for passage in passages], np.int32)
-    heads = [padded[:, row, :size].astype("<u2") for row, size in enumerate(sizes)]
-    starts = np.append(0, sizes.repeat(layers).cumsum())
-    trees = pa.ListArray.from_arrays(starts, np.concatenate(heads, axis=None))
+def _token_columns(batch: Sequence[TreeItem]) -> dict[str, pa.Array]:
+    passages = [item.passage for item in batch]
     ids = [[p.tokens.ids[node] for node in p.own] for p in passages]
-    return pa.table(
-        {
-            "tree": [item.key for item in batch],
-            "shape": [bytes_key(str(own.shape).encode() + own.tobytes()) for own in heads],
-            "size": sizes,
-            "unknown": np.array([p.tokens.unknown for p in passages], np.int32),
-            "layers": np.full(len(batch), layers, np.int32),
-            "token_ids": pa.array(ids, pa.list_(pa.int32())),
-            "tokens": [[p.tokens.labels[node] for node in p.own] for p in passages],
-            "heads": pa.ListArray.from_arrays(layers * np.arange(len(batch) + 1), trees),
-        }
-    )
+    return {
+        "size": pa.array(map(len, ids), pa.int32()),
+        "unknown": pa.array([p.tokens.unknown for p in passages], pa.int32()),
+        "token_ids": pa.array(ids, pa.list_(pa.int32())),
+        "tokens": pa.array([[p.tokens.labels[node] for node in p.own] for p in passages]),
+    }
+
+
+def _head_columns(batch: Sequence[TreeItem], padded: NDArray[np.int64]) -> dict[str, pa.Array]:
+    """padded: (layers, batch, tokens). A GPU waits meanwhile, so no Python runs per layer."""
+    layers, sizes = len(padded), [len(item.passage.own) for item in batch]
+    heads = [padded[:, row, :size].astype("<u2") for row, size in enumerate(sizes)]
+    starts = np.append(0, np.repeat(sizes, layers).cumsum())
+    trees = pa.ListArray.from_arrays(starts, np.concatenate(heads, axis=None))
+    return {
+        "shape": pa.array([bytes_key(str(own.shape).encode() + own.tobytes()) for own in heads]),
+        "layers": pa.array([layers] * len(batch), pa.int32()),
+        "heads": pa.ListArray.from_arrays(layers * np.arange(len(batch) + 1), trees),
+    }
