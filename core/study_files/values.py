@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..cli.options import Listed
+from ..corpus.sources import is_name
 from ..errors import GlottoscopeError
 from .entries import is_output
 
@@ -52,7 +53,7 @@ def located(option: click.Option, value: Any, folder: Path) -> Any:
             f"{name!r} is in the current folder, but a study file's paths start from its own, "
             f"{folder}."
         )
-    is_path = option.name in ("corpus", "axis_corpus") and {*name} & {*"./\\"}
+    is_path = option.name in ("corpus", "axis_corpus") and not is_name(name)
     return str(path) if is_path else name
 
 
