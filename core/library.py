@@ -196,6 +196,8 @@ def language_geometry(
 def run_study(
     study: PathLike,
     *,
+    scheduler: str | None = None,
+    workers: int | None = None,
     device: str = "auto",
     cache: PathLike | None = None,
     comet_python: str | None = None,
@@ -212,7 +214,7 @@ def run_study(
     from .study_files.running import prepare
 
     entries, results = read_study(study, replaced), []
-    with open_engine(cache=cache, device=device) as engine:
+    with open_engine(cache, device, scheduler, workers) as engine:
         for task in prepare(entries, engine, comet_python):
             results.append(engine.run(task.analysis, on_progress))
             task.write(results[-1])

@@ -34,6 +34,7 @@ Row = dict[str, Any]
 @options.layer
 @options.out
 @options.file("--summary", "Write each pair's mean and 95% interval at every layer.")
+@options.cluster
 @runs_task
 def compare(
     engine: "Engine", layer: int | None, out: Path | None, summary: Path | None, **settings: Any

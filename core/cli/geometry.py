@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 @options.file("--summary", "Write the curves' means and intervals, for all four measures.")
 @options.file("--probes-out", "Write the probes' accuracy by language and layer.")
 @options.file("--axes-out", "Write the axes as .safetensors.")
+@options.cluster
 @runs_task
 def geometry(
     engine: "Engine",

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 @click.option("--pivot", metavar="LANGUAGE", help="Print its pairs.  [default: English]")
 @options.out
 @options.file("--summary", "Write each metric's figures and 95% intervals, for all pairs.")
+@options.cluster
 @runs_task
 def metrics(
     engine: "Engine",

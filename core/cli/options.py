@@ -83,6 +83,15 @@ cache = click.option(
 device = click.option(
     "--device", default="auto", show_default=True, help="auto, cpu, mps, cuda or cuda:N."
 )
+cluster = _together(
+    click.option("--scheduler", metavar="tcp://HOST:PORT", help="Compute on this Dask cluster."),
+    click.option(
+        "--workers",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Compute in N processes on this machine, with a GPU for each if it has any.",
+    ),
+)
 layer = click.option(
     "--layer", type=click.IntRange(0), metavar="K", help="The layer to print.  [default: middle]"
 )

@@ -28,6 +28,7 @@ def _hidden(option: click.Option) -> click.Option:
     help="Show what is stored, what is missing and the memory needed. No weights are loaded.",
 )
 @click.option("--show", is_flag=True, help="Print the study file, to copy and change.")
+@options.cluster
 @options.comet_python
 @options.device
 @options.cache

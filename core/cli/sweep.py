@@ -58,6 +58,7 @@ if TYPE_CHECKING:
 @options.file(
     "--summary", "Write each dose's means and intervals, also for the good and bad groups."
 )
+@options.cluster
 @runs_task
 def sweep(
     engine: "Engine",
@@ -86,8 +87,8 @@ def _write_summary(results: "Sweep", path: Path) -> None:
 
 
 def _report(results: "Sweep") -> str:
-    parts = [_doses(results), _trends(results), _asymmetry(results), results.signature]
-    return "\n\n".join(filter(None, parts))
+    parts = [_doses(results), _trends(results), _asymmetry(results), _repeats(results)]
+    return "\n\n".join(filter(None, [*parts, results.signature]))
 
 
 def _pair(row: dict[str, Any]) -> str:
@@ -158,3 +159,19 @@ def _asymmetry(results: "Sweep") -> str:
     ]
     header = ["pair", "alpha", "forward", "reversed", "difference", "95% interval", "p (Holm)", "N"]
     return f"Forward minus reversed\n\n{aligned([header, *lines])}" if lines else ""
+
+
+def _repeats(results: "Sweep") -> str:
+    digits = f"+{results.digits}"
+    lines = [
+        [
+            row["target"],
+            f"{row['changed']:.1%}",
+            f"{row['delta']:{digits}}",
+            interval(row, digits),
+            str(row["sentences"]),
+        ]
+        for row in results.repeated_baseline().to_pylist()
+    ]
+    header = ["target", "outputs changed", "change in score", "95% interval", "N"]
+    return f"The baseline again, in other batches\n\n{aligned([header, *lines])}" if lines else ""

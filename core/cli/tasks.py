@@ -1,7 +1,7 @@
 """An analysis command in two steps, so that a study file can check all before any runs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from ..studies.engine import Analysis, Engine, PathLike
 
 # Options that say where the work is done and kept, not what it is.
-PLACES = ("cache", "device")
+PLACES = ("cache", "device", "scheduler", "workers")
 
 
 class Output(NamedTuple):
@@ -52,12 +52,23 @@ def check_outputs(tasks: Sequence[Task]) -> None:
 
 
 @contextmanager
-def open_engine(cache: "PathLike | None" = None, device: str = "auto") -> Iterator["Engine"]:
+def open_engine(
+    cache: "PathLike | None" = None,
+    device: str = "auto",
+    scheduler: str | None = None,
+    workers: int | None = None,
+) -> Iterator["Engine"]:
     from ..models.host import ModelHost
     from ..store import Store
     from ..studies.engine import Engine
 
-    yield Engine(Store(cache), ModelHost(device))
+    with ExitStack() as stack:
+        cluster, host = None, ModelHost(device)
+        if scheduler is not None or workers is not None:
+            from ..studies.cluster import open_cluster
+
+            cluster, host = stack.enter_context(open_cluster(scheduler, workers, device))
+        yield Engine(Store(cache), host, cluster)
 
 
 def runs_task(prepare: Callable[..., Task]) -> Callable[..., None]:
@@ -65,7 +76,8 @@ def runs_task(prepare: Callable[..., Task]) -> Callable[..., None]:
 
     @wraps(prepare)
     def command(**options: Any) -> None:
-        with open_engine(**{name: options.pop(name) for name in PLACES}) as engine:
+        places = {name: options.pop(name) for name in PLACES if name in options}
+        with open_engine(**places) as engine:
             task = prepare(engine, **options)
             check_outputs([task])
             with progress_bars() as show:

@@ -37,6 +37,10 @@ class ModelHost:
         model = self._model
         return model is not None and model.ref == ref
 
+    def precision(self, dtype: str) -> str:
+        """A host that plans for other machines answers "auto" with their precision."""
+        return dtype
+
     def batch_tokens(self) -> int:
         return _CPU_BATCH_TOKENS if resolve_device(self.device) == "cpu" else _GPU_BATCH_TOKENS
 

@@ -45,6 +45,7 @@ class Engine:
     _corpora: dict[tuple[PathLike, str, str], Corpus] = field(default_factory=dict)
 
     def model(self, name: PathLike, dtype: str) -> ModelRef:
+        dtype = self.host.precision(dtype)
         if (name, dtype) not in self._models:
             self._models[name, dtype] = choose_model(name, dtype, self.host.device, self.store)
         return self._models[name, dtype]
