@@ -6,8 +6,8 @@ from typing import cast
 import streamlit as st
 
 from core.geometry.projections import FAMILIES
-from core.studies.geometry_request import GeometryRequest, GeometrySettings
-from pages.ui import geometry_views, url
+from core.studies.geometry_request import GeometryRequest
+from pages.ui import geometry_views
 from pages.ui import settings_form as form
 from pages.ui.choice import choose
 from pages.ui.engine import store

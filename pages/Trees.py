@@ -19,7 +19,9 @@ SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
 with page("Trees"):
     choice = opened_run("Trees") or choose()
     controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
-    source = "corpus" if is_read_only() else url.segments(controls, "Sentences from", "source", SOURCES)
+    source = (
+        "corpus" if is_read_only() else url.segments(controls, "Sentences from", "source", SOURCES)
+    )
     if source == "files":
         if opened := sources.opened_files():
             colours = language_colours(list(opened))

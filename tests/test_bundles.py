@@ -2,15 +2,23 @@
 
 import json
 import zipfile
+from dataclasses import replace
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pytest
 
-from core import export_runs, import_runs, open_run, stored_runs
+from core import (
+    Corpus,
+    ablation_sweep,
+    compare_languages,
+    export_runs,
+    import_runs,
+    open_run,
+    stored_runs,
+)
 from core.store import Store
 from core.store.bundles import BUNDLE_FORMAT, read_bundle, write_bundle
-from core.store.schema import GENERATIONS, RUN_CORPORA, RUNS, TREES
+from core.store.schema import RUN_CORPORA, RUNS, TREES
 
 from .lab import DATA, contents
 
@@ -58,16 +66,23 @@ def test_chosen_runs_go_alone_and_twice_is_once(lab, store, tmp_path, glottoscop
     assert open_run(key).rows() == lab.rows["sweep"]
 
 
-def test_a_sweep_takes_its_repeated_baselines_along(lab, store, tmp_path):
-    lab.copy_to(store)
-    repeats = store.query(
-        """SELECT generations.* REPLACE ('repeat' AS edit) FROM generations
-        SEMI JOIN sweep_sources USING (prompt) WHERE edit = 'none'"""
+def test_a_sweep_takes_its_repeated_baselines_along(llama, axis_corpus, tmp_path):
+    quick = {"layers": [2], "alphas": [0.5], "limit": 2, "max_new_tokens": 2, "scorer": "chrf"}
+    sweep = ablation_sweep(llama, "es/es", axis_corpus=axis_corpus, dtype="bfloat16", **quick)
+    [run] = export_runs(tmp_path / "b.zip")
+    import_runs(tmp_path / "b.zip", cache=tmp_path)
+    repeats = open_run(run.key, cache=tmp_path).repeated_baseline()
+    assert repeats == sweep.repeated_baseline() and repeats["sentences"].to_pylist() == [2]
+
+
+def test_text_that_may_not_be_shared_is_warned_of_at_both_ends(llama, tmp_path, glottoscope):
+    terms = "Its terms forbid passing it on."
+    corpus = replace(
+        Corpus.from_columns("gated", {"en": ["Rain."], "de": ["Regen."]}), restriction=terms
     )
-    store.add({GENERATIONS: [repeats]})
-    export_runs(tmp_path / "b.zip", [lab.keys["sweep"]])
-    exported = read_bundle(tmp_path / "b.zip", "")[GENERATIONS]
-    assert len(exported.filter(pc.field("edit") == "repeat")) == len(repeats) == 2
+    compare_languages(llama, corpus)
+    for command in ("export", "import"):
+        assert f"sentences of gated. {terms}" in glottoscope(command, tmp_path / "b.zip").stderr
 
 
 def test_a_bundle_that_was_unpacked_and_zipped_again_is_the_same(tmp_path):

@@ -20,7 +20,7 @@ from core.studies.comparison_request import ComparisonRequest
 from core.studies.model_choice import choose_model
 from core.studies.run_listing import run_key, run_requests
 from core.studies.runner import run, steps
-from core.studies.runs import resumed
+from core.studies.runs import ready, resumed
 from core.studies.stored_run import read_runs
 from core.studies.structure import StructureStudy
 
@@ -72,7 +72,7 @@ def test_a_run_is_running_then_interrupted_then_resumed(ref, llama, store, host,
             delete_runs([read_runs(store)[0].key])
     [stopped] = stored_runs()
     assert stopped.state == "interrupted"
-    run(resumed(stopped.run, store), store, host)
+    run(resumed(ready(stopped.run, store), store), store, host)
     [done] = stored_runs()
     assert (done.key, done.state) == (stopped.key, "finished") and done.size > stopped.size
     unbroken = compare_languages(llama, languages="en,de", limit=10, controls=True, cache=tmp_path)
@@ -100,7 +100,7 @@ def test_a_run_is_not_resumed_with_other_weights(llama, store, host, tmp_path):
         pass
     tiny.save("llama", folder, seed=1)
     with pytest.raises(GlottoscopeError, match="have changed"):
-        run(resumed(read_runs(store)[0], store), store, type(host)("cpu"))
+        run(resumed(ready(read_runs(store)[0], store), store), store, type(host)("cpu"))
 
 
 def test_deleting_spares_what_other_runs_use_and_nothing_else(lab, store):

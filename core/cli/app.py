@@ -21,7 +21,12 @@ from . import options
 @options.device
 @options.cache
 def app(
-    port: int | None, browser: bool, read_only: bool, comet_python: str | None, device: str, cache: Path | None
+    port: int | None,
+    browser: bool,
+    read_only: bool,
+    comet_python: str | None,
+    device: str,
+    cache: Path | None,
 ) -> None:
     """Start the dashboard, on this machine only."""
     from streamlit.web.cli import main as streamlit

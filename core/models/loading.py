@@ -132,6 +132,7 @@ def refuse_missing(ref: ModelRef, needed: Sequence[str]) -> None:
 @contextmanager
 def _loading(ref: ModelRef) -> Iterator[dict[str, Any]]:
     """Give the arguments that pin `from_pretrained` to `ref`, and explain what goes wrong."""
+    refuse_if_read_only("load models")
     if ref.has_own_code and not ref.trusted:
         raise ModelError(_NEEDS_TRUST.format(ref.label))
     source = {"pretrained_model_name_or_path": ref.name, "trust_remote_code": ref.trusted}

@@ -94,7 +94,7 @@ def sharing_warnings(kept: Iterable[Kept]) -> list[str]:
 
 
 def _sharing_warning(corpus: Corpus) -> str:
-    terms = getattr(corpus, "restriction", "") or "Check that you may share them."
+    terms = corpus.restriction or "Check that you may share them."
     return f"It holds sentences of {corpus.name}. {terms}"
 
 

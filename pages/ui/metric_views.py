@@ -13,6 +13,7 @@ from core.charts import languages as charts
 from core.corpus import language_name
 from core.models import prompts
 from core.models.identity import ModelRef
+from core.read_only import is_read_only
 from core.structure.sentence_trees import matching_layers
 from core.studies.comparison import Comparison
 from core.studies.comparison_request import ComparisonRequest
@@ -26,6 +27,7 @@ from .engine import store
 from .figures import downloads, layer_slider, pivot_box, resampled, sample_size, side_by_side
 from .frame import open_page
 from .model_views import short_names
+from .opened_run import OpenedRun
 from .progress import offer
 from .sentence_list import Entry, sentence_list
 from .settings_form import generation_controls, model_facts
@@ -42,6 +44,23 @@ def measured(
     choice: Choice, models: Sequence[ModelRef], subject: str, bar: DeltaGenerator
 ) -> list[Metrics]:
     """What is stored for each model, below an offer to measure the rest."""
+    requests = choice.metrics_requests(models) if isinstance(choice, OpenedRun) else []
+    if not requests and is_read_only():
+        st.info("No other metrics are stored for this run.", icon=":material/lock:")
+        return []
+    requests = requests or _asked_for(choice, models, bar)
+    found = [Metrics.read(request, store()) for request in requests]
+    with st.container():
+        if not all(metrics.complete for metrics in found):
+            hint = "One pass for each sentence gives its trees, perplexity and mean states."
+            offer(InTurn(requests), subject, "Measure the other metrics", hint)
+        show_warnings([note for request in requests for note in request.structure.notes(store())])
+    return found
+
+
+def _asked_for(
+    choice: Choice, models: Sequence[ModelRef], bar: DeltaGenerator
+) -> list[MetricsRequest]:
     facts = [model_facts(model) for model in models]
     named = url.names("metrics", _QUICK)
     kinds = [kind for kind in KINDS if kind in named or kind not in _OPTIONAL]
@@ -52,17 +71,10 @@ def measured(
         ours = prompts.INTO_ENGLISH_PROMPTS
         values = generation_controls(models[0], facts[0], ours, "english_prompt")
     settings = MetricsSettings(metrics=kinds, **values)
-    requests = [
+    return [
         MetricsRequest(choice.structure(model), own, choice.whole, settings)
         for model, own in zip(models, facts, strict=True)
     ]
-    found = [Metrics.read(request, store()) for request in requests]
-    with st.container():
-        if not all(metrics.complete for metrics in found):
-            hint = "One pass for each sentence gives its trees, perplexity and mean states."
-            offer(InTurn(requests), subject, "Measure the other metrics", hint)
-        show_warnings([note for request in requests for note in request.structure.notes(store())])
-    return found
 
 
 def controls(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> tuple[str, int]:
@@ -203,3 +215,10 @@ def _sentences(metrics: Metrics, pivot: str, layer: int) -> None:
     if clicked is not None:
         shown = [tag for tag in (other, language) if tag in metrics.languages]
         open_page("Trees", sentence=clicked, show=shown, layer=layer)
+
+
+def show_without_trees(metrics: Metrics, bar: DeltaGenerator) -> None:
+    """For a run of only translation or typology, which makes no forward pass for trees."""
+    with bar:
+        downloads(_tables(metrics))
+    _table(metrics, "By language")

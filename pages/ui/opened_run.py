@@ -1,5 +1,6 @@
 """A stored run in place of the sidebar's choice. It needs no model, scorer or corpus file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
@@ -36,13 +37,16 @@ class OpenedRun(Choice):
     def request(self) -> RunRequest:
         return resumed(self.run, store(), comet_python(), self.kept)
 
-    def metrics_request(self, model: ModelRef) -> MetricsRequest | None:
-        """That of this run or else of another, for `model` and the same sentences."""
-        sentences = self.structure(model).signature.partition("|")[2]  # without our version
-        for run in [self.run, *read_runs(store())]:
-            if run.kind == "metrics" and f"|{sentences}|" in run.signature:
-                return cast(MetricsRequest, _ready(run).request(store()))
-        return None
+    def metrics_requests(self, models: Sequence[ModelRef]) -> list[MetricsRequest]:
+        """For each model, this run's or another's on the same sentences. Empty unless all have."""
+        runs = [run for run in [self.run, *read_runs(store())] if run.kind == "metrics"]
+        requests = []
+        for model in models:
+            wanted = self.structure(model).signature.partition("|")[2]  # without our version
+            if not (found := [run for run in runs if f"|{wanted}|" in run.signature]):
+                return []
+            requests.append(cast(MetricsRequest, _ready(found[0]).request(store())))
+        return requests
 
 
 def opened_run(page: str) -> OpenedRun | None:

@@ -74,7 +74,9 @@ def _follow(job: Job, stages_drawn: int | None, card: str = "") -> None:
         if not own:
             st.caption(literal(job.label))
         st.progress(progress.fraction, " · ".join(parts))
-        st.button("Cancel", key=f"cancel-{job.key}-{card}", on_click=job.cancel, disabled=job.cancelling)
+        st.button(
+            "Cancel", key=f"cancel-{job.key}-{card}", on_click=job.cancel, disabled=job.cancelling
+        )
 
 
 def _duration(seconds: float) -> str:

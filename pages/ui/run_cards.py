@@ -1,7 +1,6 @@
 """The Runs page's list: each run with its state, and what can be done with it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
