@@ -27,6 +27,9 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except GlottoscopeError as error:
             raise click.ClickException(str(error)) from error
+        except KeyboardInterrupt:
+            click.echo("\nStopped. What was finished is stored: run again to go on.", err=True)
+            ctx.exit(1)
 
 
 class _Notes(logging.Handler):

@@ -11,7 +11,7 @@ from ..keys import content_key
 def remember(folder: Path, question: object, answer: Callable[[], str]) -> str:
     """The answer noted for `question`, working it out the first time."""
     note = folder / content_key(question)
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, UnicodeError):
         if noted := note.read_text():
             return noted
     value = answer()

@@ -1,6 +1,7 @@
 """Sentences' pooled states: a file each, in a folder with a size cap that may be deleted."""
 
 import contextlib
+import io
 import os
 import uuid
 from collections.abc import Iterable, Sequence
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import StoreError
+from .failures import explain
 
 CAP_VARIABLE = "GLOTTOSCOPE_STATES_GB"
 _DEFAULT_GB = 32  # the thesis's size takes 16
@@ -31,15 +33,19 @@ class StateCache:
 
     def add(self, states: Iterable[tuple[str, NDArray[np.float32]]]) -> None:
         """Keep each (layers, hidden); over the cap, drop the least recently used."""
+        draft = self._path(f"draft-{uuid.uuid4().hex}")
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             for key, state in states:
-                draft = self._path(f"draft-{uuid.uuid4().hex}")
-                np.save(draft, state, allow_pickle=False)
+                # Through memory, as numpy does not say why a write to a file fell short.
+                np.save(content := io.BytesIO(), state, allow_pickle=False)
+                draft.write_bytes(content.getbuffer())
                 draft.replace(self._path(key))
             self._trim()
         except OSError as error:
-            raise StoreError(f"Cannot write to {self.folder}: {error.strerror}.") from error
+            with contextlib.suppress(OSError):
+                draft.unlink()
+            raise explain(error, self.folder) or error from error
 
     def read(self, keys: Sequence[str], layer: int | slice = slice(None)) -> NDArray[np.float32]:
         """(keys, layers, hidden), or (keys, hidden) for one layer, of which alone is read."""

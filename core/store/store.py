@@ -17,6 +17,7 @@ from filelock import FileLock, Timeout
 
 from ..errors import StoreError
 from ..read_only import refuse_if_read_only
+from .failures import explain
 from .schema import FORMAT_VERSION, STATES, Table, migrate, read_version
 from .states import StateCache
 
@@ -92,23 +93,36 @@ class Store:
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             with FileLock(self.folder / "glottoscope.lock", timeout=_LOCK_SECONDS):
+                if not self.path.exists():
+                    self._create()
                 # Look before writing, so that a file that is not ours is left as it is.
-                version = 0
-                if self.path.exists():
-                    with duckdb.connect(self.path, read_only=True, config=_CONFIG) as connection:
-                        version = read_version(connection, self.path)
-                        if version == FORMAT_VERSION and not write:
-                            yield connection
-                            return
-                with duckdb.connect(self.path, config=_CONFIG) as connection:
+                with _connect(self.path, read_only=True) as connection:
+                    version = read_version(connection, self.path)
+                    if version == FORMAT_VERSION and not write:
+                        yield connection
+                        return
+                with _connect(self.path) as connection:
                     if version < FORMAT_VERSION:
                         migrate(connection, version)
                     yield connection
         except Timeout as error:
-            raise StoreError(f"Another Glottoscope has kept {self.path} locked.") from error
-        except (OSError, duckdb.OperationalError, duckdb.FatalException) as error:
-            reason = str(error).partition("\n")[0]
-            raise StoreError(f"Cannot use the cache {self.path}: {reason}") from error
+            raise StoreError(
+                f"Another Glottoscope has kept {self.path} locked for {_LOCK_SECONDS} s. If it is "
+                f"suspended, let it go on or end it; then run again."
+            ) from error
+        except (OSError, duckdb.Error) as error:
+            if explained := explain(error, self.path):
+                raise explained from error
+            raise
+
+    def _create(self) -> None:
+        """Under another name first: half a header, after a kill or a full disk, never opens."""
+        draft = self.path.with_suffix(".draft")
+        draft.unlink(missing_ok=True)
+        duckdb.connect(draft, config=_CONFIG).close()
+        # The log of a file that was removed would be replayed into this one.
+        self.path.with_suffix(".duckdb.wal").unlink(missing_ok=True)
+        draft.replace(self.path)
 
 
 class Transaction:
@@ -132,8 +146,23 @@ class Transaction:
 
 def query_tables(sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
     """Run `sql` over `tables` alone, without holding the cache's lock."""
-    with duckdb.connect(config=_CONFIG) as connection:
+    with _connect(":memory:") as connection:
         return _run(connection, sql, parameters, tables)
+
+
+@contextmanager
+def _connect(path: Path | str, *, read_only: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    try:
+        with duckdb.connect(path, read_only=read_only, config=_CONFIG) as connection:
+            try:
+                yield connection
+            except BaseException:
+                connection.interrupt()  # or closing would wait for the query's threads
+                raise
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":  # what DuckDB makes of Ctrl-C
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _run(
