@@ -104,3 +104,10 @@ def test_text_stays_text_in_a_spreadsheet(tmp_path):
         header, *cells = csv.reader(file)
     assert header == ['te"xt', "number"]
     assert cells == [[text, "-1"] for text in ("'=1+1", "'@x", "'-dash", texts[3])]
+
+
+def test_names_and_categories_stay_text_in_a_spreadsheet(tmp_path):
+    texts = pa.array(["+1", " =1+1", " -x"])
+    write_rows(pa.table({"=name": texts.dictionary_encode()}), tmp_path / "rows.csv")
+    with (tmp_path / "rows.csv").open(newline="") as file:
+        assert [cell for [cell] in csv.reader(file)] == ["'=name", "'+1", "' =1+1", " -x"]

@@ -1,6 +1,7 @@
 """Rows as .csv, .parquet or .jsonl."""
 
 import os
+import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,6 +15,8 @@ from ..errors import GlottoscopeError
 from .store import query_tables
 
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
+# A spreadsheet would run a cell that starts so, some once trimmed. An apostrophe keeps it text.
+_FORMULA = r"^(?:[\t\r]|\s*=|[+\-@])"
 
 
 def check_destination(
@@ -70,8 +73,14 @@ def signed_table(rows: list[dict[str, Any]], signature: str) -> pa.Table:
 
 
 def _column(field: pa.Field, *, spreadsheet: bool) -> str:
-    name = '"' + field.name.replace('"', '""') + '"'
-    if spreadsheet and field.type in (pa.string(), pa.large_string()):
-        # A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text.
-        return rf"regexp_replace({name}, '^[=+\-@\t\r]', '''\0') AS {name}"
-    return name
+    name = value = _quoted(field.name)
+    if not spreadsheet:
+        return name
+    kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
+    if kind in (pa.string(), pa.large_string(), pa.string_view()):
+        value = rf"regexp_replace({name}, '{_FORMULA}', '''\0')"
+    return value + " AS " + _quoted(re.sub(_FORMULA, r"'\g<0>", field.name))
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
