@@ -9,12 +9,14 @@ from functools import cached_property
 from itertools import chain
 from typing import Any
 
-from ..errors import ModelError
+from ..errors import CorpusError, ModelError
 
 # Some chat templates, such as Apertus's, write today's date, which would change results daily.
 CHAT_DATE = date(2026, 1, 1)
 _TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 _AT_ONCE = 1024
+# Far beyond the limit on tokens. A whole book in one cell would take a minute to tokenize.
+MAX_CHARACTERS = 100_000
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -127,6 +129,11 @@ class Tokenizer:
         )
 
     def _encode(self, texts: Sequence[str], **options: bool) -> Any:
+        if len(longest := max(texts, key=len)) > MAX_CHARACTERS:
+            raise CorpusError(
+                f"There are {len(longest):,} characters in the text {longest[:40] + '…'!r}, and "
+                f"the limit is {MAX_CHARACTERS:,}. Split it into sentences, or remove it."
+            )
         # Say no to both: a tokenizer file can turn either on.
         return self.backend(list(texts), truncation=False, padding=False, verbose=False, **options)
 

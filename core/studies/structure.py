@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ..corpus import Corpus
 from ..errors import CorpusError
@@ -174,6 +175,9 @@ class StructureStudy:
 
     def _checked_lengths(self, rows: pa.Table, host: ModelHost) -> list[int]:
         tokenizer = host.tokenizer(self.model)
+        # The longest first, as a large corpus takes minutes to tokenize.
+        [longest] = rows.take([pc.binary_length(rows["text"]).to_numpy().argmax()]).to_pylist()
+        refuse_too_long(tokenizer, len(tokenizer.ids(longest["text"])), _name(longest))
         empty, *lengths = tokenizer.count(["", *rows["text"].to_pylist()])
         for row, length in zip(rows.to_pylist(), lengths, strict=True):
             refuse_too_long(tokenizer, length, _name(row))
