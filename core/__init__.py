@@ -3,6 +3,7 @@
 Each is imported on first use, so that commands start without waiting for torch or numba.
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,11 @@ if TYPE_CHECKING:
     from .studies.model_comparison import ModelComparison
     from .studies.runner import Progress
     from .studies.survey import Survey
+
+# The Hub's libraries read these on import. Left alone, they report usage and ask a service of the
+# Hub's to convert old checkpoints.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
 __all__ = [
     "Comparison",

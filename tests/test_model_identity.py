@@ -13,6 +13,7 @@ from core.models.presets import PRESETS
 from core.studies.model_choice import choose_model
 
 from . import tiny
+from .conftest import python
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -119,3 +120,27 @@ def test_weights_saved_after_the_fingerprint_are_not_loaded_under_it(llama, stor
     with pytest.raises(GlottoscopeError, match="changed since the run began"):
         host.model(ref)
     assert host.model(choose_model(folder, "float32", "cpu", store))
+
+
+def test_weights_copied_over_in_mid_run_do_not_reach_the_loaded_model(llama, tmp_path):
+    folder, other = shutil.copytree(llama, tmp_path / "model"), tmp_path / "other"
+    tiny.save("llama", other, seed=1)
+
+    def copy_over(progress):
+        if progress.counts.get("trees", (0,))[0]:
+            shutil.copyfile(other / "model.safetensors", folder / "model.safetensors")
+
+    def distances(model, **settings):
+        return compare_languages(model, languages="en,de", limit=12, **settings).rows()["ted"]
+
+    fresh = {"cache": tmp_path / "fresh"}
+    assert distances(folder, on_progress=copy_over) == distances(llama, **fresh)
+    assert distances(folder) == distances(other, **fresh) != distances(llama)
+
+
+def test_the_hub_is_sent_no_telemetry():
+    code = (
+        "import os; os.environ.pop('HF_HUB_DISABLE_TELEMETRY'); import core.cli\n"
+        "from huggingface_hub import constants; print(constants.HF_HUB_DISABLE_TELEMETRY)"
+    )
+    assert python(code, DISABLE_TELEMETRY="", DO_NOT_TRACK="").stdout == "True\n"

@@ -112,12 +112,21 @@ def load_model(ref: ModelRef, device: str, **placement: Any) -> LoadedModel:
             output_loading_info=True,
             **({"device_map": "auto" if device == "cuda" else device} | placement),
         )
+        if ref.is_local:
+            _detach_from_files(network)
     writer = _stack(ref, _text_trunk(network))
     reader = _stack(ref, network.get_encoder()) if config.is_encoder_decoder else writer
     missing = tuple(sorted(key for key in report["missing_keys"] if "pooler." not in key))
     prefix = next(name for name, module in network.named_modules() if module is reader.module)
     refuse_missing(ref, [key for key in missing if key.startswith(prefix)])
     return LoadedModel(ref, network.eval(), reader, writer, missing)
+
+
+def _detach_from_files(network: PreTrainedModel) -> None:
+    """On a CPU, weights are a view of their file, and would change if it were saved over."""
+    for tensor in (*network.parameters(), *network.buffers()):
+        if tensor.device.type == "cpu":
+            tensor.data = tensor.data.clone()
 
 
 def refuse_missing(ref: ModelRef, needed: Sequence[str]) -> None:
