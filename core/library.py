@@ -33,6 +33,7 @@ def compare_languages(
     device: str = "auto",
     dtype: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> Comparison:
     """Tree edit distances between `languages`, for each sentence and layer.
@@ -40,7 +41,7 @@ def compare_languages(
     The arguments are those of `glottoscope compare`. Only what the cache lacks is computed, and
     the model is not loaded if it lacks nothing. Warnings go to the "glottoscope" logger.
     """
-    engine = Engine(Store(cache), ModelHost(device))
+    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
     analysis = analyses.comparison(
         engine,
         model,
@@ -70,13 +71,14 @@ def compare_models(
     device: str = "auto",
     dtype: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> ModelComparison:
     """Tree edit distances between two models, for each sentence, language and layer.
 
     The models are in memory one after the other.
     """
-    engine = Engine(Store(cache), ModelHost(device))
+    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
     analysis = analyses.comparison(
         engine,
         model,
@@ -107,6 +109,7 @@ def language_metrics(
     device: str = "auto",
     dtype: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
     **options: Any,
 ) -> "Metrics":
@@ -114,7 +117,7 @@ def language_metrics(
 
     `options` are the other options of `glottoscope metrics`, such as `metrics` and `prompt`.
     """
-    engine = Engine(Store(cache), ModelHost(device))
+    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
     analysis = analyses.metrics(
         engine,
         model,
@@ -138,10 +141,11 @@ def sentence_trees(
     device: str = "auto",
     dtype: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
 ) -> SentenceTrees:
     """The StructLens trees of one sentence, at every layer."""
-    engine = Engine(Store(cache), ModelHost(device))
+    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
     analysis = analyses.trees(engine, model, text, special_tokens=special_tokens, dtype=dtype)
     return engine.run(analysis, on_progress)
 
@@ -156,6 +160,7 @@ def ablation_sweep(
     device: str = "auto",
     dtype: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
     **options: Any,
 ) -> "Sweep":
@@ -164,7 +169,7 @@ def ablation_sweep(
     A pair is "target/axis". `controls` is True for all three, or their names. `options` are the
     other options of `glottoscope sweep`, such as `alphas`, `layers`, `scorer` and `limit`.
     """
-    engine = Engine(Store(cache), ModelHost(device))
+    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
     options |= {"corpus": corpus, "axis_corpus": axis_corpus, "dtype": dtype}
     analysis = analyses.sweep(engine, model, pairs=pairs, controls=controls, **options)
     return engine.run(analysis, on_progress)
@@ -179,6 +184,7 @@ def language_geometry(
     device: str = "auto",
     dtype: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     on_progress: Callable[[Progress], None] | None = None,
     **options: Any,
 ) -> "Geometry":
@@ -187,7 +193,7 @@ def language_geometry(
     `options` are the other options of `glottoscope geometry`, such as `families`, `states`,
     `probes` and `limit`.
     """
-    engine = Engine(Store(cache), ModelHost(device))
+    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
     options |= {"corpus": corpus, "axis_corpus": axis_corpus, "dtype": dtype}
     analysis = analyses.geometry(engine, model, languages=languages, **options)
     return engine.run(analysis, on_progress)
@@ -200,6 +206,7 @@ def run_study(
     workers: int | None = None,
     device: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     comet_python: str | None = None,
     on_progress: Callable[[Progress], None] | None = None,
     **replaced: Any,
@@ -214,7 +221,7 @@ def run_study(
     from .study_files.running import prepare
 
     entries, results = read_study(study, replaced), []
-    with open_engine(cache, device, scheduler, workers) as engine:
+    with open_engine(cache, device, scheduler, workers, trust_remote_code) as engine:
         for task in prepare(entries, engine, comet_python):
             results.append(engine.run(task.analysis, on_progress))
             task.write(results[-1])
@@ -226,6 +233,7 @@ def survey_study(
     *,
     device: str = "auto",
     cache: PathLike | None = None,
+    trust_remote_code: bool = False,
     comet_python: str | None = None,
     **replaced: Any,
 ) -> list["Survey"]:
@@ -236,5 +244,5 @@ def survey_study(
     from .study_files.running import prepare
 
     entries = read_study(study, replaced)
-    with open_engine(cache=cache, device=device) as engine:
+    with open_engine(cache=cache, device=device, trust_remote_code=trust_remote_code) as engine:
         return [survey(task.analysis, engine) for task in prepare(entries, engine, comet_python)]

@@ -19,6 +19,7 @@ from . import options
 )
 @options.comet_python
 @options.device
+@options.trust_remote_code
 @options.cache
 def app(
     port: int | None,
@@ -26,6 +27,7 @@ def app(
     read_only: bool,
     comet_python: str | None,
     device: str,
+    trust_remote_code: bool,
     cache: Path | None,
 ) -> None:
     """Start the dashboard, on this machine only."""
@@ -45,6 +47,7 @@ def app(
         _make_read_only()
         # An upload needs no widget, and a traceback shows the server's paths.
         flags += ["--server.maxUploadSize=0", "--client.showErrorDetails=none"]
+    flags += ["--", "--trust-remote-code"] if trust_remote_code else []  # for pages/ui/own_code.py
     sys.exit(streamlit(["run", str(script), *flags], prog_name="streamlit"))
 
 

@@ -96,6 +96,11 @@ layer = click.option(
     "--layer", type=click.IntRange(0), metavar="K", help="The layer to print.  [default: middle]"
 )
 out = file("--out", "Write the per-sentence rows as .csv, .parquet or .jsonl.")
+trust_remote_code = click.option(
+    "--trust-remote-code",
+    is_flag=True,
+    help="Let a model run the code that comes with it, with your rights. Read that code first.",
+)
 model = _together(
     click.option(
         "--model",
@@ -111,6 +116,7 @@ model = _together(
         default="auto",
         help="[default: float32 on a CPU, bfloat16 on a GPU that has it]",
     ),
+    trust_remote_code,
     cache,
 )
 special_tokens = click.option(

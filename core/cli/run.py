@@ -31,6 +31,7 @@ def _hidden(option: click.Option) -> click.Option:
 @options.cluster
 @options.comet_python
 @options.device
+@options.trust_remote_code
 @options.cache
 @click.pass_context
 def run(

@@ -14,8 +14,8 @@ from .progress import progress_bars
 if TYPE_CHECKING:
     from ..studies.engine import Analysis, Engine, PathLike
 
-# Options that say where the work is done and kept, not what it is.
-PLACES = ("cache", "device", "scheduler", "workers")
+# Options that say where the work is done and kept, and what may run there, not what it is.
+PLACES = ("cache", "device", "scheduler", "workers", "trust_remote_code")
 
 
 class Output(NamedTuple):
@@ -57,6 +57,7 @@ def open_engine(
     device: str = "auto",
     scheduler: str | None = None,
     workers: int | None = None,
+    trust_remote_code: bool = False,
 ) -> Iterator["Engine"]:
     from ..models.host import ModelHost
     from ..store import Store
@@ -68,7 +69,7 @@ def open_engine(
             from ..studies.cluster import open_cluster
 
             cluster, host = stack.enter_context(open_cluster(scheduler, workers, device))
-        yield Engine(Store(cache), host, cluster)
+        yield Engine(Store(cache), host, cluster, trust_remote_code)
 
 
 def runs_task(prepare: Callable[..., Task]) -> Callable[..., None]:

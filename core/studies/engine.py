@@ -41,13 +41,16 @@ class Engine:
     store: Store
     host: ModelHost
     workers: Workers | None = None
+    trust_remote_code: bool = False  # whether a model's own code may run
     _models: dict[tuple[PathLike, str], ModelRef] = field(default_factory=dict)
     _corpora: dict[tuple[PathLike, str, str], Corpus] = field(default_factory=dict)
 
     def model(self, name: PathLike, dtype: str) -> ModelRef:
         dtype = self.host.precision(dtype)
         if (name, dtype) not in self._models:
-            self._models[name, dtype] = choose_model(name, dtype, self.host.device, self.store)
+            self._models[name, dtype] = choose_model(
+                name, dtype, self.host.device, self.store, trust_remote_code=self.trust_remote_code
+            )
         return self._models[name, dtype]
 
     def facts(self, model: ModelRef) -> ModelFacts:

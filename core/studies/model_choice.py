@@ -20,12 +20,19 @@ from ..store.schema import MODELS
 from .work import Rows, Stage, Study
 
 
-def choose_model(model: str | os.PathLike[str], dtype: str, device: str, store: Store) -> ModelRef:
+def choose_model(
+    model: str | os.PathLike[str],
+    dtype: str,
+    device: str,
+    store: Store,
+    *,
+    trust_remote_code: bool = False,
+) -> ModelRef:
     """The model as it is now or, where it cannot be had, as it was in its latest study."""
     name = canonical_name(model)
     dtype = resolve_dtype(dtype, device, store.memos)
     try:
-        return identify(name, dtype, store.memos)
+        return identify(name, dtype, store.memos, trust_remote_code=trust_remote_code)
     except ModelUnavailable as error:
         revision = last_revision(store, name)
         if revision is None:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 COMMANDS = {str(command.name): command for command in (trees, compare, metrics, geometry, sweep)}
 # A study file may come from anyone, so it names no program to run and no machine to run on.
-CALLERS_OWN = frozenset({*PLACES, "comet_python", "trust_remote_code"})
+CALLERS_OWN = frozenset({*PLACES, "comet_python"})
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from core.models.presets import DEFAULT_MODEL, PRESETS, RECOMMENDED_MODEL
 from core.studies.model_choice import choose_model
 from core.studies.structure import StructureStudy
 
-from . import url
+from . import own_code, url
 from .corpus_box import cached_corpus, corpus_box
 from .engine import jobs, store
 from .text import counted, show_warnings
@@ -126,16 +126,18 @@ def model_box(label: str, name: str, default: str) -> str:
 
 def _find_model(name: str, dtype: str) -> ModelRef:
     """A folder is looked at on every rerun, as its weights may change; the Hub is asked seldom."""
-    device = jobs().host.device
+    device, trust = jobs().host.device, own_code.flag_given()
     if os.path.isabs(canonical_name(name)):
         with st.spinner("Looking at the model's files…"):
-            return choose_model(name, dtype, device, store())
-    return _hub_model(name, dtype, device)
+            model = choose_model(name, dtype, device, store(), trust_remote_code=trust)
+    else:
+        model = _hub_model(name, dtype, device, trust)
+    return own_code.confirm(model)
 
 
 @st.cache_resource(ttl=3600, show_spinner="Looking up the model…")
-def _hub_model(name: str, dtype: str, device: str) -> ModelRef:
-    return choose_model(name, dtype, device, store())
+def _hub_model(name: str, dtype: str, device: str, trust: bool) -> ModelRef:
+    return choose_model(name, dtype, device, store(), trust_remote_code=trust)
 
 
 def _languages_in_url(corpus: Corpus, preferred: Sequence[str]) -> list[str]:
