@@ -64,9 +64,9 @@ class Cluster:
     def hardware(self) -> Hardware:
         """What all of the workers that are there can do. It waits for the first."""
         asked = [
-            self._send(HardwareQuery(), workers=address, allow_other_workers=bool(address))
-            for address in self._addresses() or [None]
-        ]
+            self._send(HardwareQuery(), workers=address, allow_other_workers=True)
+            for address in self._addresses()
+        ] or [self._send(HardwareQuery())]
         found: list[Hardware] = [future.result() for future in asked]
         return Hardware(
             "bfloat16" if all(each.dtype == "bfloat16" for each in found) else "float32",
@@ -188,10 +188,13 @@ def open_cluster(
             'A cluster needs Dask. Install the extra: pip install "glottoscope[cluster]".'
         )
     import dask.config
+    from distributed.utils import silence_logging_cmgr
 
     check_device(device)
     with dask.config.set(_CONFIG), ExitStack() as stack:
         if scheduler is not None:
+            # Dask logs a lost connection as tracebacks, where we give one message.
+            stack.enter_context(silence_logging_cmgr(logging.CRITICAL))
             client = stack.enter_context(_connect(scheduler))
             cluster = Cluster(lambda: client, device)
             yield cluster, _PlanningHost(cluster)
