@@ -37,7 +37,7 @@ def read_folder(
     if covost := [path for path in paths if covost_languages(path)]:
         check_files(covost, folder.name)
         corpus = read_covost(covost, encoding)
-    elif any(map(_text_language, paths)) or not any(map(_record_language, paths)):
+    elif any(map(text_language, paths)) or not any(map(_record_language, paths)):
         corpus = _read_texts(folder, paths, encoding, wanted)
     else:
         files = _by_language({path: _record_language(path) for path in paths}, folder.name)
@@ -64,7 +64,7 @@ def _listing(folder: Path, split: str | None) -> tuple[list[Path], list[str]]:
     """The files of one split, and a remark if there are others."""
     paths = _files(folder)
     splits = {name: [p for p in paths if _split_of(p) == name] for name in _SPLITS}
-    if not any(_text_language(p) or _record_language(p) or covost_languages(p) for p in paths):
+    if not any(text_language(p) or _record_language(p) or covost_languages(p) for p in paths):
         splits = {name: _files(folder / name) for name in _SPLITS if (folder / name).is_dir()}
     elif not split and sum(map(bool, splits.values())) < 2:
         return paths, []
@@ -91,7 +91,7 @@ def _record_language(path: Path) -> str | None:
     return _language_in(path.stem) if path.suffix.lower() in _RECORDS else None
 
 
-def _text_language(path: Path) -> str | None:
+def text_language(path: Path) -> str | None:
     if path.suffix.lower() in _NOT_TEXT:  # some are also languages' codes
         return None
     bare = path.suffix.lower() == ".txt" or path.suffix[1:] in _SPLITS
@@ -118,9 +118,9 @@ def _read_texts(
     folder: Path, paths: Sequence[Path], encoding: str, wanted: Collection[str]
 ) -> Corpus:
     texts = [path for path in paths if path.suffix.lower() == ".txt"]
-    considered = texts if any(map(_text_language, texts)) else paths
-    files = _by_language({path: _text_language(path) for path in considered}, folder.name)
-    unnamed = {path.stem.rpartition(".")[2]: path for path in texts if not _text_language(path)}
+    considered = texts if any(map(text_language, texts)) else paths
+    files = _by_language({path: text_language(path) for path in considered}, folder.name)
+    unnamed = {path.stem.rpartition(".")[2]: path for path in texts if not text_language(path)}
     asked = set(map(column_tag, wanted))
     chosen = {label: path for label, path in unnamed.items() if column_tag(label) in asked}
     if not files and not chosen:

@@ -45,6 +45,11 @@ def find(labels: Iterable[str], role: Sequence[str]) -> int | None:
     return next((plain.index(name) for name in role if name in plain), None)
 
 
+def language_in(label: str) -> str | None:
+    """The Hub's data sets nest their languages, so a flattened one has `translation.de`."""
+    return parse_language(label.removeprefix("translation."))
+
+
 def is_long(labels: Sequence[str]) -> bool:
     """Whether it has a row for each translation, and not a column for each language."""
     named = [label for label in _languages(labels) if label.lower() not in NUMBERING]
@@ -75,4 +80,4 @@ def columns_of(header: Sequence[str], rows: Iterable[Sequence[str]], name: str) 
 
 
 def _languages(cells: Iterable[str]) -> list[str]:
-    return [c for c in map(str.strip, cells) if len(c) < _LONGEST_NAME and parse_language(c)]
+    return [c for c in map(str.strip, cells) if len(c) < _LONGEST_NAME and language_in(c)]

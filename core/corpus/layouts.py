@@ -43,7 +43,7 @@ def _wide_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) 
     texts, documents, others = {}, None, {}
     labels = defaultdict(list)
     for index, (label, cells) in enumerate(columns):
-        tag = parse_language(label)
+        tag = headers.language_in(label)
         if tag and _holds_sentences(label, tag, cells):
             texts[tag] = cells
             labels[tag].append(label)
@@ -102,7 +102,7 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
         document = find(labels, ["url"])  # FLORES+ takes several sentences from each article
 
     found: dict[str, dict[str, str]] = defaultdict(dict)
-    tags = {label: parse_language(label) or column_tag(label) for label in {*languages} - {""}}
+    tags = {label: parse_language(label) or label.lower() for label in {*languages} - {""}}
     for key, language, text in zip(ids, languages, cells, strict=True):
         if text and not (key and language):
             raise CorpusError(f"In {name}, {text[:60]!r} has no {'language' if key else 'id'}.")

@@ -10,6 +10,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.corpus import Corpus, language_name
+from core.corpus.headers import NoLanguages
+from core.corpus.languages import match_language
+from core.corpus.published import STRUCTURE_LANGUAGES
 from core.errors import CorpusError
 from core.models.devices import DTYPES
 from core.models.identity import ModelRef, canonical_name
@@ -19,6 +22,7 @@ from core.studies.structure import StructureStudy
 
 from . import own_code, url
 from .corpus_box import cached_corpus, corpus_box
+from .corpus_dialogs import preview_if_asked
 from .engine import jobs, store
 from .text import counted, show_warnings
 
@@ -79,7 +83,7 @@ def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
             encoding = url.text("encoding") or "utf-8"
             url.bound(st.text_input, "Encoding of the corpus", "encoding", encoding)
 
-    whole = cached_corpus(source, encoding)
+    whole = _corpus(source, encoding, preferred if languages else ["en"], languages, selection)
     chosen = _languages_in_url(whole, preferred) if languages else []
     with selection:
         if languages:
@@ -88,7 +92,7 @@ def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
                 "Languages",
                 "languages",
                 chosen,
-                options=whole.languages,
+                options=whole.choosable,
                 format_func=language_name,
                 wrap=True,
             )
@@ -140,6 +144,24 @@ def _hub_model(name: str, dtype: str, device: str, trust: bool) -> ModelRef:
     return choose_model(name, dtype, device, store(), trust_remote_code=trust)
 
 
+def _corpus(
+    source: str, encoding: str, preferred: Sequence[str], from_url: bool, place: DeltaGenerator
+) -> Corpus:
+    usual = preferred or STRUCTURE_LANGUAGES[:_DEFAULT_LANGUAGES]
+    whole = None
+    try:
+        whole = cached_corpus(
+            source, encoding, url.names("languages", usual) if from_url else usual
+        )
+        return whole
+    except NoLanguages as error:
+        if error.columns:
+            url.bound(place.multiselect, "Columns", "languages", [], options=error.columns)
+        raise
+    finally:
+        preview_if_asked(whole)
+
+
 def _languages_in_url(corpus: Corpus, preferred: Sequence[str]) -> list[str]:
     english_first = sorted(corpus.languages, key=lambda tag: tag != "en")
     default = [tag for tag in preferred if tag in corpus.languages]
@@ -148,7 +170,7 @@ def _languages_in_url(corpus: Corpus, preferred: Sequence[str]) -> list[str]:
         "languages", default if default[1:] else english_first[:_DEFAULT_LANGUAGES]
     ):
         try:
-            languages.append(corpus.match(name))
+            languages.append(match_language(name, corpus.choosable))
         except CorpusError as error:
             show_warnings([str(error)])
     return list(dict.fromkeys(languages))

@@ -73,7 +73,7 @@ def typed_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
     """What the user typed, in as many languages as have any text."""
     tags = []
     for name in url.names("typed", choice.corpus.languages[:2]):
-        if tag := parse_language(name):
+        if tag := name if name in choice.whole.languages else parse_language(name):
             tags.append(tag)
         else:
             show_warnings([f"{name!r} is not a language. Give a code, as in ko, or a name."])
@@ -121,7 +121,10 @@ def model_trees(studies: Sequence[StructureStudy]) -> list[dict[str, SentenceTre
 def opened_files() -> dict[str, SentenceTrees]:
     """The trees in the StructLens JSON files that the user opened, by file name."""
     files = st.file_uploader(
-        "StructLens JSON files, a sentence in each", type="json", accept_multiple_files=True
+        "StructLens JSON files, a sentence in each",
+        type="json",
+        accept_multiple_files=True,
+        max_upload_size=20,
     )
     opened: dict[str, SentenceTrees] = {}
     for number, file in enumerate(files, 1):

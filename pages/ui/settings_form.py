@@ -44,8 +44,11 @@ def model_facts(model: ModelRef) -> ModelFacts:
 
 def set_up(choice: Choice, facts: ModelFacts, settings: Settings) -> Setup:
     source = url.text("axis_corpus").strip()
-    axis_corpus = cached_corpus(source, choice.whole.encoding) if source else None
-    return Setup(choice.model, facts, choice.whole, axis_corpus, settings)
+    whole, needed = choice.whole, settings.needed_languages()
+    axis_corpus = cached_corpus(source, whole.encoding, needed) if source else None
+    if whole.catalogue:  # with a progress bar, and not again at each rerun
+        whole = cached_corpus(whole.source, whole.encoding, needed)
+    return Setup(choice.model, facts, whole, axis_corpus, settings)
 
 
 def scorer_box() -> str:

@@ -6,7 +6,7 @@ from functools import partial
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.corpus.languages import language_name, parse_language
+from core.corpus.languages import find_language, language_name, parse_language
 from core.models.identity import ModelFacts
 from core.models.presets import DEFAULT_MODEL, SMALL_TRANSLATOR
 from core.studies.sweep import CONTROLS, Pair, SweepStudy
@@ -32,7 +32,8 @@ def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("This model cannot translate. Flan-T5 is small and can.")
             st.button("Use Flan-T5", on_click=url.put, kwargs={"model": SMALL_TRANSLATOR})
-    others = [tag for tag in choice.whole.languages if tag != "en"]
+    choosable = choice.whole.choosable
+    others = [tag for tag in choosable if tag != find_language("en", choosable)]
     presets = [name for name in url.names("presets") if name in PRESETS]
     own = "es" if "es" in others or not others else others[0]
     pairs = url.names("pairs", [] if presets else [f"{own}/{own}"])
@@ -75,7 +76,8 @@ def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
         if not layers:
             with st.grid(4):
                 values = form.family_controls() | form.selection_controls()
-        named = (parse_language(name) for pair in pairs for name in pair.split("/"))
+        names = (name for pair in pairs for name in pair.split("/"))
+        named = (find_language(name, choosable) or parse_language(name) for name in names)
         values |= form.method_controls(choice, facts, list(filter(None, named)))
     return SweepSettings(
         pairs=pairs,
