@@ -30,7 +30,7 @@ class Lab:
     rows: dict  # likewise, as its library call gave them
 
     def copy_to(self, store):
-        store.folder.mkdir()
+        store.folder.mkdir(exist_ok=True)
         shutil.copy(self.store.path, store.path)
 
 
@@ -55,7 +55,9 @@ def build(folder, checkpoint):
         "controls": lambda: compare_languages(model, sample=3, seed=2, controls=True, **on),
         "models": lambda: compare_models(model, other, languages="en,de", limit=2, **on),
         "metrics": lambda: language_metrics(model, languages="de,es", limit=2, **short),
-        "geometry": lambda: language_geometry(model, languages="es", probes=True, **scored),
+        "geometry": lambda: language_geometry(
+            model, languages="es", probes=True, **scored | {"max_new_tokens": 8}
+        ),
         "sweep": lambda: ablation_sweep(
             model, "gl/es", alphas=[0.5], controls=True, threshold=-2, sample=2, **scored
         ),
@@ -70,7 +72,7 @@ def build(folder, checkpoint):
 
 
 def unpack_format_1(store):
-    store.folder.mkdir()
+    store.folder.mkdir(exist_ok=True)
     store.path.write_bytes(gzip.decompress((DATA / "format-1.duckdb.gz").read_bytes()))
 
 
