@@ -1,16 +1,13 @@
 """The Ablation page's demo: one sentence in large type, and a slider for the dose."""
 
-from pathlib import Path
-from typing import Any
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.charts.word_diff import word_diff
+from core.charts.viewers import DOSE_VIEWER, dose_content
 from core.corpus import Corpus, language_name
 from core.corpus.holdout import ENGLISH
 from core.studies.demonstration import Demonstration
-from core.studies.dose_response import FLAGS, Sweep
+from core.studies.dose_response import Sweep
 from core.studies.sweep import Pair, SweepStudy
 
 from . import url
@@ -22,10 +19,6 @@ from .text import show_signature
 from .tree_viewer import Panel, tree_viewer
 
 _KEY = "dose-slider"
-_SOURCE: dict[str, Any] = {
-    kind: Path(__file__).with_suffix(f".{kind}").read_text("utf-8")
-    for kind in ("html", "js", "css")
-}
 
 
 def show(study: SweepStudy, controls: DeltaGenerator) -> None:
@@ -87,33 +80,12 @@ def _typed(pair: Pair) -> Corpus | None:
 
 def _slider(results: Sweep, pair: Pair, alpha: float) -> None:
     """It gets every dose at once, and switches between them in the browser."""
-    rows = results.rows().to_pylist()
-    doses = []
-    for row in rows:
-        before, after = word_diff(rows[0]["output"], row["output"])
-        scored = row["score"] is not None
-        doses.append(
-            {
-                "alpha": row["alpha"],
-                "before": before,
-                "after": after,
-                "score": f"{results.scorer} {row['score']:{results.digits}}" if scored else "",
-                "change": f"{row['delta']:+{results.digits}}" if scored else "",
-                "language": language_name(tag) if (tag := row["output_language"]) else "No text",
-                "astray": tag != pair.target,
-                "flags": [flag.replace("_", " ") for flag in FLAGS if row[flag]],
-            }
-        )
-    data = {
-        "source": rows[0]["source"],
-        "removed": f"{language_name(pair.axis)} axis removed",
-        "doses": doses,
-        "dose": results.alphas.index(alpha),
-    }
+    data = dose_content(results, pair, results.rows().to_pylist())
+    data["dose"] = results.alphas.index(alpha)
 
     def keep() -> None:
         if settled := st.session_state[_KEY].settled:
             url.put(alpha=float(settled["alpha"]))
 
-    slider = st.components.v2.component("dose_slider", **_SOURCE)
+    slider = st.components.v2.component("dose_slider", **DOSE_VIEWER)
     slider(key=_KEY, data=data, on_settled_change=keep)

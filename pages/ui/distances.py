@@ -9,19 +9,12 @@ from streamlit.delta_generator import DeltaGenerator
 from core.charts import languages as charts
 from core.charts.length import VIEW_NAMES
 from core.corpus import language_name
+from core.figures.distances import DistanceFigures
 from core.store.structure import PAPER, UNRELATED
 from core.studies.comparison import Comparison
 
 from . import length_views, url
-from .figures import (
-    clickable,
-    downloads,
-    layer_slider,
-    pivot_box,
-    resampled,
-    sample_size,
-    side_by_side,
-)
+from .figures import Click, downloads, layer_slider, pivot_box, show_figure
 from .frame import open_page
 from .sentence_list import sentence_list
 from .text import literal
@@ -30,28 +23,26 @@ _ORDERS = {"distant": "Most distant", "alike": "Most alike"}
 
 
 def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
-    languages, means = comparison.languages, comparison.means()
+    figures = DistanceFigures(comparison, wanted)
     with bar:
         layer = layer_slider(comparison)
         downloads(tables(comparison))
-    pair = _chosen_pair(means, layer)
-    count = sample_size(means, comparison.complete, wanted)
+    pairs = figures.pairs(layer)
+    pair = url.one_of("pair", pairs + [(b, a) for a, b in pairs])
+    view = url.one_of("cells", list(VIEW_NAMES)) if comparison.has_controls else PAPER
     length_views.verdict(comparison, layer)
 
     left, right = st.columns(2)
-    caption = f"Brighter is more alike. Click a cell for its sentences. {count}."
-    with (card := left.card(f"Distance at layer {layer}", caption=caption)):
-        view = _view_box(card.header_extras, comparison)
-        shown = means if view == PAPER else comparison.means(view)
-        if len(shown):
-            clickable(
-                charts.heatmap(shown, languages, layer, pair),
-                charts.CELL,
-                f"heatmap-{'-'.join(pair)}",
-                lambda cell: url.put(pair=(cell["row"], cell["column"])),
-            )
-        else:
-            st.caption("It takes two different sentences in a language.")
+    click = Click(
+        charts.CELL,
+        f"heatmap-{'-'.join(pair)}",
+        lambda cell: url.put(pair=(cell["row"], cell["column"])),
+        "Click a cell for its sentences.",
+    )
+    card = show_figure(figures.heatmap(layer, view, pair), left, click)
+    if comparison.has_controls:
+        box = card.header_extras.selectbox
+        url.choice(box, "Cells show", "cells", VIEW_NAMES, label_visibility="collapsed", width=190)
     with right:
         sentences(
             comparison.pair_sentences(*pair, layer, view),
@@ -59,24 +50,11 @@ def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
             lambda sentence: open_page("Trees", sentence=sentence, show=pair, layer=layer),
             "its trees beside its true translation's" if view == UNRELATED else "its trees",
         )
-    length_views.show(comparison, pair, layer, count)
+    length_views.show_lengths(figures, pair, layer)
 
-    pivot = url.one_of("pivot", languages)
-    summary = comparison.summary(pivot)
-    caption = f"{resampled(summary)}. {count}." if len(summary) else ""
-    with (card := st.card(f"Distance from {language_name(pivot)}, by layer", caption=caption)):
-        pivot_box(card.header_extras, languages)
-        if len(summary):
-            st.altair_chart(*charts.layer_curves([summary], languages, [layer]))
-        else:
-            st.caption("This language has no distances yet.")
-
-    with st.card("Low, middle and high layers", caption=f"On one colour scale. {count}."):
-        panels = {
-            f"{name.capitalize()}: layer {at}": charts.at_layer(means, at)
-            for name, at in comparison.landmarks.items()
-        }
-        side_by_side(charts.small_multiples(panels, languages))
+    card = show_figure(figures.from_pivot(url.one_of("pivot", comparison.languages), layer))
+    pivot_box(card.header_extras, comparison.languages)
+    show_figure(figures.landmarks())
 
 
 def tables(comparison: Comparison) -> dict[str, tuple[str, Callable[[], pa.Table]]]:
@@ -112,19 +90,3 @@ def sentences(
         )
     if clicked is not None:
         on_click(clicked)
-
-
-def _view_box(place: DeltaGenerator, comparison: Comparison) -> str:
-    if not comparison.has_controls:
-        return PAPER
-    box = place.selectbox
-    return url.choice(
-        box, "Cells show", "cells", VIEW_NAMES, label_visibility="collapsed", width=190
-    )
-
-
-def _chosen_pair(means: pa.Table, layer: int) -> tuple[str, str]:
-    """The pair in the URL if it has results, else the most distant."""
-    rows = charts.at_layer(means, layer).to_pylist()
-    pairs = [(r["language_a"], r["language_b"]) for r in sorted(rows, key=lambda r: -r["mean"])]
-    return url.one_of("pair", pairs + [(b, a) for a, b in pairs])

@@ -1,39 +1,73 @@
-"""What the pages' figures share: sample sizes, clicks, controls and downloads."""
+"""What the pages' figures share: their cards, clicks, controls and downloads."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-import altair as alt
 import pyarrow as pa
 import streamlit as st
 
 from core.corpus import language_name
+from core.figures.figure import Chart, Figure, Sample, titled
+from core.figures.figure import resampled as resampled
+from core.figures.files import FORMATS, figure_file
 from core.store.export import csv_bytes
 from core.studies.comparison import Comparison
 
 from . import url
-from .text import counted
+from .text import literal
+
+
+class Click(NamedTuple):
+    """Let `key` change with what is chosen, so that every next click is news."""
+
+    selection: str
+    key: str
+    on_click: Callable[[dict[str, Any]], None]
+    hint: str
+
+
+def show_figure(figure: Figure, place: Any = st, click: Click | None = None) -> Any:
+    """A card with the charts, how to read them, and their files. Returns it, for more controls."""
+    caption = [literal(figure.about), f"{_marked(figure.sample)}." if figure.sample else ""]
+    caption += [click.hint] if click and figure.charts else []
+    with (card := place.card(literal(figure.title), caption=" ".join(filter(None, caption)))):
+        if click and figure.charts:
+            clickable(figure.charts[0], click.selection, click.key, click.on_click)
+        elif figure.charts:
+            side_by_side(figure.charts)
+        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+            st.caption(literal(figure.reading))
+            if figure.charts:
+                _save_menu(figure)
+    return card
+
+
+def _save_menu(figure: Figure) -> None:
+    with st.popover("Save", type="tertiary", size="small", key=f"save-{figure.name}"):
+        for kind in FORMATS:
+            st.download_button(
+                "Its rows, as CSV" if kind == "csv" else kind.upper(),
+                partial(figure_file, figure, kind),
+                f"{figure.name}.{kind}",
+                key=f"save-{figure.name}-{kind}",
+                on_click="ignore",
+                type="tertiary",
+            )
 
 
 def sample_size(rows: pa.Table, complete: bool, wanted: int | None = None) -> str:
     """N for a caption, from a table's `sentences`."""
-    counts = rows["sentences"].to_pylist()
-    low, high = min(counts), max(counts)
-    size = "N\xa0=\xa0" + (f"{low:,} to " if low < high else "") + counted(high, "sentence")
-    whole = f" of {wanted:,}" if wanted else ""
-    return size if complete else f":orange[**Partial: {size}{whole}**]"
+    return _marked(Sample.of(rows, complete, wanted))
 
 
-def resampled(rows: pa.Table) -> str:
-    return "95% bands from a bootstrap over " + " or ".join(rows["resampled"].unique().to_pylist())
+def _marked(sample: Sample) -> str:
+    return str(sample) if sample.complete else f":orange[**{sample}**]"
 
 
 def clickable(
-    chart: alt.LayerChart, selection: str, key: str, on_click: Callable[[dict[str, Any]], None]
+    chart: Chart, selection: str, key: str, on_click: Callable[[dict[str, Any]], None]
 ) -> None:
-    """Draw `chart`. Let `key` change with what is chosen, so that every next click is news."""
-
     def clicked() -> None:
         for mark in st.session_state[key].selection[selection]:
             on_click(mark)
@@ -41,10 +75,9 @@ def clickable(
     st.altair_chart(chart, key=key, on_select=clicked, selection_mode=selection)
 
 
-def side_by_side(charts: Sequence[alt.LayerChart], titles: Sequence[str] = ()) -> None:
-    for number, (column, chart) in enumerate(zip(st.columns(len(charts)), charts, strict=True)):
-        titled = {"title": alt.Title(titles[number], fontSize=13)} if titles else {}
-        column.altair_chart(chart.properties(**titled))
+def side_by_side(charts: Sequence[Chart], titles: Sequence[str] = ()) -> None:
+    for column, chart in zip(st.columns(len(charts)), titled(charts, titles), strict=True):
+        column.altair_chart(chart)
 
 
 def layer_slider(comparison: Comparison) -> int:

@@ -1,17 +1,15 @@
 """The length controls: their switch, their sentence and their figures."""
 
-import pyarrow.compute as pc
 import streamlit as st
 
 from core.charts import length as charts
-from core.charts.languages import at_layer
-from core.corpus import language_name
+from core.figures.distances import DistanceFigures
 from core.studies.comparison import Comparison
 from core.studies.comparison_request import ComparisonRequest
 
 from . import url
 from .engine import store
-from .figures import clickable, resampled, side_by_side
+from .figures import Click, show_figure
 from .progress import offer, start_unasked
 from .text import literal, show_warnings
 
@@ -47,30 +45,30 @@ def verdict(comparison: Comparison, layer: int) -> None:
         url.switch("Length controls", "length_controls", help=_ABOUT)
 
 
-def show(comparison: Comparison, pair: tuple[str, str], layer: int, count: str) -> None:
-    names = literal(" and ".join(map(language_name, pair)))
-    places = st.columns(1 + comparison.has_controls)
-    caption = f"Large dots are pairs, small ones the sentences of {names}. Grey is below the floor."
-    with places[0].card("Distance against length ratio", caption=caption):
-        means, sentences = comparison.means(), comparison.pair_sentences(*pair, layer)
-        clickable(
-            charts.against_length(at_layer(means, layer), sentences, pair),
-            charts.PAIR,
-            f"lengths-{'-'.join(pair)}",
-            lambda mark: url.put(pair=(mark["language_a"], mark["language_b"])),
-        )
-    if comparison.has_controls:
-        rows = comparison.controls(pair[0]).filter(pc.field("language_b") == pair[1])
-        caption = (
-            f"Where the paper's curve runs with the unrelated one, meaning adds nothing. {count}."
-        )
-        with places[1].card(f"Controls for {names}", caption=caption):
-            st.altair_chart(charts.control_curves(rows, layer))
-        ranges(comparison, layer, count)
+def show_lengths(figures: DistanceFigures, pair: tuple[str, str], layer: int) -> None:
+    controlled = figures.comparison.has_controls
+    places = st.columns(1 + controlled)
+    click = Click(
+        charts.PAIR,
+        f"lengths-{'-'.join(pair)}",
+        lambda mark: url.put(pair=(mark["language_a"], mark["language_b"])),
+        "",
+    )
+    show_figure(figures.against_length(pair, layer), places[0], click)
+    if controlled:
+        show_figure(figures.control_curves(pair, layer), places[1])
+        show_ranges(figures, layer)
 
 
-def ranges(comparison: Comparison, layer: int, count: str) -> None:
-    rows = comparison.controls(layer=layer)
-    caption = f"{_ABOUT} {resampled(rows)}, paired for the differences. {count}."
-    with st.card(f"Length controls at layer {layer}", caption=caption):
-        side_by_side(charts.control_ranges(rows))
+def show_ranges(figures: DistanceFigures, layer: int) -> None:
+    show_figure(figures.control_ranges(layer)).caption(_ABOUT)
+
+
+def show(comparison: Comparison, pair: tuple[str, str], layer: int, count: str = "") -> None:
+    """`show_lengths` for a comparison. The figures count their own sentences."""
+    show_lengths(DistanceFigures(comparison), pair, layer)
+
+
+def ranges(comparison: Comparison, layer: int, count: str = "") -> None:
+    """`show_ranges` for a comparison."""
+    show_ranges(DistanceFigures(comparison), layer)

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from core.charts import languages as charts
 from core.corpus import language_name
+from core.figures import metrics as figures
+from core.figures.figure import short_names
 from core.models import prompts
 from core.models.identity import ModelRef
 from core.read_only import is_read_only
@@ -24,9 +24,8 @@ from core.studies.work import InTurn
 from . import url
 from .choice import Choice
 from .engine import store
-from .figures import downloads, layer_slider, pivot_box, resampled, sample_size, side_by_side
+from .figures import downloads, layer_slider, pivot_box, sample_size, show_figure
 from .frame import open_page
-from .model_views import short_names
 from .opened_run import OpenedRun
 from .progress import offer
 from .sentence_list import Entry, sentence_list
@@ -89,8 +88,8 @@ def show_one(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> N
     pivot, layer = controls(metrics, comparison, bar)
     _table(metrics, "By language")
     for metric, place in zip(KINDS["similarity"], st.columns(2), strict=True):
-        _curves(place, metric, [metrics], pivot, [layer], ())
-    _typology(metrics)
+        show_figure(figures.similarity(metric, [metrics], pivot, [layer]), place)
+    show_figure(figures.typology(metrics))
     _sentences(metrics, pivot, layer)
 
 
@@ -112,7 +111,7 @@ def show_two(both: Sequence[Metrics], request: ComparisonRequest, bar: DeltaGene
     if first and second:
         layers = [layer, matching_layers(len(first.layers), len(second.layers))[layer]]
         for metric in KINDS["similarity"]:
-            _curves(st, metric, both, pivot, layers, names)
+            show_figure(figures.similarity(metric, both, pivot, layers, names))
 
 
 def _tables(metrics: Metrics) -> dict[str, tuple[str, Any]]:
@@ -153,44 +152,6 @@ def _cell(row: dict[str, Any]) -> str:
         more = "" if row["sd"] is None else f"± {row['sd']:{digits}}"
         more += f" (median {row['median']:{digits}})" if row["metric"] == "perplexity" else ""
     return f"{row['value']:{digits}}" + (f"&ensp;:gray[{more}]" if more else "")
-
-
-def _curves(
-    place: Any,
-    metric: str,
-    results: Sequence[Metrics],
-    pivot: str,
-    layers: Sequence[int],
-    names: Sequence[str],
-) -> None:
-    label, summaries = LABELS[metric][0], [metrics.summary(metric, pivot) for metrics in results]
-    title = literal(f"{label} to {language_name(pivot)}")
-    if not all(map(len, summaries)):
-        place.card(title).caption("Not measured yet.")
-        return
-    count = sample_size(pa.concat_tables(summaries), all(each.complete for each in results))
-    with place.card(title, caption=f"Of mean states. {resampled(summaries[0])}. {count}."):
-        columns: dict[str, Any] = {"series": "other", "value": "value", "narrow": True}
-        # L2 is in a model's own units, which only models of one family share.
-        columns["own_scales"] = metric == "l2" and len(set(map(len, summaries))) > 1
-        side_by_side(
-            charts.layer_curves(summaries, results[0].languages, layers, label, **columns), names
-        )
-
-
-def _typology(metrics: Metrics) -> None:
-    panels: dict[str, pa.Table] = {}
-    for metric in KINDS["typology"]:
-        rows = metrics.summary(metric).filter(pc.field("value").is_valid())
-        if len(rows):
-            names = {"language": "language_a", "other": "language_b", "value": "mean"}
-            panels[LABELS[metric][0]] = rows.select(list(names)).rename_columns(names)
-    caption = "From URIEL+ (CC BY-SA 4.0), with missing features imputed. Brighter is more alike."
-    with st.card("Typology", caption=caption):
-        if panels:
-            side_by_side(charts.small_multiples(panels, metrics.languages, "Angle over π"))
-        else:
-            st.caption("URIEL+ has no data for any pair of these languages.")
 
 
 def _sentences(metrics: Metrics, pivot: str, layer: int) -> None:

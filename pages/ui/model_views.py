@@ -8,28 +8,25 @@ from streamlit.delta_generator import DeltaGenerator
 from core.charts import languages as charts
 from core.charts.palette import series_colours
 from core.corpus import language_name
+from core.figures.distances import ModelFigures
+from core.figures.figure import short_names
 from core.studies.comparison_request import ComparisonRequest
 from core.studies.model_comparison import ModelComparison
 
-from . import distances, figures, length_views, url
-from .figures import clickable, downloads, layer_slider, resampled, sample_size
+from . import distances, length_views, url
+from .figures import Click, downloads, layer_slider, pivot_box, show_figure
 from .sentence_sources import model_trees, pick_sentence
 from .text import literal
 from .tree_viewer import Panel, tree_viewer
 
 
 def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> None:
-    languages, summary, agreement = (
-        comparison.languages,
-        comparison.summary(),
-        comparison.agreement(),
-    )
+    figures = ModelFigures(comparison, wanted)
     with bar:
         layer = layer_slider(comparison)
         downloads(
             distances.tables(comparison) | {"agreement": ("Edge agreement", comparison.agreement)}
         )
-    count = sample_size(summary, comparison.complete, wanted)
     matched = comparison.matched_layers
     if matched[-1] != comparison.layers[-1]:
         first, second = map(literal, comparison.models)
@@ -38,35 +35,22 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
             f"relative depth of {second}: here, its layer {matched[layer]} of {matched[-1]}."
         )
     length_views.verdict(comparison, layer)
-    ranked = charts.at_layer(summary, layer).sort_by([("mean", "descending")])
-    language = url.one_of("language", ranked["language_a"].to_pylist())
+    language = url.one_of("language", [tag for tag, _ in figures.pairs(layer)])
 
     left, right = st.columns(2)
-    caption = f"Click a point for its sentences. {resampled(summary)}. {count}."
-    with left.card("Distance between the two models' trees", caption=caption):
-        clickable(
-            charts.layer_curves([summary], languages, [layer], narrow=True, clickable=True)[0],
-            charts.POINT,
-            f"models-{language}-{layer}",
-            lambda point: url.put(language=point["language_b"], layer=point["layer"]),
-        )
+    click = Click(
+        charts.POINT,
+        f"models-{language}-{layer}",
+        lambda point: url.put(language=point["language_b"], layer=point["layer"]),
+        "Click a point for its sentences.",
+    )
+    show_figure(figures.between(layer), left, click)
     with right:
         rows = comparison.pair_sentences(language, language, layer)
         distances.sentences(rows, (language, language), lambda n: _open_trees(language, n))
     if comparison.has_controls:
-        length_views.ranges(comparison, layer, count)
-
-    if not len(agreement):
-        with st.card("Edge agreement"):
-            st.caption("Not available: the two tokenizers cut no sentence into the same tokens.")
-        return
-    caption = (
-        "The share of tokens with the same head in both, over the sentences that both cut into "
-        f"the same tokens. Heads can differ at distance 0. "
-        f"{sample_size(agreement, comparison.complete)}."
-    )
-    with st.card("Edge agreement", caption=caption):
-        st.altair_chart(*charts.layer_curves([agreement], languages, [layer], "Same head"))
+        length_views.show_ranges(figures, layer)
+    show_figure(figures.agreement(layer))
 
 
 def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> None:
@@ -83,27 +67,13 @@ def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) 
         downloads(
             {f"model-{n}": (f"Means of {literal(name)}", c.summary) for n, (name, c) in tables}
         )
-    layers, means = (layer, comparison.matched_layers[layer]), [each.means() for each in own]
-    count = sample_size(means[0], own[0].complete, wanted)
-
-    pivot = url.one_of("pivot", languages)
-    summaries = [each.summary(pivot) for each in own]
-    caption = f"{resampled(summaries[0])}. {count}." if len(summaries[0]) else ""
-    with (card := st.card(f"Distance from {language_name(pivot)}, by layer", caption=caption)):
-        figures.pivot_box(card.header_extras, languages)
-        if all(map(len, summaries)):
-            figures.side_by_side(charts.layer_curves(summaries, languages, layers), names)
-
-    caption = f"On one colour scale; brighter is more alike. {count}."
-    with (card := st.card("Distance between languages", caption=caption)):
-        for name, at in comparison.landmarks.items():
-            label = f"{name.capitalize()}: {at}"
-            card.header_extras.button(label, on_click=url.put, kwargs={"layer": at})
-        panels = {
-            f"{name}: layer {at}": charts.at_layer(rows, at)
-            for name, at, rows in zip(names, layers, means, strict=True)
-        }
-        figures.side_by_side(charts.small_multiples(panels, languages))
+    figures = ModelFigures(comparison, wanted)
+    card = show_figure(figures.each_from_pivot(url.one_of("pivot", languages), layer))
+    pivot_box(card.header_extras, languages)
+    card = show_figure(figures.each_heatmap(layer))
+    for name, at in comparison.landmarks.items():
+        label = f"{name.capitalize()}: {at}"
+        card.header_extras.button(label, on_click=url.put, kwargs={"layer": at})
 
 
 def trees(request: ComparisonRequest, bar: DeltaGenerator) -> list[str]:
@@ -126,12 +96,6 @@ def trees(request: ComparisonRequest, bar: DeltaGenerator) -> list[str]:
     colours = series_colours(titles)
     tree_viewer([Panel(t, colours[t], own) for t, own in zip(titles, (first, second), strict=True)])
     return [study.signature for study in studies]
-
-
-def short_names(first: str, second: str) -> list[str]:
-    """Without their owners, and never the same."""
-    names = [label.rpartition("/")[2] for label in (first, second)]
-    return names if len(set(names)) == 2 else [f"{first} (first)", f"{second} (second)"]
 
 
 def _open_trees(language: str, sentence: int) -> None:

@@ -1,38 +1,22 @@
 """The tree viewer. It gets all layers at once, and redraws in the browser."""
 
+from base64 import b64encode
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import streamlit as st
 
-from core.structure.alignment import align, common_layers
-from core.structure.sentence_trees import SentenceTrees
+from core.charts.viewers import TREE_VIEWER, tree_content
+from core.charts.viewers import Panel as Panel
+from core.figures.files import PICTURES, drawing_file
+from core.store.export import csv_bytes
 
 from .. import url
 
 _KEY = "tree-viewer"
+_ASKED = "tree-viewer-file"
 _LAYOUTS = ("arcs", "top-down", "network")
-
-
-def _read(*names: str) -> str:
-    return "\n".join((Path(__file__).parent / name).read_text("utf-8") for name in names)
-
-
-# A component without a build step is one script, so its parts are joined here.
-_SOURCE: dict[str, Any] = {
-    "html": _read("viewer.html"),
-    "css": _read("viewer.css"),
-    "js": _read("svg.js", "layouts.js", "panel.js", "timeline.js", "network.js", "viewer.js"),
-}
-
-
-@dataclass(frozen=True)
-class Panel:
-    title: str
-    colour: str
-    trees: SentenceTrees
 
 
 def tree_viewer(
@@ -47,23 +31,45 @@ def tree_viewer(
         ),
         "layout": url.one_of("layout", _LAYOUTS),
         "edits": url.one_of("edits", [False, True]),
+        "script": url.number("script", 1, 1, len(panels) - 1),
     }
     network = None
     if view["layout"] == "network":
         from core.charts.network import network_page  # pyvis imports IPython, which is slow
 
         network = network_page({panel.title: panel.trees for panel in panels}, layers[0])
-    viewer = st.components.v2.component("tree_viewer", **_SOURCE)
+    viewer = st.components.v2.component("tree_viewer", **TREE_VIEWER)
+    asked = st.session_state.pop(_ASKED, None)
+    file = asked and _file(panels, layers, asked)
     viewer(
         key=_KEY,
-        data={"content": content, "view": view, "network": network},
+        data={"content": content, "view": view, "network": network, "file": file},
         on_view_change=lambda: _keep(layer_name),
+        on_save_change=lambda: st.session_state.update({_ASKED: st.session_state[_KEY].save}),
     )
 
 
 def _keep(layer_name: str) -> None:
     if view := st.session_state[_KEY].view:
-        url.put(layout=view["layout"], edits=view["edits"], **{layer_name: view["layer"]})
+        url.put(layout=view["layout"], edits=view["edits"], script=view["script"])
+        url.put(**{layer_name: view["layer"]})
+
+
+def _file(panels: Sequence[Panel], layers: Sequence[int], asked: dict[str, Any]) -> dict[str, Any]:
+    """The file that the browser asked for. A picture is made of its own drawing."""
+    if asked["kind"] in PICTURES:
+        signatures = list(dict.fromkeys(panel.trees.signature for panel in panels))
+        content = drawing_file(asked["svg"], asked["kind"], signatures)
+    else:
+        rows = [
+            {"tree": panel.title, "layer": layer, "token": token, "text": panel.trees.tokens[token]}
+            | {"head": head, "signature": panel.trees.signature}
+            for panel in panels
+            for layer in layers
+            for token, head in enumerate(panel.trees.at(layer).tolist())
+        ]
+        content = csv_bytes(pa.Table.from_pylist(rows))
+    return {"ticket": asked["ticket"], "name": asked["name"], "base64": b64encode(content).decode()}
 
 
 @st.cache_data(
@@ -72,23 +78,4 @@ def _keep(layer_name: str) -> None:
     hash_funcs={Panel: lambda panel: (panel.title, panel.colour, panel.trees.to_json())},
 )
 def _content(panels: Sequence[Panel]) -> dict[str, Any]:
-    layers = common_layers([panel.trees for panel in panels])
-    drawn: list[dict[str, Any]] = []
-    for panel in panels:
-        trees = panel.trees
-        fields = {
-            "title": panel.title,
-            "colour": panel.colour,
-            "text": trees.text,
-            "signature": trees.signature,
-            "tokens": trees.tokens,
-            "heads": [trees.at(layer).tolist() for layer in layers],
-            "json": trees.to_json(),
-        }
-        if drawn:
-            alignment = align(panels[0].trees, trees, layers)
-            fields["partners"] = alignment.partners.tolist()
-            fields["ted"] = alignment.ted.tolist()
-            fields["distance"] = alignment.ted_normalized.tolist()
-        drawn.append(fields)
-    return {"layers": layers, "panels": drawn}
+    return tree_content(panels)

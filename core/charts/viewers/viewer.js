@@ -11,8 +11,8 @@ class Viewer {
     this.part("slider").oninput = ({ target }) => this.pick(target.valueAsNumber);
     this.part("play").onclick = () => this.play(!this.playing);
     this.part("edits").onchange = ({ target }) => this.change({ edits: target.checked });
-    this.part("against").onchange = () => this.draw();
-    this.part("save-svg").onclick = () => this.save();
+    this.part("against").onchange = ({ target }) => this.change({ script: Number(target.value) });
+    for (const button of this.part("files").children) button.onclick = () => this.save(button);
     this.part("network").onload = () => this.draw();
     for (const button of this.part("layouts").children) {
       button.onclick = () => this.change({ layout: button.dataset.layout });
@@ -23,8 +23,12 @@ class Viewer {
   }
 
   /** Take what the server sent. Its view counts only if it is news, not an echo of ours. */
-  receive({ content, view, network }, tell) {
+  receive({ content, view, network, file }, tell) {
     this.tell = tell;
+    if (file && file.ticket === this.ticket) {
+      download(file.name, Uint8Array.from(atob(file.base64), (c) => c.charCodeAt(0)));
+      this.waitFor(null);
+    }
     const sent = JSON.stringify(view);
     if (sent !== this.received && sent !== this.told) this.view = view;
     this.received = sent;
@@ -34,7 +38,7 @@ class Viewer {
     const fingerprint = JSON.stringify(content);
     if (fingerprint !== this.fingerprint) {
       Object.assign(this, { fingerprint, layers: content.layers });
-      if (!this.layers.includes(this.view.layer)) this.view = view;
+      if (!this.layers.includes(this.view.layer) || this.view.script >= content.panels.length) this.view = view;
       this.part("panels").replaceChildren();
       const onHover = (panel, token) => this.hover(panel, token);
       this.panels = content.panels.map((data) => new TreePanel(this.part("panels"), data, onHover));
@@ -62,7 +66,7 @@ class Viewer {
     // Only the server can make the pyvis page, so it hears of that at once.
     this.settling = setTimeout(() => {
       this.told = JSON.stringify(this.view);
-      if (this.root.isConnected) this.tell(this.view);
+      if (this.root.isConnected) this.tell("view", this.view);
     }, changes.layout === "network" ? 0 : SETTLE_MS);
   }
 
@@ -95,7 +99,8 @@ class Viewer {
     this.part("switch").hidden = !compared;
     this.part("key").hidden = !(compared && edits);
     this.part("against").hidden = !(edits && this.panels.length > 2);
-    this.part("panels").hidden = this.part("save-svg").hidden = network;
+    this.part("against").value = this.view.script;
+    this.part("panels").hidden = this.part("files").hidden = network;
     this.part("network").hidden = !network;
     this.part("hint").textContent = this.hint();
     this.timeline.draw(this.index);
@@ -129,7 +134,7 @@ class Viewer {
   fates() {
     const [, ...others] = this.panels;
     if (!this.view.edits || !others.length) return [];
-    const { partners } = this.panels[this.part("against").value].data;
+    const { partners } = this.panels[this.view.script].data;
     const inOther = ({ data }) => {
       const kept = new Set(data.partners[this.index]);
       return data.tokens.map((_, token) => (kept.has(token) ? "kept" : "inserted"));
@@ -155,7 +160,21 @@ class Viewer {
     return { font: LABEL_FONT, ...Object.fromEntries(colours) };
   }
 
-  save() {
+  /** An SVG is saved here; the server makes the other files. */
+  save(button) {
+    const { kind } = button.dataset;
+    if (kind === "svg") return download(`trees-layer-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
+    const file = kind === "csv" ? { name: "trees.csv" } : { name: `trees-layer-${this.view.layer}.${kind}`, svg: this.drawing() };
+    this.waitFor(button);
+    this.tell("save", { ...file, kind, ticket: this.ticket });
+  }
+
+  waitFor(button) {
+    this.ticket = button && Date.now();
+    for (const each of this.part("files").children) each.setAttribute("aria-busy", each === button);
+  }
+
+  drawing() {
     const { layer, edits } = this.view;
     const [first] = this.panels;
     this.hover(null, null);
@@ -169,12 +188,12 @@ class Viewer {
       const script = this.part("against").selectedOptions[0].text;
       footer.unshift(`Edit script, ${script}: grey is kept, orange deleted, blue inserted. It matches shapes, not words.`);
     }
-    download(`trees-layer-${layer}.svg`, figureFile(figures, footer, this.theme()), "image/svg+xml");
+    return figureFile(figures, footer, this.theme());
   }
 }
 
 export default function ({ parentElement, data, setTriggerValue }) {
   const root = parentElement.querySelector(".viewer");
   root.viewer ??= new Viewer(root);
-  root.viewer.receive(data, (view) => setTriggerValue("view", view));
+  root.viewer.receive(data, setTriggerValue);
 }

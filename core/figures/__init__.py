@@ -1,0 +1,1 @@
+"""Results -> titled, signed figures and tables, for pages, files and reports alike."""

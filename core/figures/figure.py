@@ -1,0 +1,80 @@
+"""A figure: charts, with all that must travel with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import altair as alt
+import pyarrow as pa
+
+from ..store.export import with_signature
+
+Chart = alt.Chart | alt.LayerChart
+
+
+class Sample(NamedTuple):
+    """How many sentences are behind a figure."""
+
+    least: int
+    most: int
+    complete: bool
+    wanted: int | None = None
+
+    @classmethod
+    def of(cls, rows: pa.Table, complete: bool, wanted: int | None = None) -> "Sample":
+        counts = rows["sentences"].to_pylist()
+        return cls(min(counts), max(counts), complete, wanted)
+
+    def __str__(self) -> str:
+        size = "N\xa0=\xa0" + (f"{self.least:,} to " if self.least < self.most else "")
+        size += f"{self.most:,} sentence{'' if self.most == 1 else 's'}"
+        whole = f" of {self.wanted:,}" if self.wanted else ""
+        return size if self.complete else f"Partial: {size}{whole}"
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """All its words are plain text. Without `charts`, its `reading` says why there are none."""
+
+    name: str  # of its files, and unique on a page
+    title: str
+    reading: str  # one line on how to read it
+    charts: Sequence[Chart] = ()  # side by side
+    rows: pa.Table | None = None  # those that are drawn, with their signature
+    about: str = ""
+    sample: Sample | None = None
+
+    @property
+    def caption(self) -> str:
+        return f"{self.about} {self.sample}.".strip() if self.sample else self.about
+
+    @property
+    def signatures(self) -> list[str]:
+        if self.rows is None:
+            return []
+        return list(dict.fromkeys(self.rows["signature"].to_pylist()))
+
+
+def resampled(rows: pa.Table) -> str:
+    return "95% bands from a bootstrap over " + " or ".join(rows["resampled"].unique().to_pylist())
+
+
+def titled(charts: Sequence[Chart], titles: Sequence[str]) -> list[Chart]:
+    """Each chart under its own title, if there are `titles`."""
+    if not titles:
+        return list(charts)
+    return [
+        chart.properties(title=alt.Title(title, fontSize=13))
+        for chart, title in zip(charts, titles, strict=True)
+    ]
+
+
+def stacked(tables: Sequence[pa.Table], signatures: Sequence[str]) -> pa.Table:
+    """The rows of several panels, each with its own result's signature."""
+    return pa.concat_tables(map(with_signature, tables, signatures))
+
+
+def short_names(first: str, second: str) -> list[str]:
+    """Two models' names without their owners, and never the same."""
+    names = [label.rpartition("/")[2] for label in (first, second)]
+    return names if len(set(names)) == 2 else [f"{first} (first)", f"{second} (second)"]

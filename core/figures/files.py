@@ -1,0 +1,97 @@
+"""Figures as SVG, PNG and PDF files that show their signature. Nothing here uses the network."""
+
+import io
+import re
+import textwrap
+from collections.abc import Sequence
+from xml.etree import ElementTree
+
+import altair as alt
+
+from ..charts.spec import specification, style
+from ..errors import GlottoscopeError
+from ..store.export import csv_bytes
+from .figure import Figure
+
+PICTURES = ("svg", "png", "pdf")
+FORMATS = (*PICTURES, "csv")
+_WIDTHS = {1: 560, 2: 420, 3: 290}  # of a panel, by their number
+_INK, _MUTED, _LINE = "#1c2430", "#4d5664", "#dde2e9"
+_PNG_PPI = 216  # three pixels to a point
+_DRAWING = {"svg", "g", "rect", "circle", "path", "text", "title"}  # all that a tree is made of
+
+
+def figure_file(figure: Figure, kind: str) -> bytes:
+    """The content of the figure's file in one of `FORMATS`."""
+    if kind == "csv":
+        return csv_bytes(figure.rows)
+    return _converted(_svg(figure), kind, figure.signatures)
+
+
+def drawing_file(svg: str, kind: str, signatures: Sequence[str]) -> bytes:
+    """A browser's drawing of trees in one of `PICTURES`.
+
+    The converter would follow a link to a file or an address, so a drawing may have none.
+    """
+    try:
+        elements = list(ElementTree.fromstring(svg).iter())
+    except ElementTree.ParseError as error:
+        raise GlottoscopeError(f"This drawing is not SVG: {error}.") from error
+    if other := {element.tag.rpartition("}")[2] for element in elements} - _DRAWING:
+        raise GlottoscopeError(f"A drawing of trees has no {', '.join(sorted(other))}.")
+    return _converted(svg, kind, signatures)
+
+
+def _svg(figure: Figure) -> str:
+    import vl_convert
+
+    width = _WIDTHS[len(figure.charts)]
+    letters = width * len(figure.charts) // 6
+    charts = [chart.properties(width=width) for chart in figure.charts]
+    for chart in charts:
+        chart.padding = alt.Undefined  # only the whole may have one
+    panels = alt.hconcat(
+        *charts,
+        spacing=36,
+        title=alt.Title(
+            figure.title,
+            subtitle=textwrap.wrap(figure.caption, letters),
+            fontSize=16,
+            subtitleFontSize=12,
+            subtitleColor=_MUTED,
+            offset=14,
+        ),
+    ).resolve_scale(color="independent", shape="independent", yOffset="independent")
+    footer = textwrap.wrap(figure.reading, letters * 5 // 4)
+    for signature in figure.signatures:
+        footer += _wrapped_at_fields(signature, letters * 5 // 4)
+    below = alt.Title(footer, orient="bottom", fontSize=9, fontWeight=400, color=_MUTED, offset=14)
+    spec = specification(alt.vconcat(panels, title=below, padding=16, background="white"))
+    # Labels for screen readers repeat the tooltips, and so would carry sentences into the file.
+    config = style(_INK, _MUTED, _LINE) | {"aria": False}
+    return vl_convert.vegalite_to_svg(spec | {"config": config}, allowed_base_urls=[])
+
+
+def _wrapped_at_fields(signature: str, letters: int) -> list[str]:
+    lines = [""]
+    for field in re.findall(r"[^|]*\|?", re.sub(r"[\x00-\x1f]", " ", signature)):
+        if lines[-1] and field and len(lines[-1] + field) > letters:
+            lines.append("")
+        lines[-1] += field
+    return lines
+
+
+def _converted(svg: str, kind: str, signatures: Sequence[str]) -> bytes:
+    import vl_convert
+    from PIL import Image, PngImagePlugin
+
+    if kind == "pdf":
+        return vl_convert.svg_to_pdf(svg)
+    if kind == "svg":
+        return svg.encode()
+    # In pixels the signature cannot be copied, so it is in the file's text as well.
+    text, file = PngImagePlugin.PngInfo(), io.BytesIO()
+    text.add_itxt("Signature", "\n".join(signatures))
+    picture = Image.open(io.BytesIO(vl_convert.svg_to_png(svg, ppi=_PNG_PPI)))
+    picture.save(file, "png", pnginfo=text, dpi=(_PNG_PPI, _PNG_PPI))
+    return file.getvalue()
