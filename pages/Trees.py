@@ -11,13 +11,14 @@ from pages.ui import url
 from pages.ui.choice import choose
 from pages.ui.frame import page
 from pages.ui.opened_run import opened_run
-from pages.ui.text import show_notes, show_signature
+from pages.ui.text import literal, show_notes, show_signature
 from pages.ui.tree_viewer import Panel, tree_viewer
 
 SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
 
 with page("Trees"):
     choice = opened_run("Trees") or choose()
+    heading = st.container()
     controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
     source = (
         "corpus" if is_read_only() else url.segments(controls, "Sentences from", "source", SOURCES)
@@ -30,6 +31,7 @@ with page("Trees"):
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
             study = StructureStudy(choice.model, sentence, choice.special_tokens)
+            heading.caption(literal(f"{choice.model.label} on {sentence.name}"))
             for found in sources.model_trees([study]):
                 colours = language_colours([*dict.fromkeys([*choice.corpus.languages, *found])])
                 tree_viewer([Panel(language_name(t), colours[t], found[t]) for t in found])

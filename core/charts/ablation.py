@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..corpus import language_name
-from .marks import banded_lines, coloured, frame, ink_on, rule, signed_colour
+from .marks import banded_lines, coloured, frame, ink_on, rule, shaped, signed_colour
 from .palette import language_colours, series_colours
 
 POINT = "point"  # the name of the curves' selection
@@ -46,7 +46,7 @@ def dose_curves(
     ring = alt.Chart(rows[(rows["control"] == chosen[0]) & (rows["alpha"] == chosen[1])])
     ring = ring.mark_point(size=330, color="#ff3d71", strokeWidth=2.5, opacity=1, aria=False)
     layers = [*_rounding_band(repeated, pair), rule(y=0), *lines, ring.encode(x, y="delta:Q")]
-    clickable = points.mark_circle(size=110, cursor="pointer").add_params(click)
+    clickable = points.mark_point(size=110, filled=True, cursor="pointer").add_params(click)
     return alt.LayerChart(layer=[*layers, clickable], height=470)
 
 
@@ -67,14 +67,15 @@ def damage_by_norm(
         "share_removed:Q", title="Norm removed, as a share of the state's", axis={"format": "%"}
     )
     base = alt.Chart(rows).encode(x, alt.Y("delta:Q", title=f"Change in {scorer}"), colour)
-    points = base.mark_circle(size=60, opacity=1).encode(
+    points = base.mark_point(size=70, filled=True, opacity=1).encode(
+        shaped(colour),
         tooltip=[
             alt.Tooltip("series:N", title="Curve"),
             alt.Tooltip("alpha:Q", title="Dose"),
             alt.Tooltip("delta:Q", title="Change", format=".3f"),
             alt.Tooltip("norm_removed:Q", title="Norm removed", format=".4g"),
             alt.Tooltip("share_removed:Q", title="Share", format=".2%"),
-        ]
+        ],
     )
     ranges = base.mark_rule(opacity=0.35).encode(y="low:Q", y2="high:Q")
     lines = base.mark_line(strokeWidth=1.5).encode(order="alpha:Q")

@@ -16,6 +16,7 @@ from .marks import (
     layer_axis,
     named_colours,
     rule,
+    shaped,
     signed_colour,
 )
 from .palette import language_colours, series_colours
@@ -188,7 +189,9 @@ def state_map(points: pa.Table, axes: pa.Table, languages: Sequence[str]) -> alt
         alt.Tooltip("share:Q", title="Length in the plane", format=".2f"),
     ]
     layers = [
-        cloud.mark_circle(size=30, opacity=0.45).encode(x, y, colour, tooltip=tooltip),
+        cloud.mark_point(size=45, filled=True, opacity=0.6).encode(
+            x, y, colour, shaped(colour), tooltip=tooltip
+        ),
         tips.mark_rule(strokeWidth=2.5).encode(x2="from_x:Q", y2="from_y:Q", tooltip=in_plane),
         tips.mark_circle(size=480, opacity=1, stroke="white").encode(tooltip=in_plane),
         tips.mark_text(fontWeight=700, fontSize=12).encode(text="axis:N", color=alt.value("white")),

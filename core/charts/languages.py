@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import language_name
-from .marks import banded_lines, coloured, frame, layer_axis, named_colours, rule, span
+from .marks import banded_lines, coloured, frame, layer_axis, named_colours, panel_title, rule, span
 
 CELL, POINT = "cell", "point"  # the names of selections
 DISTANCE = "Normalised distance"
@@ -51,7 +51,7 @@ def small_multiples(
         marks = [_squares(grid, domain, "default", measure)]
         if len(languages) <= (8 if len(panels) > 2 else _LABELLED_UP_TO):
             marks.append(_values(grid, domain, ".2f", size=10))
-        charts.append(alt.LayerChart(layer=marks, height=380, title=alt.Title(name, fontSize=13)))
+        charts.append(alt.LayerChart(layer=marks, height=380, title=panel_title(name)))
     return charts
 
 
@@ -76,15 +76,15 @@ def layer_curves(
     relative = len({rows["layer"].max() for rows in frames}) > 1
     legend = {"orient": "bottom", "columns": 4} if narrow or len(frames) > 1 else {}
     charts = []
-    for rows, layer in zip(frames, layers, strict=True):
+    for panel, (rows, layer) in enumerate(zip(frames, layers, strict=True)):
         last = int(rows["layer"].max())
         colour = coloured(named_colours(languages, rows[series].tolist()), **legend)
         rows = rows.assign(series=rows[series].map(language_name), depth=rows["layer"] / last)
         x = _DEPTH if relative else layer_axis(last)
-        *lines, points = banded_lines(rows, x, value, measure, colour, domain=domain)
+        *lines, points = banded_lines(rows, x, value, measure, colour, domain=domain, panel=panel)
         if clickable:
             click = alt.selection_point(POINT, fields=[series, "layer"], toggle=False, clear=False)
-            points = points.mark_circle(size=40, cursor="pointer").add_params(click)
+            points = points.mark_point(size=50, filled=True, cursor="pointer").add_params(click)
         marks = [rule(x=layer / last if relative else layer), *lines, points]
         charts.append(
             alt.LayerChart(layer=marks, height=480 if clickable else 380, padding={"top": 6})

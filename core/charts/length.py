@@ -55,7 +55,11 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
     base = alt.Chart(pairs).encode(x, y)
     marked = alt.when(alt.datum.chosen).then(alt.value(_CHOSEN))
     colour = marked.otherwise(alt.value(_COLOURS["paper"]))
-    labelled = base if len(pairs) <= _LABELLED_UP_TO else base.transform_filter(alt.datum.chosen)
+    named = pairs if len(pairs) <= _LABELLED_UP_TO else pairs[pairs["chosen"]]
+    sides = _label_sides(
+        np.log(named["length_ratio"]) / np.log(ratios[-1]), named["mean"] / (high - low + 0.18)
+    )
+    labelled = alt.Chart(named.assign(side=sides)).encode(x, y)
     layers = [
         floor.mark_area(color="gray", opacity=0.14, clip=True, aria=False),
         floor.mark_line(color="gray", strokeWidth=1.5, clip=True, aria=False),
@@ -65,7 +69,9 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
         base.mark_circle(size=90, opacity=0.9, cursor="pointer")
         .encode(color=colour, tooltip=[alt.Tooltip("pair:N", title="Pair"), *tooltip])
         .add_params(click),
-        labelled.mark_text(dy=-12, fontSize=11, aria=False).encode(text="pair:N", color=colour),
+        labelled.mark_text(dy=alt.expr("12 * datum.side"), fontSize=11, aria=False).encode(
+            text="pair:N", color=colour
+        ),
     ]
     return alt.LayerChart(layer=layers, height=380)
 
@@ -111,6 +117,13 @@ def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
         alt.LayerChart(layer=ranges(rows, "mean", "", DISTANCE), height=height),
         alt.LayerChart(layer=[rule(x=0), *less], height=height),
     ]
+
+
+def _label_sides(across: pd.Series, up: pd.Series) -> list[int]:
+    """-1 for above the dot, or 1 for below if a neighbour is higher. Places run from 0 to 1."""
+    x, y = across.to_numpy(), up.to_numpy()
+    near = (abs(x - x[:, None]) < 0.08) & (abs(y - y[:, None]) < 0.07)
+    return np.where((near & (y > y[:, None])).any(axis=1), 1, -1).tolist()
 
 
 def _named(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """What the charts share: axes, colours, and means with 95% bands."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from typing import Any
 
 import altair as alt
@@ -8,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..corpus import language_name
-from .palette import language_colours
+from .palette import SHAPES, language_colours
 
 
 def frame(table: pa.Table) -> pd.DataFrame:
@@ -19,6 +20,10 @@ def frame(table: pa.Table) -> pd.DataFrame:
 def layer_axis(last: int) -> alt.X:
     axis = alt.Axis(format="d", tickMinStep=1, grid=False)
     return alt.X("layer:Q", title="Layer", axis=axis, scale=alt.Scale(domain=[0, last], nice=False))
+
+
+def panel_title(text: str) -> alt.Title:
+    return alt.Title(text, fontSize=13, dy=3)  # lowered, or the chart's edge shaves its top
 
 
 def named_colours(languages: Sequence[str], shown: Sequence[str]) -> dict[str, str]:
@@ -32,6 +37,14 @@ def coloured(colours: Mapping[str, str], **legend: Any) -> alt.Color:
     return alt.Color("series:N", scale=scale, legend=key)
 
 
+def shaped(colour: alt.Color) -> alt.Shape:
+    """A point's shape for each series of `coloured`, in the same legend."""
+    described: Any = colour.to_dict(validate=False)
+    names = described["scale"]["domain"]
+    scale = alt.Scale(domain=names, range=list(islice(cycle(SHAPES), len(names))))
+    return alt.Shape("series:N", scale=scale, legend=described["legend"])
+
+
 def banded_lines(
     rows: pd.DataFrame,
     x: alt.X,
@@ -41,11 +54,14 @@ def banded_lines(
     *,
     digits: str = ".3f",
     zero: bool = False,
-    point_size: int = 26,
+    point_size: int = 40,
     domain: Sequence[float] | None = None,
+    panel: int = 0,
 ) -> list[alt.Chart]:
     """Bands (if `rows` has `low` and `high`), lines and points: one of each for each `series`."""
-    focus = alt.selection_point(fields=["series"], on="pointerdown[false]", bind="legend")
+    focus = alt.selection_point(
+        f"focus_{panel}", fields=["series"], on="pointerdown[false]", bind="legend"
+    )
     base = alt.Chart(rows).encode(x, colour)
     scale = alt.Scale(zero=zero, nice=True, domain=list(domain) if domain else alt.Undefined)
     y = alt.Y(f"{value}:Q", title=title, scale=scale, axis=alt.Axis(labelFlush=False))
@@ -69,8 +85,8 @@ def banded_lines(
             alt.Tooltip("sentences:Q", title="N"),
         ]
     lines = base.mark_line(strokeWidth=2, aria=False).encode(y, opacity=faded(1)).add_params(focus)
-    points = base.mark_circle(size=point_size).encode(y, opacity=faded(1), tooltip=tooltip)
-    return [*bands, lines, points]
+    points = base.mark_point(size=point_size, filled=True).encode(y, shaped(colour))
+    return [*bands, lines, points.encode(opacity=faded(1), tooltip=tooltip)]
 
 
 def span(rows: pd.DataFrame, *columns: str) -> list[float]:

@@ -1,33 +1,57 @@
-"""One colour per language."""
+"""One colour per language, on a light ground or a dark one."""
 
 from collections.abc import Iterable, Sequence
 from itertools import cycle
+from zlib import crc32
 
-# From Okabe and Ito's and Paul Tol's palettes for colour-blind readers; all show on light and dark.
-_FIXED = {
+# The papers' languages. Any two stay 8 apart in OKLab (times 100) under full protanopia,
+# deuteranopia and tritanopia, as Machado, Oliveira and Fernandes (2009) simulate them.
+_PAPERS = {
     "en": "#0077bb",
     "de": "#e69f00",
-    "ja": "#cc3311",
-    "zh": "#009988",
-    "id": "#aa4499",
+    "ja": "#b4000c",
+    "zh": "#788400",
+    "id": "#9c1884",
     "es": "#56b4e9",
-    "gl": "#999933",
-    "af": "#7766cc",
-    "ca": "#ee7788",
-    "nl": "#8c8c8c",
-    "oc-aranes": "#a6611a",
-    "gn": "#3d9140",
-    "kac": "#ee3377",
+    "gl": "#4848b4",
+    "af": "#7884fc",
+    "ca": "#e46c6c",
+    "nl": "#b4b49c",
+    "oc-aranes": "#a85478",
+    "gn": "#605448",
+    "kac": "#a884a8",
 }
+# The gaps between those: 4.5 from all others.
+_FURTHER = {
+    "fr": "#00a878",
+    "ar": "#9c60d8",
+    "ru": "#b49000",
+    "hi": "#fc78cc",
+    "ko": "#00786c",
+    "pt": "#84c060",
+    "it": "#906c48",
+    "tr": "#78a89c",
+    "vi": "#cc6ccc",
+    "sw": "#3c600c",
+    "th": "#e490fc",
+    "fa": "#78609c",
+}
+_FIXED = _PAPERS | _FURTHER
+# Curves differ in their points as well, so that colour is never the only cue.
+SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right")
 
 
 def language_colours(languages: Sequence[str]) -> dict[str, str]:
-    """The papers' languages always have the same colour. Others take those left over."""
-    unused = [colour for tag, colour in reversed(_FIXED.items()) if tag not in languages]
-    spare = cycle(unused or _FIXED.values())
-    return {tag: _FIXED.get(tag) or next(spare) for tag in languages}
+    """Any other language has a colour by its tag, or the next free one if that is taken here."""
+    colours = {tag: _FIXED[tag] for tag in languages if tag in _FIXED}
+    further = list(_FURTHER.values())
+    for tag in sorted({*languages} - {*colours}):
+        start = crc32(tag.encode()) % len(further)
+        offered = [*further[start:], *further[:start], *reversed(_PAPERS.values())]
+        colours[tag] = next((c for c in offered if c not in colours.values()), offered[0])
+    return {tag: colours[tag] for tag in languages}
 
 
 def series_colours(names: Iterable[str]) -> dict[str, str]:
-    """For curves that are not languages."""
-    return dict(zip(names, cycle(_FIXED.values())))
+    """For curves that are not languages, and should not be taken for the papers' ones."""
+    return dict(zip(names, cycle([*_FURTHER.values(), *_PAPERS.values()])))

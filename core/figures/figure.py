@@ -7,6 +7,7 @@ from typing import NamedTuple
 import altair as alt
 import pyarrow as pa
 
+from ..charts.marks import panel_title
 from ..store.export import with_signature
 
 Chart = alt.Chart | alt.LayerChart
@@ -64,7 +65,7 @@ def titled(charts: Sequence[Chart], titles: Sequence[str]) -> list[Chart]:
     if not titles:
         return list(charts)
     return [
-        chart.properties(title=alt.Title(title, fontSize=13))
+        chart.properties(title=panel_title(title))
         for chart, title in zip(charts, titles, strict=True)
     ]
 

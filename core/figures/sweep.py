@@ -36,12 +36,18 @@ class SweepFigures:
     def doses(self, pair: Pair, point: tuple[str, float] = (NONE, -1)) -> Figure:
         rows, results = self.own(pair), self.results
         falls = "falls below" if results.sign > 0 else "rises above"
+        repeated, drawn = results.repeated_baseline(self.group), rows
+        if len(repeated) and len(repeated := repeated.filter(pc.field("target") == pair.target)):
+            band = repeated.append_column("control", pa.array(["repeated baseline"]))
+            drawn = pa.concat_tables([rows, band], promote_options="permissive")
+        names = self.names(pair)
         return Figure(
             self._name("dose-response", pair),
             f"Dose-response at layers {', '.join(map(str, pair.layers))}",
-            f"The axis matters where its curve {falls} 0 and its controls.",
-            [charts.dose_curves(self.summary, pair.name, self.names(pair), results.scorer, point)],
-            rows,
+            f"The axis matters where its curve {falls} 0 and its controls."
+            + " The grey band is rounding alone." * bool(len(repeated)),
+            [charts.dose_curves(self.summary, pair.name, names, results.scorer, point, repeated)],
+            drawn,
             f"{self._subject(pair)} The unedited score is "
             f"{rows['score'][0].as_py():{results.digits}}. {resampled(rows)}.",
             self._sample(rows),

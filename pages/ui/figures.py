@@ -15,6 +15,7 @@ from core.store.export import csv_bytes
 from core.studies.comparison import Comparison
 
 from . import url
+from .presenting import fitted
 from .text import literal
 
 
@@ -36,7 +37,9 @@ def show_figure(figure: Figure, place: Any = st, click: Click | None = None) -> 
             clickable(figure.charts[0], click.selection, click.key, click.on_click)
         elif figure.charts:
             side_by_side(figure.charts)
-        with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
+        with st.container(
+            horizontal=True, vertical_alignment="center", key=f"reading-{figure.name}"
+        ):
             st.caption(literal(figure.reading))
             if figure.charts:
                 _save_menu(figure)
@@ -72,12 +75,12 @@ def clickable(
         for mark in st.session_state[key].selection[selection]:
             on_click(mark)
 
-    st.altair_chart(chart, key=key, on_select=clicked, selection_mode=selection)
+    st.altair_chart(fitted(chart), key=key, on_select=clicked, selection_mode=selection)
 
 
 def side_by_side(charts: Sequence[Chart], titles: Sequence[str] = ()) -> None:
     for column, chart in zip(st.columns(len(charts)), titled(charts, titles), strict=True):
-        column.altair_chart(chart)
+        column.altair_chart(fitted(chart))
 
 
 def layer_slider(comparison: Comparison) -> int:

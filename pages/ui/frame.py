@@ -8,7 +8,7 @@ import streamlit as st
 
 from core.errors import GlottoscopeError
 
-from . import url
+from . import presenting, url
 from .progress import show_other_jobs
 from .text import literal
 
@@ -38,6 +38,7 @@ def page(title: str) -> Iterator[None]:
             for name in PAGES:
                 link(name)
         elsewhere = st.container()
+    presenting.switch()
     st.title(title)
     st.session_state["watched-jobs"] = []
     try:

@@ -39,9 +39,9 @@ def offer_comparison(
 
 
 def verdict(comparison: Comparison, layer: int) -> None:
-    text, toggle = st.container(border=True).columns([5, 1], vertical_alignment="center")
-    text.markdown(f"**Is it just length?** {literal(str(comparison.length_effect(layer)))}")
-    with toggle:
+    effect = literal(str(comparison.length_effect(layer)))
+    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+        st.markdown(f"**Is it just length?** {effect}", width="stretch")
         url.switch("Length controls", "length_controls", help=_ABOUT)
 
 

@@ -71,7 +71,8 @@ def show(results: Sweep, study: SweepStudy, controls: DeltaGenerator) -> None:
     show_figure(figures.output_languages(pair, control), left)
     show_figure(figures.damage(pair), right)
     trends, caption = figures.trends(pair)
-    st.card("Trends and flags", caption=caption).dataframe(trends, hide_index=True)
+    cells = [{name: literal(cell) for name, cell in row.items()} for row in trends]
+    st.card("Trends and flags", caption=caption).table(cells, border="horizontal")
     if len(study.pairs) > 1:
         left, right = st.columns(2)
         show_figure(figures.all_pairs(), left)

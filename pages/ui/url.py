@@ -18,7 +18,7 @@ _SHARED = {"model", "corpus", "languages", "sentences", "pick", "seed", "dtype",
 _SHARED |= {"encoding", "layer", "axis_corpus", "pooling", "complexity", "split", "style", "prompt"}
 _SHARED |= {"system", "shots", "max_new_tokens", "scorer", "families", "states", "threshold"}
 _SHARED |= {"select_by", "axis_prompt", "against", "length_controls", "metrics", "english_prompt"}
-_SHARED |= {"run"}
+_SHARED |= {"run", "present"}
 
 
 def shared() -> dict[str, object]:

@@ -2,8 +2,15 @@
 
 const SPLIT_PIECE = /^(.)([¹²³⁴])$/u;
 const ROW = 40;
+const RIGHT_TO_LEFT = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}\p{sc=Mand}\p{sc=Rohg}]/u;
 
 const sum = (values) => values.reduce((a, b) => a + b, 0);
+
+/** By most of its letters, as a sentence may begin with a name in another script. */
+function runsLeftwards(text) {
+  const letters = text.match(/\p{L}/gu) ?? [];
+  return 2 * letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length > letters.length;
+}
 
 /** Runs of tokens under one label: the bytes of a split character share it, others stand alone. */
 function labelRuns(labels) {
@@ -21,14 +28,14 @@ function labelRuns(labels) {
 }
 
 /** Tokens in a row with arcs above. Labels slant when they would not fit upright. */
-function arcLayout(labels, headsByLayer, available, measure) {
+function arcLayout(labels, headsByLayer, available, measure, leftwards) {
   const runs = labelRuns(labels);
   const widths = runs.map((run) => measure(run.label));
   const upright = runs.map((run, i) => Math.max(widths[i] + 5, run.size * 9 + 3));
   const tight = runs.map((run) => Math.max(14, run.size * 9 + 3));
   const slanted = sum(upright) > available && sum(upright) > 1.3 * sum(tight);
   const slots = slanted ? tight : upright;
-  // A slanted label hangs down to the left of its token.
+  // A slanted label hangs down towards the sentence's start.
   const margin = slanted ? Math.max(6, ...widths.map((w, i) => w * 0.57 - 14 * i)) : 2;
   const spare = Math.min(Math.max(0, (available - margin - 2 - sum(slots)) / runs.length), 34);
 
@@ -51,9 +58,9 @@ function arcLayout(labels, headsByLayer, available, measure) {
     slanted,
     width: left + 2,
     height: y + (slanted ? 20 + 0.82 * Math.max(...widths) : 32),
-    place: () => x.map((at) => ({ x: at, y })),
+    place: () => x.map((at) => ({ x: leftwards ? left + 2 - at : at, y })),
     edge(from, to) {
-      const top = y - (4 / 3) * tallest * ((to.x - from.x) / longest) ** 0.6;
+      const top = y - (4 / 3) * tallest * (Math.abs(to.x - from.x) / longest) ** 0.6;
       return `M${from.x},${y}C${from.x},${top} ${to.x},${top} ${to.x},${y}`;
     },
   };
@@ -87,7 +94,7 @@ function tidyTree(heads, widths) {
   return { spots, width: Math.max(...outlines[0].map(([, r]) => r)) - left, rows: outlines[0].length };
 }
 
-function topDownLayout(labels, headsByLayer, measure) {
+function topDownLayout(labels, headsByLayer, measure, leftwards) {
   const boxes = labels.map((label) => measure(label) + 10);
   const trees = headsByLayer.map((heads) => tidyTree(heads, boxes));
   const sizeAt = (index) => {
@@ -100,8 +107,8 @@ function topDownLayout(labels, headsByLayer, measure) {
     sizeAt,
     typicalWidth: trees.map((tree) => tree.width).sort((a, b) => a - b)[Math.floor(0.8 * trees.length)],
     place(index) {
-      const { row } = sizeAt(index);
-      return trees[index].spots.map(({ x, depth }) => ({ x: x + 2, y: 13 + depth * row }));
+      const { width, row } = sizeAt(index);
+      return trees[index].spots.map(({ x, depth }) => ({ x: leftwards ? width - x - 2 : x + 2, y: 13 + depth * row }));
     },
     edge: (from, to) => `M${from.x},${from.y + 10}L${to.x},${to.y - 10}`,
   };

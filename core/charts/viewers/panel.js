@@ -8,7 +8,8 @@ class TreePanel {
     this.data = data;
     this.labels = data.tokens.map((token) => visible(token.replace(/^ +| +$/g, "")) || "␣");
     this.measure = (label) => textWidth(label, `12px ${LABEL_FONT}`);
-    this.topDown = topDownLayout(this.labels, data.heads, this.measure);
+    this.leftwards = runsLeftwards(data.text || this.labels.join(""));
+    this.topDown = topDownLayout(this.labels, data.heads, this.measure, this.leftwards);
 
     this.element = addHtml(parent, "section", "panel");
     this.element.style.setProperty("--tone", data.colour);
@@ -20,8 +21,9 @@ class TreePanel {
     const save = addHtml(header, "button", "", "JSON");
     save.title = "Download as StructLens JSON";
     save.onclick = () => download(`${data.title.replace(/\.json$/, "")}.json`, data.json, "application/json");
-    addHtml(this.element, "p", "sentence", data.text).dir = "auto";
+    addHtml(this.element, "p", "sentence", data.text).dir = this.leftwards ? "rtl" : "ltr";
     this.scroll = addHtml(this.element, "div", "scroll");
+    this.scroll.dir = this.leftwards ? "rtl" : "ltr"; // so that a long tree shows its start
     this.svg = addSvg(this.scroll, "svg", { role: "img", "font-family": LABEL_FONT, "aria-label": `The tree of ${data.title}` });
     this.svg.onpointerover = ({ target }) => {
       const token = this.nodes.indexOf(target.closest(".node"));
@@ -38,7 +40,7 @@ class TreePanel {
 
   build(layout) {
     const arcs = layout === "arcs";
-    this.layout = arcs ? arcLayout(this.labels, this.data.heads, this.scroll.clientWidth, this.measure) : this.topDown;
+    this.layout = arcs ? arcLayout(this.labels, this.data.heads, this.scroll.clientWidth, this.measure, this.leftwards) : this.topDown;
     this.svg.replaceChildren();
     this.edges = this.labels.map((_, token) => token && addSvg(this.svg, "path"));
     this.nodes = this.labels.map(() => addSvg(this.svg, "g"));
@@ -53,19 +55,20 @@ class TreePanel {
     const spots = place().slice(token, token + size);
     spots.forEach(({ y }, piece) => {
       const node = this.nodes[token + piece];
-      const width = size > 1 ? spots[1].x - spots[0].x : slot;
+      const width = size > 1 ? Math.abs(spots[1].x - spots[0].x) : slot;
       addSvg(node, "rect", { class: "hit", x: -width / 2, y: -10, width, height: height - y + 10 });
       addSvg(node, "circle", { class: token + piece ? "mark" : "mark root", r: 3 });
     });
     const middle = (spots.at(-1).x - spots[0].x) / 2;
+    const side = this.leftwards ? -1 : 1;
     let node = this.nodes[token];
     if (size > 1) {
       node = addSvg(this.svg, "g", { class: "shared", transform: `translate(${spots[0].x} ${spots[0].y})` });
-      addSvg(node, "path", { class: "bracket", d: `M-3,6v2h${2 * middle + 6}v-2` });
+      addSvg(node, "path", { class: "bracket", d: `M${-3 * side},6v2h${2 * middle + 6 * side}v-2` });
       this.shared.push({ node, pieces: this.nodes.slice(token, token + size) });
     }
     const text = addSvg(node, "text", {}, label);
-    if (slanted) setAttributes(text, { "text-anchor": "end", transform: `translate(${middle + 4} 13) rotate(-55)` });
+    if (slanted) setAttributes(text, { "text-anchor": side > 0 ? "end" : "start", transform: `translate(${middle + 4 * side} 13) rotate(${-55 * side})` });
     else setAttributes(text, { "text-anchor": "middle", x: middle, y: 23 });
   }
 

@@ -19,7 +19,8 @@ class Timeline {
     });
     this.svg.onclick = ({ clientX }) => {
       const { left, width } = this.svg.getBoundingClientRect();
-      const share = Math.min(1, Math.max(0, (clientX - left - THUMB) / (width - 2 * THUMB)));
+      const at = ((clientX - left) * this.svg.clientWidth) / width; // a presenting page is zoomed
+      const share = Math.min(1, Math.max(0, (at - THUMB) / (this.svg.clientWidth - 2 * THUMB)));
       onPick(Math.round(share * (layers.length - 1)));
     };
   }
