@@ -6,7 +6,7 @@ import streamlit as st
 
 from core.studies.dose_response import Sweep
 from core.studies.sweep_request import SweepRequest
-from pages.ui import demonstration, sweep_views, url
+from pages.ui import demonstration, reproduce, sweep_views, url
 from pages.ui.choice import choose
 from pages.ui.engine import store
 from pages.ui.frame import page
@@ -45,3 +45,5 @@ with page("Ablation"):
     show_notes([*request.notes(), *unknown])
     if results and results.sentences and view == "curves":
         show_signature(results.signature)
+    if view == "curves" or url.text("source") != "typed":
+        reproduce.show([request], opened)

@@ -7,7 +7,7 @@ import streamlit as st
 
 from core.geometry.projections import FAMILIES
 from core.studies.geometry_request import GeometryRequest
-from pages.ui import geometry_views
+from pages.ui import geometry_views, reproduce
 from pages.ui import settings_form as form
 from pages.ui.choice import choose
 from pages.ui.engine import store
@@ -42,3 +42,4 @@ with page("Geometry"):
     show_notes([*request.notes(), *(geometry.notes if geometry else [])])
     if geometry and geometry.languages:
         show_signature(geometry.signature)
+    reproduce.show([request], opened)

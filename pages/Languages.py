@@ -4,7 +4,8 @@ import streamlit as st
 
 from core.studies.comparison import Comparison
 from core.studies.comparison_request import ComparisonRequest
-from pages.ui import distances, glance_views, length_views, metric_views, url
+from core.studies.run_listing import RunRequest
+from pages.ui import distances, glance_views, length_views, metric_views, reproduce, url
 from pages.ui.choice import choose
 from pages.ui.frame import page
 from pages.ui.opened_run import opened_run
@@ -21,8 +22,9 @@ with page("Languages"):
     bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
     view = url.segments(bar, "View", "view", VIEWS)
 
-    signature = None
+    signature, requests = None, list[RunRequest]()
     if view == "distance":
+        requests.append(request)
         comparison = remembered(Comparison.read, request)
         hint = "It runs in the background, and the charts fill in as it goes."
         length_views.offer_comparison(comparison, request, subject, "Compare the languages", hint)
@@ -31,6 +33,7 @@ with page("Languages"):
             signature = comparison.signature
     else:
         for metrics in metric_views.measured(choice, [choice.model], subject, bar):
+            requests.append(metrics.request)
             if metrics.comparison is None:
                 metric_views.show_without_trees(metrics, bar)
             elif metrics.comparison.layers:
@@ -43,3 +46,4 @@ with page("Languages"):
     show_notes(choice.corpus.notes())
     if signature:
         show_signature(signature)
+    reproduce.show(requests)

@@ -5,7 +5,8 @@ import streamlit as st
 from core.models.presets import DEFAULT_MODEL, POST_TRAINED
 from core.studies.comparison_request import ComparisonRequest
 from core.studies.model_comparison import ModelComparison
-from pages.ui import length_views, metric_views, model_views, url
+from core.studies.run_listing import RunRequest
+from pages.ui import length_views, metric_views, model_views, reproduce, url
 from pages.ui.choice import choose, model_box
 from pages.ui.frame import page
 from pages.ui.opened_run import opened_run
@@ -34,9 +35,10 @@ with page("Models"):
     subject = f"{choice.model.label} against {other.label} on {choice.corpus.name}: {choice.size}"
     heading.caption(literal(subject))
 
-    signatures = []
+    signatures, requests = [], list[RunRequest]([request])
     if view == "metrics":
         both = metric_views.measured(choice, [choice.model, other], subject, bar)
+        requests = [metrics.request for metrics in both]
         if both and all(metrics.complete for metrics in both):
             metric_views.show_two(both, request, bar)
             signatures = [metrics.signature for metrics in both]
@@ -55,3 +57,4 @@ with page("Models"):
     show_notes(choice.corpus.notes())
     if signatures:
         show_signature("\n\n".join(signatures))
+    reproduce.show(requests)

@@ -6,8 +6,8 @@ from core.charts.palette import language_colours
 from core.corpus import language_name
 from core.read_only import is_read_only
 from core.studies.structure import StructureStudy
+from pages.ui import reproduce, url
 from pages.ui import sentence_sources as sources
-from pages.ui import url
 from pages.ui.choice import choose
 from pages.ui.frame import page
 from pages.ui.opened_run import opened_run
@@ -37,3 +37,4 @@ with page("Trees"):
                 tree_viewer([Panel(language_name(t), colours[t], found[t]) for t in found])
                 show_notes(sentence.notes())
                 show_signature(study.signature)
+            reproduce.show([study])

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from ..study_files.entries import replaceable
 from . import options
+from .entries import replaceable
 from .progress import progress_bars
 from .tables import aligned, figure
 from .tasks import PLACES, open_engine

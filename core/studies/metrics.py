@@ -86,6 +86,10 @@ class Metrics:
         return cls(request, measured, complete, comparison)
 
     @property
+    def request(self) -> MetricsRequest:
+        return self._request
+
+    @property
     def languages(self) -> tuple[str, ...]:
         return self._request.structure.corpus.languages
 

@@ -8,8 +8,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from ..cli.entries import CALLERS_OWN, COMMANDS, Entry, is_output, parameters, replaceable
 from ..errors import GlottoscopeError
-from .entries import CALLERS_OWN, COMMANDS, Entry, is_output, parameters, replaceable
 from .values import checked, located
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}

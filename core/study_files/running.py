@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import click
 
+from ..cli.entries import Entry
 from ..cli.tasks import Task, check_outputs
 from ..studies.engine import Engine
-from .entries import Entry
 from .reading import Problems, StudyError
 
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from ..cli.entries import is_output
 from ..cli.options import Listed
 from ..corpus.sources import is_name
 from ..errors import GlottoscopeError
-from .entries import is_output
 
 # The options that take a path or a name, with the names that are never taken for a path.
 _NAMES = {

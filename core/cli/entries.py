@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..cli.compare import compare
-from ..cli.geometry import geometry
-from ..cli.metrics import metrics
-from ..cli.sweep import sweep
-from ..cli.tasks import PLACES, Task
-from ..cli.trees import trees
+from .compare import compare
+from .geometry import geometry
+from .metrics import metrics
+from .sweep import sweep
+from .tasks import PLACES, Task
+from .trees import trees
 
 if TYPE_CHECKING:
     from ..studies.engine import Engine
