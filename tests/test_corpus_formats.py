@@ -62,6 +62,7 @@ ANYWHERE = {
     "clean": lambda rows: rows,
     "padded and upper-case headers": lambda rows: [[f" {c.upper()} " for c in rows[0]], *rows[1:]],
     "notes": lambda rows: with_column(rows, "notes", lambda n: "check" if n % 2 else None, 1),
+    "remarks": lambda rows: with_column(rows, "Remarks", lambda n: f"Seen by reader {n}.", 9),
     "a total column": lambda rows: with_column(rows, "Total", lambda n: n * 1.5, 9),
     "blank rows": lambda rows: [*rows[:2], [None] * len(rows[0]), *rows[2:], [None] * len(rows[0])],
 }
@@ -140,6 +141,12 @@ def test_long_rows_in_any_order_keep_their_documents(tmp_path):
     assert corpus.documents == ("doc-0",) * 3 + ("doc-1",) * 2
 
 
+def test_a_long_table_may_spell_a_language_in_several_ways(tmp_path):
+    rows = [[n, label, f"Line {n}"] for n, label in enumerate(["de", "DE.", "German", "ｄｅ"])]
+    corpus = read_corpus(save(tmp_path / "my.csv", [["sentence", "lang", "text"], *rows]))
+    assert corpus.texts == {"de": ("Line 0", "Line 1", "Line 2", "Line 3")}
+
+
 @pytest.mark.parametrize("kind", ["jsonl", "json", "parquet"])
 def test_the_hubs_nested_translations(tmp_path, kind):
     records = [
@@ -177,6 +184,8 @@ def test_a_workbook_gives_its_sheet_of_sentences(tmp_path):
             "two different texts in EN with the id '1'",
         ),
         ("my.csv", "id,lang,text\n1,en,Hi\n,de,Hallo\n", "'Hallo' has no id"),
+        ("my.csv", "id,language\n1,en\n1,de\n", "needs the columns id, language and text"),
+        ("my.csv", "1,en,Hi\n1,de,Hallo\n2,en,Bye\n", "no header"),
         ("my.jsonl", '{"en": "Hi"}\n{"en": "Cut', "line 2, is not valid JSON"),
         ("my.jsonl", '{"en": "Hi"}\n"Hi"', "line 2, is not an object"),
         ("my.jsonl", '{"en": "\\ud83d"}', "line 1, has half of a Unicode character"),
@@ -228,3 +237,5 @@ def test_a_small_file_that_unpacks_to_a_huge_one_is_refused(tmp_path, monkeypatc
         book.writestr("xl/worksheets/sheet2.xml", " " * 2_500_000)
     with pytest.raises(GlottoscopeError, match="unpacks to 3 MB"):
         read_corpus(tmp_path / "my.xlsx")
+    with pytest.raises(GlottoscopeError, match=r"unpacks to (at least )?2 MB"):
+        read_corpus(save(tmp_path / "my.xlsx", [["en"], *[["word " * 6000]] * 50]))

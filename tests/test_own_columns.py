@@ -31,6 +31,7 @@ def saved(tmp_path, columns):
         ("Paraphrase", "paraphrase"),
         ("Swiss dialect (north/east)", "swiss_dialect_north_east"),
         ("my_dialect", "my_dialect"),
+        ("Pinyin", "pinyin"),
         ("tgt", "x-tgt"),
         ("関西弁", "関西弁"),
     ],

@@ -278,7 +278,7 @@ COVOST = (
     'a.mp3\t"Stop\t"Halt\tu1\n'
     'b.mp3\tHe said \\"no\\".\tA\\\tB\\\\\tu2\n'
     'c.mp3\t"Stop\tStopp\tu3\n'
-    "d.mp3\tNone\tNA\tu3\n"
+    " \nd.mp3\tNone\tNA\tu3\n"
 )
 
 
@@ -291,13 +291,15 @@ def test_covost_is_read_unquoted_and_without_its_repeats(tmp_path):
     assert corpus.texts == expected
     assert corpus.notes() == ["Rows left out, as they repeat an earlier row's sentence: 1."]
     assert read_corpus(root).texts == expected | {"zh": (None, None, "无")}
+    folder(root, {"covost_v2.en_de.test.tsv": COVOST + 'e.mp3\t"A ""b""."\tC\tu4\n'})
+    assert "keep their quotes as CoVoST has no quoting: 1" in read_corpus(root).notes()[1]
 
 
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
         ({"covost_v2.en_de.tsv": "path\ttranslation\tsplit\n"}, "get_covost_splits.py"),
-        ({"covost_v2.en_de.dev.tsv": COVOST + "e.mp3\tCut"}, "line 6, has 2 cells"),
+        ({"covost_v2.en_de.dev.tsv": COVOST + "e.mp3\tCut"}, "line 7, has 2 cells"),
         (
             {"covost_v2.en_de.dev.tsv": COVOST, "covost_v2.fr_en.dev.tsv": COVOST},
             "different source",

@@ -162,7 +162,8 @@ class Corpus:
     def unread_remarks(self) -> list[str]:
         chosen = [label for tag, label in self._text_columns.items() if tag in self.texts]
         unread = ", ".join(repr(label) for label in self.columns if label not in chosen)
-        return [f"Columns not read as languages: {unread}."] if unread else []
+        hint = " One with text can be chosen by its name." * (len(chosen) < len(self._text_columns))
+        return [f"Columns not read as languages: {unread}.{hint}"] if unread else []
 
     def select(
         self,

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from ..errors import CorpusError
@@ -15,6 +16,7 @@ from .limits import check_sentences, within_limits
 from .text import lines_of, read_text, refuse_repeats
 
 _NAME = re.compile(r"covost(?:_v2)?\.([a-z-]+)_([a-z-]+)(?:\.(\w+))?\.tsv", re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*""(?:[^"]|"")*"')
 
 
 def covost_languages(path: Path) -> tuple[str, str] | None:
@@ -52,21 +54,26 @@ def read_covost(paths: Sequence[Path], encoding: str) -> Corpus:
             check_sentences(len(own), name)
     sentences = list(dict.fromkeys(sentence for own in found.values() for sentence in own))
     texts = {tag: [own.get(s, "") for s in sentences] for tag, own in found.items()}
-    remark = f"Rows left out, as they repeat an earlier row's sentence: {repeats:,}."
+    quoted = sum(bool(_QUOTED.fullmatch(text)) for text in chain(sentences, *texts.values()))
+    counts = {
+        "Rows left out, as they repeat an earlier row's sentence": repeats,
+        "Texts that look quoted as in CSV, and keep their quotes as CoVoST has no quoting": quoted,
+    }
+    remarks = tuple(f"{what}: {count:,}." for what, count in counts.items() if count)
     corpus = Corpus.from_columns(name, {source: sentences, **texts})
-    return replace(corpus, remarks=(remark,) if repeats else (), files=tuple(pairs))
+    return replace(corpus, remarks=remarks, files=tuple(pairs))
 
 
 def _rows(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
     lines = lines_of(read_text(path, encoding))
     reader = csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE, escapechar="\\")
     try:
-        rows = within_limits(reader, path.name, 1, long=True)
+        rows = within_limits((r for r in reader if "".join(r).strip()), path.name, 1, long=True)
         header = next(rows, [])
         sentence, translation = (find(header, [label]) for label in ("sentence", "translation"))
         if sentence is None or translation is None:
             raise CorpusError(
-                f"{path.name} needs the columns sentence and translation, with tabs between them. "
+                f"{path.name} needs the columns sentence and translation, with tabs and no quotes. "
                 f"CoVoST's download has no sentences: its get_covost_splits.py adds them from "
                 f"Common Voice's validated.tsv."
             )

@@ -146,9 +146,10 @@ def _read_texts(
         {label: lines[path] for label, path in unnamed.items() if path in lines},
         wanted,
     )
-    ignored = [path.name for label, path in unnamed.items() if label not in chosen]
+    ignored = [path.name for path in unnamed.values() if path not in lines]
     remark = f"Files not read, as their names give no language: {', '.join(ignored)}."
-    return replace(corpus, remarks=(remark,) if ignored else (), files=tuple(lines))
+    remarks = (*corpus.unread_remarks(), *[remark] * bool(ignored))
+    return replace(corpus, remarks=remarks, files=tuple(lines))
 
 
 def _flores_articles(folder: Path, count: int) -> list[str] | None:

@@ -11,9 +11,9 @@ from .limits import within_limits
 
 HEADER_WITHIN = 20
 # For each role, the headers that give it, the best first.
-ID = ("id", "sentence_id", "sent_id", "segment_id", "sid", "key", "index", "no", "number")
+ID = ("id", "sentence_id", "sent_id", "segment_id", "sid", "key", "index", "no", "sentence")
 LANGUAGE = ("language", "lang", "language_code", "lang_code", "locale", "iso_639_3")
-TEXT = ("text", "sentence", "translation", "segment")
+TEXT = ("text", "translation", "segment", "content", "sentence")
 DOCUMENT = ("document", "document_id", "doc", "doc_id", "docid")
 # They are Indonesian and Norwegian, but more often stand over row numbers.
 NUMBERING = ("id", "no")
@@ -53,7 +53,8 @@ def language_in(label: str) -> str | None:
 def is_long(labels: Sequence[str]) -> bool:
     """Whether it has a row for each translation, and not a column for each language."""
     named = [label for label in _languages(labels) if label.lower() not in NUMBERING]
-    return len(named) < 2 and None not in (find(labels, LANGUAGE), find(labels, TEXT))
+    roles = sum(find(labels, role) is not None for role in (ID, TEXT))
+    return find(labels, LANGUAGE) is not None and len(named) < roles
 
 
 def evidence(cells: Sequence[str], wanted: Collection[str]) -> int:

@@ -26,6 +26,7 @@ _NOT_LANGUAGES = frozenset(
     {"all", "alt", "dev", "doc", "key", "len", "log", "new", "num", "old", "out", "raw", "row"}
     | {"seg", "set", "sid", "src", "tag", "tgt", "tmp", "trg", "txt", "uid", "url", "val"}
 )
+_NOT_NAMES = frozenset({"label", "male", "pinyin"})
 # A macrolanguage's main member takes its tag (`cmn` is `zh`). Akan and Mandingo each have two.
 _KEPT_APART = frozenset({"tw", "fat", "mnk", "emk"})
 _MOST_NAMED = 30
@@ -66,7 +67,11 @@ def _from_name(name: str) -> Language | None:
     words = re.split(r"[\s_-]+", name)
     found, shorter = (_find(" ".join(part)) for part in (words, words[:-1]))
     # langcodes settles for a prefix, and would read "German notes" as German.
-    return found if found != shorter else None
+    if found is None or found == shorter or name.lower() in _NOT_NAMES:
+        return None
+    # It would also read "Remarks" as Rema. Only a major language may have an ending: "Laotian".
+    is_whole = found != _find(name[:-1]) or name.lower() == found.display_name().lower()
+    return found if is_whole or len(found.language or "") == 2 else None
 
 
 def _find(name: str) -> Language | None:

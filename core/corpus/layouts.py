@@ -1,6 +1,7 @@
 """From a table's columns to a corpus, whether it is wide or long."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -44,6 +45,8 @@ def _wide_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) 
     labels = defaultdict(list)
     for index, (label, cells) in enumerate(columns):
         tag = headers.language_in(label)
+        if tag and label in cells and all(len(c) < 9 and parse_language(c) for c in cells):
+            raise NoLanguages(name)  # its first row is one of a long table's, such as 1,en,Hello
         if tag and _holds_sentences(label, tag, cells):
             texts[tag] = cells
             labels[tag].append(label)
@@ -88,7 +91,7 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
     """Join a row for each translation on the sentence's id."""
     labels = [column.label for column in columns]
     roles = [find(labels, role) for role in (headers.ID, headers.LANGUAGE, headers.TEXT)]
-    if None in roles:
+    if None in roles or len(set(roles)) < len(roles):
         raise CorpusError(
             f"{name} has a row for each translation, so it needs the columns id, language and "
             f"text. The id tells which rows are one sentence."
@@ -101,8 +104,8 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
     if find(labels, ["iso_639_3"]) is not None and document is None:
         document = find(labels, ["url"])  # FLORES+ takes several sentences from each article
 
-    found: dict[str, dict[str, str]] = defaultdict(dict)
-    tags = {label: parse_language(label) or label.lower() for label in {*languages} - {""}}
+    tags = {label: _language(label) for label in dict.fromkeys(languages) if label}
+    found: dict[str, dict[str, str]] = {tag: {} for tag in tags.values()}
     for key, language, text in zip(ids, languages, cells, strict=True):
         if text and not (key and language):
             raise CorpusError(f"In {name}, {text[:60]!r} has no {'language' if key else 'id'}.")
@@ -111,6 +114,7 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
                 f"{name} has two different texts in {language} with the id {key!r}. Give each "
                 f"sentence an id of its own."
             )
+    found = {tag: own for tag, own in found.items() if own}
     order = _ordered(found.values())
     check_sentences(len(order), name)
     check_cells(len(order) * len(found), name)
@@ -120,7 +124,7 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
         return [first.get(key, "") for key in order]
 
     wide = {tag: [own.get(key, "") for key in order] for tag, own in found.items()}
-    known = set(filter(None, map(parse_language, tags)))
+    known = {tag for label, tag in tags.items() if parse_language(tag) or parse_language(label)}
     rest = [c for n, c in enumerate(columns) if n not in (*roles[1:], document) and any(c.cells)]
     return corpus_of(
         name,
@@ -130,6 +134,12 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
         | {tag: texts for tag, texts in wide.items() if tag not in known},
         wanted,
     )
+
+
+def _language(label: str) -> str:
+    """A row's tag or, if it names no language, its label; however it was typed."""
+    label = unicodedata.normalize("NFKC", label).rstrip(".")
+    return parse_language(label) or label.lower()
 
 
 def _ordered(languages: Iterable[Mapping[str, str]]) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def _json_lines(path: Path, encoding: str) -> list[Column]:
         for label, value in _leaves(record):
             if label not in cells:
                 cells[label] = []
-                long = is_long(list(cells)[:100])
+                long = is_long(list(islice(cells, 100)))
             column, text = cells[label], cell_text(value)
             if len(column) == count:
                 raise CorpusError(f"{path.name}, line {line}, has two values for {label!r}.")

@@ -36,7 +36,7 @@ def workbook_columns(path: Path, wanted: Collection[str]) -> tuple[list[Column],
 
 def _first_table(book: Any, name: str, wanted: Collection[str]) -> tuple[list[Column], list[str]]:
     sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    readers = [_rows(sheet) for sheet in sheets]
+    readers = [_rows(sheet, name) for sheet in sheets]
     tops = [list(islice(rows, HEADER_WITHIN)) for rows in readers]
     starts = [(sheet, row) for sheet, top in enumerate(tops) for row in range(len(top))]
     place = header_place([evidence(tops[sheet][row], wanted) for sheet, row in starts])
@@ -49,12 +49,15 @@ def _first_table(book: Any, name: str, wanted: Collection[str]) -> tuple[list[Co
     return columns, [remark] if others else []
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _rows(sheet: Any, name: str) -> Iterator[list[str]]:
     from openpyxl.cell.cell import ERROR_CODES
     from openpyxl.utils.escape import unescape
 
     sheet.reset_dimensions()  # some writers state a wrong size, which would cut the sheet short
+    size = 0
     for row in sheet.iter_rows(values_only=True):
+        texts = ["" if value is None else str(value) for value in row]
+        size += sum(map(len, texts))  # a text is stored once, in however many cells it stands
+        check_bytes(size, name, "unpacks to at least")
         # A failed formula, such as #N/A, is no translation. Excel writes a CR as _x000D_.
-        texts = ("" if value is None else str(value) for value in row)
         yield [text and cell_text("" if text in ERROR_CODES else unescape(text)) for text in texts]

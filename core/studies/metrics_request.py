@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from ..corpus import Corpus
 from ..corpus.holdout import ENGLISH
-from ..corpus.languages import match_language
 from ..errors import CorpusError
 from ..keys import content_key
 from ..models import prompts
@@ -84,6 +83,9 @@ class MetricsRequest:
     def __post_init__(self) -> None:
         if not len(self.structure.manifest):
             raise CorpusError("None of the chosen sentences is there in the chosen languages.")
+        references = [ENGLISH] if "translation" in self.settings.metrics else []
+        needed = [*self.structure.corpus.languages, *references]
+        object.__setattr__(self, "whole", self.whole.including(needed))
 
     @property
     def model(self) -> ModelRef:
@@ -177,7 +179,7 @@ class MetricsRequest:
         """The chosen sentences with their English, if any has that and another language."""
         chosen = self.structure.corpus
         try:
-            english = match_language(ENGLISH, self.whole.choosable)
+            english = self.whole.match(ENGLISH)
         except CorpusError:
             return None
         rows = {sentence: row for row, sentence in enumerate(self.whole.sentences)}

@@ -1,6 +1,7 @@
 """Uploading or pasting a corpus, and seeing what was read."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -19,6 +20,7 @@ _OPEN = "corpus-dialog"  # in the session, as a running job reruns the page and 
 _UPLOAD, _PREVIEW = "upload", "preview"
 _FIRST_LANGUAGES = 5
 _ROWS = 1000
+_ROW_HEIGHT = 34
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "shift_jis", "gb18030", "big5")
 _EXAMPLE = 'en,de\nIt is raining.,Es regnet.\n"Yes, please.","Ja, bitte."'
 
@@ -49,7 +51,7 @@ def _open(name: str | None = None) -> None:
 
 @st.dialog("What was read", width="large", on_dismiss=_open)
 def _preview(corpus: Corpus) -> None:
-    _show(corpus, height=460)
+    _show(corpus, rows=12)
 
 
 @st.dialog("Your own corpus", width="large", on_dismiss=_open)
@@ -62,7 +64,7 @@ def _upload() -> None:
         corpus, languages = _with_languages(files, encoding, key)
         if corpus is None:
             return
-        _show(corpus.select(languages), height=250)
+        _show(corpus.select(languages), rows=6)
         with st.container(horizontal=True, vertical_alignment="center"):
             used = st.button("Use this corpus", type="primary")
             st.caption("It is kept in the cache folder, so links and runs find it again.")
@@ -127,7 +129,7 @@ def _read(_files: Files, key: str, encoding: str, languages: tuple[str, ...]) ->
     return preview_upload(_files, encoding, languages)
 
 
-def _show(corpus: Corpus, height: int) -> None:
+def _show(corpus: Corpus, rows: int) -> None:
     facts = [counted(len(corpus), "sentence"), counted(len(corpus.languages), "language")]
     if documents := {*corpus.documents} - {None}:
         facts.append(counted(len(documents), "document"))
@@ -136,12 +138,14 @@ def _show(corpus: Corpus, height: int) -> None:
     st.markdown(f"**{literal(corpus.name)}** · {' · '.join(facts)}")
     shown = corpus.take(range(min(len(corpus), _ROWS)))
     columns = {_heading(tag): texts for tag, texts in shown.texts.items()}
+    widths: dict[str, Any] = {name: {"width": "medium"} for name in columns if len(columns) > 2}
     if documents:
         columns["Document"] = shown.documents
     st.dataframe(
         pd.DataFrame(columns, index=pd.Index(shown.sentences, name="No.")),
-        height=min(height, 38 + 35 * len(shown)),
-        column_config={} if len(columns) < 4 else {n: {"width": "medium"} for n in columns},
+        height="auto" if len(shown) <= rows else _ROW_HEIGHT * (rows + 1) + 2,
+        row_height=_ROW_HEIGHT,
+        column_config=widths,
         placeholder="(missing)",
     )
     show_notes(corpus.notes())
