@@ -20,7 +20,15 @@ if TYPE_CHECKING:
         sentence_trees,
         survey_study,
     )
-    from .stored import delete_runs, export_runs, import_runs, open_run, stored_runs
+    from .stored import (
+        delete_runs,
+        export_runs,
+        import_runs,
+        latex_tables,
+        open_run,
+        stored_runs,
+        write_report,
+    )
     from .structure.distance import tree_edit_distances
     from .structure.sentence_trees import SentenceTrees
     from .structure.trees import spanning_trees
@@ -56,6 +64,7 @@ __all__ = [
     "import_runs",
     "language_geometry",
     "language_metrics",
+    "latex_tables",
     "open_run",
     "read_corpus",
     "run_study",
@@ -64,6 +73,7 @@ __all__ = [
     "stored_runs",
     "survey_study",
     "tree_edit_distances",
+    "write_report",
 ]
 _MODULES = {
     "Comparison": ".studies.comparison",
@@ -82,6 +92,8 @@ _MODULES = {
     "delete_runs": ".stored",
     "export_runs": ".stored",
     "import_runs": ".stored",
+    "latex_tables": ".stored",
+    "write_report": ".stored",
     "language_geometry": ".library",
     "language_metrics": ".library",
     "open_run": ".stored",

@@ -4,10 +4,11 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .errors import GlottoscopeError
 from .store import Store
+from .store.export import check_destination, replacing
 from .studies.runs import RunSummary, delete_run, summarise
 from .studies.sharing import Imported, export_bundle, import_bundle
 from .studies.stored_run import StoredRun, named_runs, read_runs
@@ -61,6 +62,39 @@ def import_runs(path: PathLike, *, cache: PathLike | None = None) -> Imported:
     imported = import_bundle(Path(path).expanduser(), Store(cache))
     _warn(imported.warnings)
     return imported
+
+
+def write_report(
+    path: PathLike,
+    keys: Sequence[str] | None = None,
+    *,
+    cache: PathLike | None = None,
+    **options: Any,
+) -> None:
+    """Write runs, by default all, as one HTML file that opens offline.
+
+    `options` are `sentences` and `title`, as in `glottoscope report`. Warnings about text that may
+    not be shared go to the "glottoscope" logger, and into the file.
+    """
+    from .report.page import report
+
+    check_destination(file := Path(path).expanduser(), suffixes=[".html", ".htm"])
+    made = report(keys, Store(cache), **options)
+    with replacing(file) as draft:
+        draft.write_text(made.html, "utf-8")
+    _warn(made.notes)
+
+
+def latex_tables(keys: Sequence[str] | None = None, *, cache: PathLike | None = None) -> str:
+    """The papers' tables as LaTeX, of some runs or by default all."""
+    from .figures.table import latex
+    from .report.runs import shown_runs, tables_of
+
+    shown, notes = shown_runs(keys, Store(cache))
+    if not (tables := tables_of(shown)):
+        raise GlottoscopeError("These runs have none of the papers' tables.")
+    _warn(notes)
+    return latex(tables)
 
 
 def _warn(warnings: Sequence[str]) -> None:

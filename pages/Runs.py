@@ -7,6 +7,7 @@ from core.studies.stored_run import read_runs
 from pages.ui import bundles, run_cards
 from pages.ui.engine import store
 from pages.ui.frame import page
+from pages.ui.report_menu import report_menu
 
 with page("Runs"):
     runs = read_runs(store())
@@ -16,4 +17,6 @@ with page("Runs"):
         else:
             st.caption("All that was run here, on the command line or in Python, or imported.")
             bundles.buttons(runs)
+            if runs:
+                report_menu()
     run_cards.show(runs)

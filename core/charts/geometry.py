@@ -181,7 +181,7 @@ def state_map(points: pa.Table, axes: pa.Table, languages: Sequence[str]) -> alt
     tooltip = [
         alt.Tooltip("series:N", title="Language"),
         alt.Tooltip("sentence:Q", title="Number"),
-        alt.Tooltip("text:N", title="Sentence"),
+        *([alt.Tooltip("text:N", title="Sentence")] if "text" in dots else []),
     ]
     tips = alt.Chart(arrows).encode(x, y, colour)
     in_plane = [

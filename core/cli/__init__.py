@@ -16,6 +16,7 @@ from .compare import compare
 from .corpus import corpus
 from .geometry import geometry
 from .metrics import metrics
+from .report import report, tables
 from .run import run
 from .sweep import sweep
 from .trees import trees
@@ -52,7 +53,7 @@ def commands() -> None:
     logging.getLogger("glottoscope").handlers = [_Notes()]
 
 
-for _command in (runs, export, import_):
+for _command in (runs, export, import_, report, tables):
     commands.add_command(_command)
 
 

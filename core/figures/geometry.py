@@ -109,16 +109,17 @@ class GeometryFigures:
             )
         return figures
 
-    def state_map(self, layer: int) -> Figure:
+    def state_map(self, layer: int, with_text: bool = True) -> Figure:
         name, title = f"states-layer-{layer}", f"Sentence states at layer {layer}"
         if not (found := self.geometry.diagnostics.state_map(layer)):
             return Figure(name, title, "Not measured yet.")
-        rows = pa.concat_tables([found.points, found.axes], promote_options="permissive")
+        points = found.points if with_text else found.points.drop_columns("text")
+        rows = pa.concat_tables([points, found.axes], promote_options="permissive")
         return Figure(
             name,
             title,
             "Dots are sentences and lines are axes; a short line points mostly out of the plane.",
-            [charts.state_map(found.points, found.axes, self.geometry.languages)],
+            [charts.state_map(points, found.axes, self.geometry.languages)],
             with_signature(rows, self.geometry.signature),
             f"States at length 1, in the plane that holds {found.explained:.0%} of their variance.",
         )

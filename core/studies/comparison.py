@@ -71,6 +71,12 @@ class Comparison:
         return self._request.study.corpus.languages
 
     @property
+    def subject(self) -> str:
+        """Its models and corpus, for a caption."""
+        models = " against ".join(study.model.label for study in self._request.structures)
+        return f"{models} on {self._request.study.corpus.name}"
+
+    @property
     def layers(self) -> range:
         """From 0 to the number of blocks; empty while nothing is stored."""
         return range(len(self._distances["ted"][0]) if len(self._distances) else 0)

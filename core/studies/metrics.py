@@ -25,6 +25,7 @@ from .comparison_request import ComparisonRequest
 from .glance import Glance
 from .metrics_request import KIND_OF, KINDS, MetricsRequest
 from .pair_rows import by_layer, groups, of_pair
+from .structure import StructureStudy
 from .values import check_choice
 
 Row = dict[str, Any]
@@ -92,6 +93,11 @@ class Metrics:
     @property
     def languages(self) -> tuple[str, ...]:
         return self._request.structure.corpus.languages
+
+    @property
+    def structure(self) -> StructureStudy:
+        """Its model and sentences."""
+        return self._request.structure
 
     @property
     def names(self) -> list[str]:

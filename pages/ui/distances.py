@@ -10,11 +10,12 @@ from core.charts import languages as charts
 from core.charts.length import VIEW_NAMES
 from core.corpus import language_name
 from core.figures.distances import DistanceFigures
+from core.figures.paper_tables import distance_tables
 from core.store.structure import PAPER, UNRELATED
 from core.studies.comparison import Comparison
 
 from . import length_views, url
-from .figures import Click, downloads, layer_slider, pivot_box, show_figure
+from .figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
 from .frame import open_page
 from .sentence_list import sentence_list
 from .text import literal
@@ -26,7 +27,7 @@ def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
     figures = DistanceFigures(comparison, wanted)
     with bar:
         layer = layer_slider(comparison)
-        downloads(tables(comparison))
+        downloads(tables(comparison), as_latex(lambda: distance_tables(comparison)))
     pairs = figures.pairs(layer)
     pair = url.one_of("pair", pairs + [(b, a) for a, b in pairs])
     view = url.one_of("cells", list(VIEW_NAMES)) if comparison.has_controls else PAPER

@@ -11,6 +11,7 @@ from core.corpus import language_name
 from core.figures.figure import Chart, Figure, Sample, titled
 from core.figures.figure import resampled as resampled
 from core.figures.files import FORMATS, figure_file
+from core.figures.table import Table, latex
 from core.store.export import csv_bytes
 from core.studies.comparison import Comparison
 
@@ -107,6 +108,11 @@ def downloads(
     with st.popover("Download", icon=":material/download:"):
         for name, (label, make) in {**makers, **files}.items():
             st.download_button(label, make, name, on_click="ignore", type="tertiary", help=name)
+
+
+def as_latex(tables: Callable[[], Sequence[Table]]) -> dict[str, tuple[str, Callable[[], bytes]]]:
+    """For the `files` of `downloads`."""
+    return {"tables.tex": ("The papers' tables, as LaTeX", lambda: latex(tables()).encode())}
 
 
 def _csv(rows: Callable[[], pa.Table]) -> bytes:

@@ -6,12 +6,13 @@ from streamlit.delta_generator import DeltaGenerator
 from core.charts import geometry as charts
 from core.corpus import language_name
 from core.figures.geometry import GeometryFigures
+from core.figures.paper_tables import geometry_tables
 from core.geometry.axes import second_half
 from core.studies.containment import Geometry
 from core.studies.geometry_request import GeometryRequest
 
 from . import settings_form, url
-from .figures import Click, downloads, show_figure
+from .figures import Click, as_latex, downloads, show_figure
 from .frame import open_page
 from .sentence_list import sentence_list
 from .text import literal
@@ -31,6 +32,7 @@ _MEASURES = {
 
 
 def show(geometry: Geometry, request: GeometryRequest) -> None:
+    subject = f"{request.setup.model.label} on {request.setup.whole.name}"
     with st.container(
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
     ):
@@ -43,7 +45,8 @@ def show(geometry: Geometry, request: GeometryRequest) -> None:
                 "asymmetry": ("Asymmetries", geometry.asymmetry),
                 "probes": ("Probes", geometry.probes),
             },
-            {"axes.safetensors": ("Axes, as safetensors", geometry.diagnostics.safetensors)},
+            {"axes.safetensors": ("Axes, as safetensors", geometry.diagnostics.safetensors)}
+            | as_latex(lambda: geometry_tables(geometry, subject)),
         )
     measure = url.one_of("measure", list(_MEASURES))
     figures = GeometryFigures(geometry, len(request.setup.evaluated))

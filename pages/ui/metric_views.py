@@ -11,6 +11,7 @@ from streamlit.delta_generator import DeltaGenerator
 from core.corpus import language_name
 from core.figures import metrics as figures
 from core.figures.figure import short_names
+from core.figures.paper_tables import metric_tables
 from core.models import prompts
 from core.models.identity import ModelRef
 from core.read_only import is_read_only
@@ -24,7 +25,7 @@ from core.studies.work import InTurn
 from . import url
 from .choice import Choice
 from .engine import store
-from .figures import downloads, layer_slider, pivot_box, sample_size, show_figure
+from .figures import as_latex, downloads, layer_slider, pivot_box, sample_size, show_figure
 from .frame import open_page
 from .opened_run import OpenedRun
 from .progress import offer
@@ -80,7 +81,7 @@ def controls(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> t
     """The pivot language and the layer."""
     with bar:
         chosen = pivot_box(st, metrics.languages), layer_slider(comparison)
-        downloads(_tables(metrics))
+        downloads(_tables(metrics), _latex({metrics.structure.model.label: metrics}))
     return chosen
 
 
@@ -106,7 +107,8 @@ def show_two(both: Sequence[Metrics], request: ComparisonRequest, bar: DeltaGene
                 f"{file}-{number}": (f"{literal(name)}: {label.lower()}", rows)
                 for number, (name, metrics) in enumerate(zip(names, both, strict=True), 1)
                 for file, (label, rows) in _tables(metrics).items()
-            }
+            },
+            _latex(dict(zip(names, both, strict=True))),
         )
     if first and second:
         layers = [layer, matching_layers(len(first.layers), len(second.layers))[layer]]
@@ -119,6 +121,11 @@ def _tables(metrics: Metrics) -> dict[str, tuple[str, Any]]:
         "metrics": ("Every sentence", metrics.rows),
         "summary": ("Figures and intervals", metrics.summary),
     }
+
+
+def _latex(models: dict[str, Metrics]) -> dict[str, tuple[str, Any]]:
+    corpus = next(iter(models.values())).structure.corpus
+    return as_latex(lambda: metric_tables(models, corpus.name))
 
 
 def _table(metrics: Metrics, title: str) -> None:

@@ -6,18 +6,19 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.charts import languages as charts
-from core.charts.palette import series_colours
+from core.charts.viewers import model_panels
 from core.corpus import language_name
 from core.figures.distances import ModelFigures
 from core.figures.figure import short_names
+from core.figures.paper_tables import distance_tables
 from core.studies.comparison_request import ComparisonRequest
 from core.studies.model_comparison import ModelComparison
 
 from . import distances, length_views, url
-from .figures import Click, downloads, layer_slider, pivot_box, show_figure
+from .figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
 from .sentence_sources import model_trees, pick_sentence
 from .text import literal
-from .tree_viewer import Panel, tree_viewer
+from .tree_viewer import tree_viewer
 
 
 def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> None:
@@ -25,7 +26,8 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
     with bar:
         layer = layer_slider(comparison)
         downloads(
-            distances.tables(comparison) | {"agreement": ("Edge agreement", comparison.agreement)}
+            distances.tables(comparison) | {"agreement": ("Edge agreement", comparison.agreement)},
+            as_latex(lambda: distance_tables(comparison)),
         )
     matched = comparison.matched_layers
     if matched[-1] != comparison.layers[-1]:
@@ -65,7 +67,8 @@ def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) 
         layer = layer_slider(comparison)
         tables = enumerate(zip(names, own, strict=True), 1)
         downloads(
-            {f"model-{n}": (f"Means of {literal(name)}", c.summary) for n, (name, c) in tables}
+            {f"model-{n}": (f"Means of {literal(name)}", c.summary) for n, (name, c) in tables},
+            as_latex(lambda: [table for each in own for table in distance_tables(each)]),
         )
     figures = ModelFigures(comparison, wanted)
     card = show_figure(figures.each_from_pivot(url.one_of("pivot", languages), layer))
@@ -88,13 +91,8 @@ def trees(request: ComparisonRequest, bar: DeltaGenerator) -> list[str]:
     studies = [replace(study, corpus=sentence) for study in request.structures]
     if not (found := model_trees(studies)):
         return []
-    first, second = (each[language] for each in found)
     titles = short_names(*(study.model.label for study in studies))
-    if first.layers != second.layers:
-        titles[1] += ", at the nearest relative depth"
-        second = replace(second.at_depths_of(first), signature=f"{second.signature}|relative-depth")
-    colours = series_colours(titles)
-    tree_viewer([Panel(t, colours[t], own) for t, own in zip(titles, (first, second), strict=True)])
+    tree_viewer(model_panels(titles, found[0][language], found[1][language]))
     return [study.signature for study in studies]
 
 

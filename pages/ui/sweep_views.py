@@ -6,12 +6,13 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from core.charts import ablation as charts
+from core.figures.paper_tables import sweep_tables
 from core.figures.sweep import SweepFigures
 from core.studies.dose_response import FLAGS, Sweep
 from core.studies.sweep import NONE, SweepStudy
 
 from . import url
-from .figures import Click, downloads, show_figure
+from .figures import Click, as_latex, downloads, show_figure
 from .sentence_list import Entry, sentence_list
 from .sweep_form import pair_box
 from .text import literal
@@ -30,7 +31,8 @@ def show(results: Sweep, study: SweepStudy, controls: DeltaGenerator) -> None:
                 "summary": ("Means and intervals", lambda: results.summary(group)),
                 "trends": ("Slopes", lambda: results.trends(group)),
                 "asymmetry": ("Forward minus reversed", lambda: results.asymmetry(group)),
-            }
+            },
+            as_latex(lambda: sweep_tables(results, f"{study.model.label} on {study.corpus.name}")),
         )
     figures = SweepFigures(results, study, group)
     if not (own := figures.own(pair).to_pylist()):

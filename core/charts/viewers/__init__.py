@@ -1,13 +1,14 @@
 """The two viewers that redraw in the browser, for pages and reports alike: sources and content."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...corpus import language_name
 from ...structure.alignment import align, common_layers
 from ...structure.sentence_trees import SentenceTrees
+from ..palette import series_colours
 from ..word_diff import word_diff
 
 if TYPE_CHECKING:
@@ -35,6 +36,16 @@ class Panel:
     title: str
     colour: str
     trees: SentenceTrees
+
+
+def model_panels(names: Sequence[str], first: SentenceTrees, second: SentenceTrees) -> list[Panel]:
+    """One sentence in two models, under the first's layers."""
+    titles = list(names)
+    if first.layers != second.layers:
+        titles[1] += ", at the nearest relative depth"
+        second = replace(second.at_depths_of(first), signature=f"{second.signature}|relative-depth")
+    colours = series_colours(titles)
+    return [Panel(t, colours[t], own) for t, own in zip(titles, (first, second), strict=True)]
 
 
 def tree_content(panels: Sequence[Panel]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ class TreePanel {
     title.append(data.title);
     this.facts = addHtml(header, "span", "facts");
     const save = addHtml(header, "button", "", "JSON");
+    save.hidden = !data.json;
     save.title = "Download as StructLens JSON";
     save.onclick = () => download(`${data.title.replace(/\.json$/, "")}.json`, data.json, "application/json");
     addHtml(this.element, "p", "sentence", data.text).dir = this.leftwards ? "rtl" : "ltr";

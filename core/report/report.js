@@ -1,0 +1,86 @@
+// Draws the blocks. Users' text only ever goes in through textContent.
+
+const { blocks, styles, viewers } = JSON.parse(document.getElementById("content").textContent);
+const dark = matchMedia("(prefers-color-scheme: dark)");
+
+const add = (parent, tag, className = "", textContent = "") =>
+  parent.appendChild(Object.assign(document.createElement(tag), { className, textContent }));
+
+/** Each takes the block's card and its heading, and returns what draws one of its views. */
+const KINDS = {
+  figure(card, heading) {
+    const [title, caption] = [add(heading, "h3"), add(heading, "p", "caption")];
+    const [panels, reading] = [add(card, "div", "charts"), add(card, "p", "caption")];
+    const drawn = [];
+    return async (view) => {
+      title.textContent = view.title;
+      caption.textContent = view.caption;
+      reading.textContent = view.reading;
+      const places = view.charts.map((_, i) => panels.children[i] ?? add(panels, "div"));
+      drawn.splice(0).forEach((chart) => chart.finalize());
+      const theme = dark.matches ? "dark" : "light";
+      const options = { actions: false, renderer: "svg", config: styles[theme], tooltip: { theme } };
+      const fitted = { width: "container", autosize: { type: "fit", contains: "padding" }, background: null };
+      for (const [i, spec] of view.charts.entries()) {
+        places[i].style.height = `${spec.height + 8}px`;
+        drawn.push(await vegaEmbed(places[i], { ...structuredClone(spec), ...fitted }, options));
+      }
+    };
+  },
+
+  trees(card) {
+    const draw = mount(card, "trees");
+    // Only a running dashboard can make these.
+    const served = '[data-layout="network"], .files :not([data-kind="svg"])';
+    draw.root.querySelectorAll(served).forEach((button) => button.remove());
+    return (content) => {
+      const layer = content.layers[Math.floor(content.layers.length / 2)];
+      draw({ content, view: { layer, layout: "arcs", edits: false, script: 1 } });
+    };
+  },
+
+  doses(card) {
+    const draw = mount(card, "doses");
+    return (content) => draw({ ...content, dose: content.doses.length - 1 });
+  },
+};
+
+function mount(card, name) {
+  const [html, css] = viewers[name];
+  const root = add(card, "div").attachShadow({ mode: "open" });
+  root.innerHTML = `<style>${css}</style>${html}`;
+  return Object.assign((data) => VIEWERS[name]({ parentElement: root, data, setTriggerValue() {} }), { root });
+}
+
+function addChooser(parent, { chooser, views, start }) {
+  const label = add(parent, "label", "", chooser);
+  if (chooser === "Layer") {
+    return Object.assign(add(label, "input"), { type: "range", max: views.length - 1, value: start });
+  }
+  const select = add(label, "select");
+  select.append(...views.map(([name], i) => new Option(name, i)));
+  return select;
+}
+
+const draws = [...document.querySelectorAll(".block")].map((card, number) => {
+  const block = blocks[number];
+  const top = add(card, "div", "top");
+  const show = KINDS[block.kind](card, block.kind === "figure" && add(top, "div"));
+  const chooser = block.views.length > 1 ? addChooser(top, block) : { value: 0 };
+  // One drawing at a time, and none for a value that the slider has passed since.
+  let [last, waiting] = [Promise.resolve(), false];
+  const draw = () => {
+    if (waiting) return last;
+    waiting = true;
+    return (last = last.then(() => ((waiting = false), show(block.views[chooser.value][1]))));
+  };
+  chooser.oninput = draw;
+  return draw;
+});
+
+dark.onchange = () => draws.forEach((draw) => draw());
+for (const draw of draws) {
+  await draw();
+  await new Promise((next) => setTimeout(next)); // the page stays usable meanwhile
+}
+document.body.dataset.drawn = "yes";

@@ -1,0 +1,78 @@
+"""Presenting from the dashboard, and taking its figures away."""
+
+import io
+import json
+import re
+
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from core import compare_languages
+
+from .conftest import settle
+
+pytestmark = pytest.mark.browser
+
+
+def saved(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return download.value.path().read_bytes()
+
+
+def test_a_chart_is_saved_then_presented_from_the_keyboard_and_a_link(page, dashboard, llama):
+    chosen = {"model": llama, "languages": "en,de,ja"}
+    comparison = compare_languages(limit=2, cache=dashboard.cache, **chosen)
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    page.goto(dashboard.url("Languages", sentences=2, layer=1, pair="de,en", **chosen))
+    expect(page.get_by_role("button", name="Save")).to_have_count(4)
+    settle(page)
+    page.get_by_role("button", name="Save").first.click()
+    picture = Image.open(io.BytesIO(saved(page, page.get_by_role("button", name="PNG").first)))
+    assert picture.text["Signature"] == comparison.signature
+    page.keyboard.press("Escape")
+    label = page.locator("svg.marks text", has_text="Japanese").first
+    usual = label.bounding_box()["height"]
+
+    page.keyboard.press("p")
+    expect(page.get_by_test_id("stSidebar")).to_be_hidden()
+    settle(page)
+    page.keyboard.press("ArrowRight")
+    page.wait_for_url(re.compile("layer=2"))
+    page.goto(page.url)
+    expect(page.get_by_text("Distance at layer 2")).to_be_visible()
+    expect(page.get_by_text("German and English", exact=True)).to_be_visible()
+    expect(page.locator("svg.marks")).to_have_count(6)
+    expect(page.locator(":is(input, button:not(.entry)):visible")).to_have_count(2)  # slider, Exit
+    assert label.bounding_box()["height"] > 1.7 * usual
+    for card in page.get_by_test_id("stCard").filter(has=page.locator("svg.marks")).all():
+        outer, inner = card.bounding_box(), card.locator("svg.marks").last.bounding_box()
+        assert 0 < outer["x"] + outer["width"] - inner["x"] - inner["width"] < 40
+
+    page.keyboard.press("Escape")
+    expect(page.get_by_test_id("stSidebar")).to_be_visible()
+
+
+def test_arabic_runs_leftwards_and_its_tree_is_saved(page, dashboard):
+    page.goto(dashboard.url("Trees", source="files"))
+    tokens, heads = ["المطر", " يهطل", " اليوم", "=1"], [0, 0, 1, 0]
+    content = {
+        "tokens": tokens,
+        "layers": [{"layer": 4, "argmax_heads": heads}],
+        "signature": "s:1",
+    }
+    file = {"name": "ar.json", "mimeType": "text/json", "buffer": json.dumps(content).encode()}
+    page.locator("input[type=file]").last.set_input_files(file)
+    expect(page.locator(".node")).to_have_count(4)
+    settle(page)
+    places = [mark.bounding_box()["x"] for mark in page.locator(".node circle").all()]
+    assert places == sorted(places, reverse=True)
+    assert "NaN" not in page.locator(".panel svg").inner_html()
+
+    rows = pd.read_csv(io.BytesIO(saved(page, page.get_by_role("button", name="CSV"))))
+    assert rows["head"].tolist() == heads and rows["text"].tolist() == [*tokens[:3], "'=1"]
+    picture = Image.open(io.BytesIO(saved(page, page.get_by_role("button", name="PNG"))))
+    assert picture.text["Signature"] == "s:1"
+    assert saved(page, page.get_by_role("button", name="PDF")).startswith(b"%PDF")
