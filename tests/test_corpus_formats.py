@@ -162,6 +162,12 @@ def test_the_hubs_nested_translations(tmp_path, kind):
     assert read_corpus(path).texts == TEXTS
 
 
+def test_parquet_with_delta_encoded_text(tmp_path):
+    options = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
+    pq.write_table(pa.table(TEXTS), tmp_path / "my.parquet", **options)
+    assert read_corpus(tmp_path / "my.parquet").texts == TEXTS
+
+
 def test_a_workbook_gives_its_sheet_of_sentences(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["English"])

@@ -14,6 +14,7 @@ from core import GlottoscopeError, ablation_sweep, language_geometry, language_m
 from core.corpus import flores, language_name, ntrex
 from core.corpus.catalogues import FLORES_CODES, NTREX_SHA256
 from core.read_only import VARIABLE
+from core.studies.stored_run import read_runs
 
 from .corpus_hosts import FLORES, flores_rows, git_blob_id, json_lines, serving
 from .test_corpus import folder
@@ -193,7 +194,7 @@ def test_offline_only_what_is_here_is_read(host, monkeypatch, source):
         corpus.select(["de"])
 
 
-def test_each_analysis_downloads_what_it_needs(host, llama):
+def test_each_analysis_downloads_what_it_needs(host, llama, store, monkeypatch):
     quick = {"corpus": "flores", "limit": 1, "max_new_tokens": 2}
     metrics = language_metrics(llama, languages=["de"], metrics=["translation"], **quick)
     assert downloaded(host) == {"de", "en"} and not metrics.unavailable
@@ -202,6 +203,11 @@ def test_each_analysis_downloads_what_it_needs(host, llama):
     quick |= {"alphas": [0.5], "scorer": "chrf", "shots": 1, "controls": ["unrelated"]}
     ablation_sweep(llama, "gl/es", layers=[2], **quick)
     assert downloaded(host) == {"de", "en", "ja", "gl", "es", "id"}
+
+    monkeypatch.setenv(VARIABLE, "1")  # which would refuse to read the corpus again
+    runs = read_runs(store)
+    assert len(runs) == 3 and all(run.results(store).complete for run in runs)
+    assert all(run.kept(store).corpus.restriction for run in runs)
 
 
 def test_the_app_offers_all_languages_and_downloads_the_chosen(host, llama):

@@ -1,7 +1,5 @@
 """Reading a folder with a file per language."""
 
-import re
-from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,19 +10,23 @@ from . import headers
 from .catalogues import FLORES_TERMS
 from .corpus import Corpus
 from .covost import covost_languages, read_covost
+from .file_names import (
+    SPLITS,
+    by_language,
+    listing,
+    looks_like_flores,
+    record_language,
+    text_language,
+)
 from .headers import Column, find
-from .languages import column_tag, parse_language
+from .languages import column_tag
 from .layouts import corpus_of, long_corpus
 from .limits import check_cells, check_files, check_sentences
-from .records import JSON_LINES, PARQUET, record_columns
-from .text import lines_of, read_text, refuse_repeats
+from .records import record_columns
+from .text import lines_of, read_text
 
 NTREX_TEXTS = "NTREX-128"
 DOCUMENTS = "DOCUMENT_IDS.tsv"
-_SPLITS = ("dev", "devtest", "test", "train")  # of several, the first is read
-_RECORDS = (*JSON_LINES, PARQUET)
-_NOT_TEXT = (".csv", ".tsv", ".xls", ".xlsx", ".md", ".bib", ".zip", ".bak", *_RECORDS)
-_FLORES_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
 
 
 def read_folder(
@@ -33,85 +35,23 @@ def read_folder(
     """`split` chooses among files such as dev.en and test.en."""
     if (folder / NTREX_TEXTS).is_dir():
         folder /= NTREX_TEXTS
-    paths, remarks = _listing(folder, split)
+    paths, remarks = listing(folder, split)
     if covost := [path for path in paths if covost_languages(path)]:
         check_files(covost, folder.name)
         corpus = read_covost(covost, encoding)
-    elif any(map(text_language, paths)) or not any(map(_record_language, paths)):
+    elif any(map(text_language, paths)) or not any(map(record_language, paths)):
         corpus = _read_texts(folder, paths, encoding, wanted)
     else:
-        files = _by_language({path: _record_language(path) for path in paths}, folder.name)
+        files = by_language({path: record_language(path) for path in paths}, folder.name)
         corpus = read_records(folder.name, files, encoding)
-    name = corpus.name
-    if corpus.files[0].parent.name in _SPLITS or split:
-        root = folder.parent if folder.name in _SPLITS else folder
-        name = f"{root.name}/{split or corpus.files[0].parent.name}"
-    is_flores = any(_FLORES_CODE.search(p.name) and _split_of(p, True) for p in corpus.files)
-    return replace(
-        corpus,
-        name=corpus.name if folder.name in _SPLITS and not is_flores else name,
-        remarks=(*corpus.remarks, *remarks),
-        restriction=FLORES_TERMS if is_flores else corpus.restriction,
-    )
-
-
-def names_split(path: Path) -> bool:
-    """Whether `path` is no file, but stands for such as data/test.en and data/test.de."""
-    return path.name in _SPLITS and any(_split_of(p) == path.name for p in path.parent.glob("*"))
-
-
-def _listing(folder: Path, split: str | None) -> tuple[list[Path], list[str]]:
-    """The files of one split, and a remark if there are others."""
-    paths = _files(folder)
-    splits = {name: [p for p in paths if _split_of(p) == name] for name in _SPLITS}
-    if not any(text_language(p) or _record_language(p) or covost_languages(p) for p in paths):
-        splits = {name: _files(folder / name) for name in _SPLITS if (folder / name).is_dir()}
-    elif not split and sum(map(bool, splits.values())) < 2:
-        return paths, []
-    present = [name for name, files in splits.items() if files]
-    if split or not present:
-        return splits.get(split or "", paths), []
-    remark = f"The split {present[0]} was read. For another, give {folder / present[-1]}."
-    return splits[present[0]], [remark] if present[1:] else []
-
-
-def _files(folder: Path) -> list[Path]:
-    try:
-        return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
-    except OSError as error:
-        raise CorpusError(f"Cannot read {folder}: {error.strerror}.") from error
-
-
-def _split_of(path: Path, or_folder: bool = False) -> str | None:
-    parts = [*path.name.split("."), *[path.parent.name] * or_folder]
-    return next((part for part in parts if part in _SPLITS), None)
-
-
-def _record_language(path: Path) -> str | None:
-    return _language_in(path.stem) if path.suffix.lower() in _RECORDS else None
-
-
-def text_language(path: Path) -> str | None:
-    if path.suffix.lower() in _NOT_TEXT:  # some are also languages' codes
-        return None
-    bare = path.suffix.lower() == ".txt" or path.suffix[1:] in _SPLITS
-    return _language_in(path.stem if bare else path.name)
-
-
-def _language_in(name: str) -> str | None:
-    start, _, last = name.rpartition(".")
-    tag = parse_language(last)
-    second = re.search(r"-ref-(\d)$", start)  # NTREX has a second Spanish reference
-    return f"{tag}-x-ref{second[1]}" if tag and second else tag
-
-
-def _by_language(tags: Mapping[Path, str | None], name: str) -> dict[str, Path]:
-    labels = defaultdict(list)
-    for path, tag in tags.items():
-        if tag:
-            labels[tag].append(path.name)
-    refuse_repeats(labels, name)
-    return {tag: path for path, tag in tags.items() if tag}
+    if any(map(looks_like_flores, corpus.files)):
+        corpus = replace(corpus, restriction=FLORES_TERMS)
+    home = corpus.files[0].parent
+    if split:
+        corpus = replace(corpus, name=f"{folder.name}/{split}")
+    elif home.name in SPLITS and (home != folder or corpus.restriction):
+        corpus = replace(corpus, name=f"{home.parent.name}/{home.name}")
+    return replace(corpus, remarks=(*corpus.remarks, *remarks))
 
 
 def _read_texts(
@@ -119,7 +59,7 @@ def _read_texts(
 ) -> Corpus:
     texts = [path for path in paths if path.suffix.lower() == ".txt"]
     considered = texts if any(map(text_language, texts)) else paths
-    files = _by_language({path: text_language(path) for path in considered}, folder.name)
+    files = by_language({path: text_language(path) for path in considered}, folder.name)
     unnamed = {path.stem.rpartition(".")[2]: path for path in texts if not text_language(path)}
     asked = set(map(column_tag, wanted))
     chosen = {label: path for label, path in unnamed.items() if column_tag(label) in asked}
@@ -154,7 +94,7 @@ def _read_texts(
 
 def _flores_articles(folder: Path, count: int) -> list[str] | None:
     """FLORES-200 keeps each sentence's URL, in the first column, beside the split's folder."""
-    path = folder.with_name(f"metadata_{folder.name}.tsv") if folder.name in _SPLITS else None
+    path = folder.with_name(f"metadata_{folder.name}.tsv") if folder.name in SPLITS else None
     if not (path and path.is_file()):
         return None
     cells = [line.partition("\t")[0] for line in lines_of(read_text(path, "utf-8"))]

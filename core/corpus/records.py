@@ -75,18 +75,13 @@ def _parquet(path: Path) -> list[Column]:
     try:
         file = pq.read_metadata(path)
         leaves = [file.schema.column(n) for n in range(file.num_columns)]
-        plain = [n for n, leaf in enumerate(leaves) if _is_plain(leaf)]
-        names = [leaves[n].path for n in plain]
+        names = [leaf.path for leaf in leaves if _is_plain(leaf)]
         check_sentences(0 if is_long(names) else file.num_rows, path.name)
         check_cells(file.num_rows * len(names), path.name)
-        groups = [file.row_group(n) for n in range(file.num_row_groups)]
-        chunks = [group.column(n) for group in groups for n in plain]
-        check_bytes(sum(c.total_uncompressed_size for c in chunks), path.name, "unpacks to")
-        # A text stored once may stand in a million rows, so it is measured before it is repeated.
-        shared = {c.path_in_schema for c in chunks if c.has_dictionary_page}
-        with pq.ParquetFile(path, read_dictionary=shared) as reader:
-            table = reader.read(names).flatten()
-        check_bytes(sum(map(_unpacked_size, table.columns)), path.name, "unpacks to")
+        # Not by column: pyarrow aborts the process on a column's damaged metadata.
+        sizes = (file.row_group(n).total_byte_size for n in range(file.num_row_groups))
+        check_bytes(sum(sizes), path.name, "unpacks to")
+        table = _measured(path, names)
         return [
             Column(_label(name, names), [t for chunk in column.chunks for t in _texts(chunk)])
             for name, column in zip(table.column_names, table.columns, strict=True)
@@ -95,6 +90,25 @@ def _parquet(path: Path) -> list[Column]:
         raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise CorpusError(f"{path.name} is not a Parquet file, or is damaged.") from error
+
+
+def _measured(path: Path, names: list[str]) -> Any:
+    """The table. A text stored once may stand in a million rows, so it is measured first."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path, read_dictionary=names) as reader:
+            table = reader.read(names).flatten()
+    except OSError:  # delta-encoded text cannot be read as a dictionary
+        batches, size = [], 0
+        with pq.ParquetFile(path) as reader:
+            for batch in reader.iter_batches(64, columns=names):
+                check_bytes(size := size + batch.nbytes, path.name, "unpacks to at least")
+                batches.append(batch)
+        return pa.Table.from_batches(batches).flatten()
+    check_bytes(sum(map(_unpacked_size, table.columns)), path.name, "unpacks to")
+    return table
 
 
 def _is_plain(leaf: Any) -> bool:

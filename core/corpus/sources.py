@@ -10,7 +10,8 @@ from ..read_only import refuse_if_read_only
 from . import flores, ntrex
 from .catalogues import FLORES_REVISION, FLORES_TERMS
 from .corpus import Corpus
-from .folder import names_split, read_folder
+from .file_names import names_split
+from .folder import read_folder
 from .published import Published
 from .table import read_table
 

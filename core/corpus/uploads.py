@@ -10,7 +10,7 @@ from ..errors import CorpusError
 from ..keys import bytes_key, content_key
 from ..read_only import refuse_if_read_only
 from .corpus import Corpus
-from .folder import text_language
+from .file_names import text_language
 from .limits import check_bytes
 from .records import PARQUET
 from .sources import read_corpus

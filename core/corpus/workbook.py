@@ -14,6 +14,9 @@ from .headers import HEADER_WITHIN, Column, NoLanguages, columns_of, evidence, h
 from .limits import check_bytes
 from .text import cell_text
 
+# openpyxl passes on whatever its parsers raise.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, LookupError, SyntaxError, TypeError, ValueError)
+
 
 def workbook_columns(path: Path, wanted: Collection[str]) -> tuple[list[Column], list[str]]:
     """Those of the first visible sheet with a header, and a remark if there are other sheets."""
@@ -28,7 +31,7 @@ def workbook_columns(path: Path, wanted: Collection[str]) -> tuple[list[Column],
                 return _first_table(book, path.name, wanted)
     except PermissionError as error:
         raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, zlib.error, OSError, LookupError, SyntaxError, ValueError) as error:
+    except _DAMAGE as error:
         raise CorpusError(
             f"{path.name} is not an .xlsx workbook, or is damaged or locked with a password."
         ) from error

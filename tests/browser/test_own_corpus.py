@@ -42,7 +42,7 @@ def test_pasted_columns_are_chosen_by_name(page, dashboard, llama):
     dialog.get_by_role("combobox").click()
     page.get_by_role("option", name="Select all").click()
     expect(dialog).to_contain_text("1 sentence · 2 languages")
-    dialog.get_by_role("heading").click()
+    dialog.get_by_text("Your own corpus").click()  # closes the list
     dialog.get_by_role("button", name="Use this corpus").click()
     expect(page.get_by_text("on pasted.csv: 1 sentence in 2 languages")).to_be_visible()
     assert parameters(page)["languages"] == "original,simple"
