@@ -277,6 +277,8 @@ def test_splits_in_one_folder_are_chosen_by_their_name(tmp_path):
     root = folder(tmp_path / "jinghpaw", files)
     for source, split in {root: "dev", root / "test": "test"}.items():
         assert read_corpus(source).texts == {tag: texts(tag, split) for tag in ("en", "kac")}
+    folder(root, {"dev.deu_Latn.jsonl": ""})
+    assert "also has text files: dev.deu_Latn.jsonl" in read_corpus(root).notes()[-1]
 
 
 COVOST = (

@@ -41,6 +41,8 @@ def read_folder(
         corpus = read_covost(covost, encoding)
     elif any(map(text_language, paths)) or not any(map(record_language, paths)):
         corpus = _read_texts(folder, paths, encoding, wanted)
+        if tables := [path.name for path in paths if record_language(path)]:
+            remarks.append(f"Not read, as the folder also has text files: {', '.join(tables)}.")
     else:
         files = by_language({path: record_language(path) for path in paths}, folder.name)
         corpus = read_records(folder.name, files, encoding)
