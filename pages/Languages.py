@@ -19,7 +19,7 @@ with page("Languages"):
     request = ComparisonRequest(choice.structure(), controls=length_views.wanted())
     subject = f"{choice.model.label} on {choice.corpus.name}: {choice.size}"
     st.caption(literal(subject))
-    bar = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+    bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
     view = url.segments(bar, "View", "view", VIEWS)
 
     signature, requests = None, list[RunRequest]()

@@ -51,7 +51,9 @@ def small_multiples(
         marks = [_squares(grid, domain, "default", measure)]
         if len(languages) <= (8 if len(panels) > 2 else _LABELLED_UP_TO):
             marks.append(_values(grid, domain, ".2f", size=10))
-        charts.append(alt.LayerChart(layer=marks, height=380, title=panel_title(name)))
+        charts.append(
+            alt.LayerChart(layer=marks, height=380, title=panel_title(name), padding={"top": 6})
+        )
     return charts
 
 

@@ -93,7 +93,7 @@ def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
         sort=order,
         axis=alt.Axis(grid=True, tickBand="extent", labelOverlap=False, labelFlush=False),
     )
-    height = 130 + 26 * len(order)
+    height = 150 + 26 * len(order)
 
     def ranges(shown: pd.DataFrame, value: str, prefix: str, title: str) -> list[Any]:
         base = alt.Chart(shown).encode(y, colour, alt.YOffset("series:N", scale={"padding": 1}))
@@ -136,4 +136,4 @@ def _by_view(controls: pa.Table) -> tuple[pd.DataFrame, alt.Color]:
     rows = _named(frame(controls))
     colours = {VIEW_NAMES[view]: _COLOURS[view] for view in rows["view"].unique()}
     rows = rows.assign(series=rows["view"].map(VIEW_NAMES))[::-1]  # the paper's on top
-    return rows, coloured(colours, orient="bottom", columns=4)
+    return rows, coloured(colours, orient="bottom", columns=2)

@@ -23,7 +23,7 @@ def layer_axis(last: int) -> alt.X:
 
 
 def panel_title(text: str) -> alt.Title:
-    return alt.Title(text, fontSize=13, dy=3)  # lowered, or the chart's edge shaves its top
+    return alt.Title(text, fontSize=13)
 
 
 def named_colours(languages: Sequence[str], shown: Sequence[str]) -> dict[str, str]:
@@ -33,7 +33,9 @@ def named_colours(languages: Sequence[str], shown: Sequence[str]) -> dict[str, s
 
 def coloured(colours: Mapping[str, str], **legend: Any) -> alt.Color:
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    key = alt.Legend(title=None, symbolOpacity=1, labelLimit=260, **legend)
+    key = alt.Legend(
+        title=None, symbolOpacity=1, labelLimit=260, symbolSize=110, columnPadding=10, **legend
+    )
     return alt.Color("series:N", scale=scale, legend=key)
 
 

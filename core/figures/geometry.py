@@ -60,7 +60,7 @@ class GeometryFigures:
                 "Ringed layers reach their pair's dashed level; shaded ones do for all pairs.",
                 [charts.selection_curves(curves, selection, family, half, layers)],
                 pa.Table.from_pylist(rows),
-                f"Layers {', '.join(map(str, layers))}."
+                f"Selected: {', '.join(map(str, layers))}."
                 if layers
                 else "No layer is common to its pairs. Lower the threshold, or choose layers.",
                 self.sample,

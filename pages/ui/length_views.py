@@ -40,7 +40,9 @@ def offer_comparison(
 
 def verdict(comparison: Comparison, layer: int) -> None:
     effect = literal(str(comparison.length_effect(layer)))
-    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+    with st.container(
+        border=True, horizontal=True, vertical_alignment="center", gap="medium", key="verdict"
+    ):
         st.markdown(f"**Is it just length?** {effect}", width="stretch")
         url.switch("Length controls", "length_controls", help=_ABOUT)
 

@@ -15,7 +15,7 @@ _SOURCE: dict[str, Any] = {
     "css": (_HERE / "presenting_switch.css").read_text("utf-8"),
     "js": (_HERE / "presenting_switch.js").read_text("utf-8"),
 }
-_TALL, _SHRINK = 340, 0.72
+_ROOM, _SHRINK = 320, 0.68
 
 
 def is_on() -> bool:
@@ -34,8 +34,12 @@ def switch() -> None:
 
 def height(usual: int) -> int:
     """All is enlarged alike, so what was tall must give way to fit a screen."""
-    return round(usual * _SHRINK) if usual >= _TALL and is_on() else usual
+    return min(usual, max(_ROOM, round(usual * _SHRINK))) if is_on() else usual
 
 
 def fitted(chart: Chart) -> Chart:
-    return chart.properties(height=height(chart.height)) if is_on() else chart
+    """With a legend that fits half of a small screen, and larger labels while presenting."""
+    if not is_on():
+        return chart.configure_legend(labelFontSize=12)
+    sized = chart.properties(height=height(chart.height)).configure_legend(labelFontSize=13)
+    return sized.configure_axis(labelFontSize=14, titleFontSize=14)
