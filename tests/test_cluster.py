@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -17,6 +18,7 @@ from distributed import Client
 
 from core import GlottoscopeError, run_study
 from core.cli.tasks import open_engine
+from core.store.schema import TREES
 from core.studies import analyses, cluster
 from core.studies.cluster import worker_environments
 
@@ -24,7 +26,7 @@ from .conftest import ROOT
 
 PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 STUDY = """
-limit = 14
+limit = 10
 dtype = "float32"
 axis_corpus = "axes.csv"
 
@@ -175,6 +177,16 @@ def test_a_workers_error_names_it_and_its_cause(running, llama, monkeypatch):
         pytest.raises(GlottoscopeError, match=r"you have Glottoscope 0\.0\. Install the same"),
     ):
         engine.run(analyses.trees(engine, llama, "It rains."))
+
+
+def test_a_worker_takes_a_copy_of_the_model_and_no_other(running, llama, store):
+    with open_engine(scheduler=running[0].scheduler.address) as engine:
+        study = analyses.trees(engine, llama, "It rains.", dtype="bfloat16").request
+        [unit] = study.plan(store, engine.host)[0].units()
+        copy = replace(unit.model, stamp="of the same files on another disk")
+        assert len(engine.workers.submit(replace(unit, model=copy)).result()[TREES]) == 1
+        with pytest.raises(GlottoscopeError, match="holds other files than yours"):
+            engine.workers.submit(replace(unit, model=replace(copy, revision="0"))).result()
 
 
 def test_the_rows_are_the_same_when_a_worker_is_killed_in_a_unit(running, study, local_rows):

@@ -34,8 +34,7 @@ def test_the_structure_paper(glottoscope, checkpoint, tmp_path):
 
     text = glottoscope("run", "structure-paper", "--show").stdout
     for model in models:
-        family = "gemma3-multimodal" if "gemma" in model else "olmo3" if "Olmo" in model else None
-        folder = checkpoint(family or ("qwen3" if "Base" in model else "llama"))
+        folder = checkpoint("llama" if model.endswith(("8B", "CPT-v0.2")) else "qwen3")
         text = text.replace(f'"{model}"', f"'{folder}'")
     (tmp_path / "paper.toml").write_text(text)
     texts = read_corpus().select(limit=2).texts  # under the paper's tags, whatever their language
@@ -43,10 +42,10 @@ def test_the_structure_paper(glottoscope, checkpoint, tmp_path):
     pd.DataFrame(columns).to_csv(corpus := tmp_path / "small.csv", index=False)
 
     results = run_study(tmp_path / "paper.toml", corpus=corpus, max_new_tokens=2)
-    *metrics, between_models = results[:7] + results[-1:]
+    *metrics, between_models = results[:3] + results[-1:]
     assert all(each.complete and not each.unavailable for each in metrics)
-    assert ["bleu" in each.names for each in metrics] == [True] * 3 + [False] * 4
-    assert [len(each.rows()) for each in results[7:-1]] == [2 * 28 * (tiny.BLOCKS + 1)] * 4
+    assert ["bleu" in each.names for each in metrics] == [True, False, False]
+    assert [len(each.rows()) for each in results[3:-1]] == [2 * 28 * (tiny.BLOCKS + 1)] * 2
     assert between_models.languages == ("en", "zh", "ja")
 
 

@@ -1,3 +1,4 @@
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -18,7 +19,7 @@ from core.store.schema import TREES
 from core.study_files.reading import read_study
 
 from . import tiny
-from .conftest import Work
+from .conftest import ROOT, SMOL, Work
 
 COMPARE = '[[analysis]]\ncommand = "compare"\n'
 SWEEP = '[[analysis]]\ncommand = "sweep"\npairs = ["gl/es"]\nscorer = "chrf"\n'
@@ -214,3 +215,12 @@ def test_edited_trees_are_stored_ahead_for_each_pair_and_dose(llama, axis_corpus
     options |= {"axis_corpus": axis_corpus, "edited_trees": 2}
     ablation_sweep(llama, ["gl/es", "es/gl"], **options, on_progress=(work := Work()))
     assert work["trees"] == len(store.query(f"FROM {TREES.name}")) == 2 * 2 * 3
+
+
+def test_the_manuals_example_runs(glottoscope, llama, checkpoint, tmp_path):
+    [text] = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/study-files.md").read_text(), re.S)
+    text = text.replace(f"{SMOL}-Instruct", str(checkpoint("gpt2"))).replace(SMOL, str(llama))
+    (tmp_path / "study.toml").write_text(text)
+    glottoscope("run", tmp_path / "study.toml", "--limit", 1, "--max-new-tokens", 2)
+    assert len(list(tmp_path.glob("*-distances.csv"))) == 2
+    assert set(pd.read_parquet(tmp_path / "translations.parquet")["control"]) == {"none", "random"}

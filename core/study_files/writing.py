@@ -7,19 +7,12 @@ from typing import Any
 
 from ..cli.entries import Entry, parameters
 
-_WIDTH = 88
-
 
 def command_line(entry: Entry, more: Sequence[str] = ()) -> str:
     """For bash or zsh. `more` are the caller's own flags, such as --trust-remote-code."""
-    lines = [f"glottoscope {entry.command}"]
-    for words in [*_arguments(entry), more]:
-        if text := " ".join(map(_quoted, words)):
-            if len(lines[-1]) + len(text) < _WIDTH:
-                lines[-1] += f" {text}"
-            else:
-                lines.append(f"    {text}")
-    return " \\\n".join(lines)
+    parts = [" ".join(map(_quoted, words)) for words in [*_arguments(entry), more] if words]
+    separator = " " if len(parts) < 2 else " \\\n  "
+    return separator.join([f"glottoscope {entry.command}", *parts])
 
 
 def study_file(entries: Sequence[Entry]) -> str:
@@ -54,8 +47,8 @@ def _quoted(word: str) -> str:
 def _escaped(character: str) -> str:
     if character.isprintable() and character not in "\\'!":
         return character
-    if character == "\n":
-        return "\\n"
+    if character in "\n'":
+        return "\\n" if character == "\n" else "\\'"
     return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
 
 

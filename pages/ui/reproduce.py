@@ -37,7 +37,7 @@ def _texts(requests: Sequence[RunRequest], opened: OpenedRun | None) -> None:
     flags = _flags(requests)
     command, file = st.columns(2, gap="medium")
     with command:
-        st.caption("As a command, for bash or zsh. Add `--out rows.csv` for the rows.")
+        st.caption("As a command, for bash or zsh. `--out rows.csv` adds every row.")
         lines = "\n".join(command_line(entry, flags) for entry in entries)
         st.code(lines, language="bash", wrap_lines=True)
     with file:
