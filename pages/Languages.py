@@ -16,7 +16,6 @@ VIEWS = {"distance": "Tree distance", "metrics": "Other metrics", "glance": "At 
 
 with page("Languages"):
     choice = opened_run("Languages") or choose()
-    request = ComparisonRequest(choice.structure(), controls=length_views.wanted())
     subject = f"{choice.model.label} on {choice.corpus.name}: {choice.size}"
     st.caption(literal(subject))
     bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
@@ -24,6 +23,7 @@ with page("Languages"):
 
     signature, requests = None, list[RunRequest]()
     if view == "distance":
+        request = ComparisonRequest(choice.structure(), controls=length_views.wanted())
         requests.append(request)
         comparison = remembered(Comparison.read, request)
         hint = "It runs in the background, and the charts fill in as it goes."

@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from core.charts.viewers import DOSE_VIEWER, dose_content
 from core.corpus import Corpus, language_name
 from core.corpus.holdout import ENGLISH
+from core.read_only import is_read_only
 from core.studies.demonstration import Demonstration
 from core.studies.dose_response import Sweep
 from core.studies.sweep import Pair, SweepStudy
@@ -23,10 +24,8 @@ _KEY = "dose-slider"
 
 def show(study: SweepStudy, controls: DeltaGenerator) -> None:
     pair = pair_box(controls, study, [pair.name for pair in study.pairs])
-    source = url.segments(
-        controls, "From", "source", {"corpus": "Corpus", "typed": "Type your own"}
-    )
-    if source == "corpus":
+    sources = {"corpus": "Corpus", "typed": "Type your own"}
+    if is_read_only() or url.segments(controls, "From", "source", sources) == "corpus":
         sentence = study.corpus.take([pick_sentence(study.corpus, ENGLISH)])
     elif (typed := _typed(pair)) is None:
         return

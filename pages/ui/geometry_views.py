@@ -8,6 +8,7 @@ from core.corpus import language_name
 from core.figures.geometry import GeometryFigures
 from core.figures.paper_tables import geometry_tables
 from core.geometry.axes import second_half
+from core.read_only import is_read_only
 from core.studies.containment import Geometry
 from core.studies.geometry_request import GeometryRequest
 
@@ -86,7 +87,9 @@ def _selection(figures: GeometryFigures, request: GeometryRequest) -> None:
     with st.grid(min(len(families), 2)):
         for family, figure in figures.selections(request.settings.select_by).items():
             header = show_figure(figure).header_extras
-            if header.button("Ablate", key=f"ablate-{family}", icon=":material/science:"):
+            if not is_read_only() and header.button(
+                "Ablate", key=f"ablate-{family}", icon=":material/science:"
+            ):
                 rows = figures.geometry.selection().to_pylist()
                 pairs = [f"{r['language']}/{r['axis']}" for r in rows if r["family"] == family]
                 open_page("Ablation", pairs=pairs, layers=families[family], reverse=True)
@@ -129,7 +132,8 @@ def _probes(figures: GeometryFigures, request: GeometryRequest) -> None:
             "Probes tell the model's good translations from its bad ones by their states. They "
             "take a model that can translate, and it must translate every sentence first."
         )
-        st.button("Turn on probes", on_click=url.put, kwargs={"probes": True})
+        if not is_read_only():
+            st.button("Turn on probes", on_click=url.put, kwargs={"probes": True, "run": ""})
         return
     if not (probes := figures.probes()):
         complete = figures.geometry.complete

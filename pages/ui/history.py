@@ -23,11 +23,15 @@ def show_history() -> None:
     for run in runs[:_LISTED]:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
-                st.markdown(f"**{literal(f'{run.title}: {run.subject}')}**")
+                show_name(run)
                 st.caption(literal(" · ".join(run.details)))
             open_link(run)
     if len(runs) > _LISTED:
         link("Runs", f"All {len(runs):,} runs")
+
+
+def show_name(run: StoredRun) -> None:
+    st.markdown(f"**{run.title}: {literal(run.subject)}**")
 
 
 def show_none() -> None:
@@ -48,7 +52,7 @@ def shows(page: str, run: StoredRun) -> bool:
     if page == "Trees":
         return not run.has_axes
     if page == "Languages":
-        return not run.has_axes and len(run.settings["languages"]) > 1
+        return not run.has_axes and (len(run.settings["languages"]) > 1 or run.kind == "metrics")
     return page == run.title
 
 

@@ -89,8 +89,9 @@ def show_one(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> N
     pivot, layer = controls(metrics, comparison, bar)
     _table(metrics, "By language")
     for metric, place in zip(KINDS["similarity"], st.columns(2), strict=True):
-        show_figure(figures.similarity(metric, [metrics], pivot, [layer]), place)
-    show_figure(figures.typology(metrics))
+        if metric in metrics.names:  # a stored run may have asked for less than this page does
+            show_figure(figures.similarity(metric, [metrics], pivot, [layer]), place)
+    _typology(metrics)
     _sentences(metrics, pivot, layer)
 
 
@@ -113,7 +114,21 @@ def show_two(both: Sequence[Metrics], request: ComparisonRequest, bar: DeltaGene
     if first and second:
         layers = [layer, matching_layers(len(first.layers), len(second.layers))[layer]]
         for metric in KINDS["similarity"]:
-            show_figure(figures.similarity(metric, both, pivot, layers, names))
+            if all(metric in metrics.names for metrics in both):
+                show_figure(figures.similarity(metric, both, pivot, layers, names))
+
+
+def show_without_trees(metrics: Metrics, bar: DeltaGenerator) -> None:
+    """For one language, or for only translation or typology, which have no tree distances."""
+    with bar:
+        downloads(_tables(metrics))
+    _table(metrics, "By language")
+    _typology(metrics)
+
+
+def _typology(metrics: Metrics) -> None:
+    if "syntactic" in metrics.names:
+        show_figure(figures.typology(metrics))
 
 
 def _tables(metrics: Metrics) -> dict[str, tuple[str, Any]]:
@@ -131,6 +146,8 @@ def _latex(models: dict[str, Metrics]) -> dict[str, tuple[str, Any]]:
 def _table(metrics: Metrics, title: str) -> None:
     """The paper's Tables 2, 3, 6 and 7."""
     names = [m for m in metrics.names if KIND_OF[m] not in ("similarity", "typology")]
+    if not names:
+        return
     summaries = {name: metrics.summary(name) for name in names}
     columns = {
         LABELS[name][0]: {row["language"]: _cell(row) for row in rows.to_pylist()}
@@ -163,6 +180,8 @@ def _cell(row: dict[str, Any]) -> str:
 
 def _sentences(metrics: Metrics, pivot: str, layer: int) -> None:
     usable = [m for m in metrics.names if KIND_OF[m] != "typology" and m not in metrics.unavailable]
+    if not usable:
+        return
     with (card := st.card("Sentences", caption="The highest first. Click one for its trees.")):
         hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
         box = card.header_extras.selectbox
@@ -183,10 +202,3 @@ def _sentences(metrics: Metrics, pivot: str, layer: int) -> None:
     if clicked is not None:
         shown = [tag for tag in (other, language) if tag in metrics.languages]
         open_page("Trees", sentence=clicked, show=shown, layer=layer)
-
-
-def show_without_trees(metrics: Metrics, bar: DeltaGenerator) -> None:
-    """For a run of only translation or typology, which makes no forward pass for trees."""
-    with bar:
-        downloads(_tables(metrics))
-    _table(metrics, "By language")

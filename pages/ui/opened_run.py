@@ -112,7 +112,7 @@ def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
         st.selectbox(
             "Stored run",
             by_key,
-            format_func=lambda key: " · ".join([by_key[key].subject, *by_key[key].details[:-2]]),
+            format_func=lambda key: _label(by_key[key]),
             key="opened-run",
             on_change=change,
         )
@@ -125,3 +125,11 @@ def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
                 on_click=url.put,
                 kwargs={**parameters(run), **st.query_params, "run": ""},
             )
+
+
+def _label(run: StoredRun) -> str:
+    """What tells runs apart comes first, as the sidebar is narrow."""
+    models = [model.label.rpartition("/")[2] for model in (run.model, run.against) if model]
+    count, languages, *options = run.details[:-2]
+    corpus = run.settings["corpus_name"]
+    return " · ".join([" against ".join(models), *options, languages, count, corpus, run.short_key])

@@ -16,7 +16,10 @@ _QUICK_SECONDS = 3
 def offer(request: Request, label: str, button: str, hint: str, *, urgent: bool = False) -> None:
     """For a request that lacks results: its progress if it runs, else a button that starts it."""
     if is_read_only():
-        st.info("Not all of this is stored, and nothing is computed here.", icon=":material/lock:")
+        st.info(
+            "This is not stored, or not all of it, and nothing is computed here.",
+            icon=":material/lock:",
+        )
         return
     job = jobs().find(request)
     if job and job.state == "running":

@@ -25,7 +25,7 @@ from core.studies.runs import (
 from core.studies.stored_run import StoredRun
 
 from .engine import comet_python, jobs, store
-from .history import open_link, show_none
+from .history import open_link, show_name, show_none
 from .progress import follow
 from .text import literal
 
@@ -46,8 +46,9 @@ def show(runs: Sequence[StoredRun]) -> None:
     running = running_runs(store())
     waiting = [job for job in jobs().running() if not job.urgent and not listed & {*job.runs}]
     for job in waiting:
-        with st.container(border=True):
+        with st.container(border=True, gap="xsmall"):
             st.markdown(f"**{literal(job.label)}**")
+            _show_state(RUNNING, [])
             follow(job, job.key)
     if not runs and not waiting:
         show_none()
@@ -78,10 +79,8 @@ def _card(summary: RunSummary, job: Job | None) -> None:
         state = job.state
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-                st.markdown(f"**{literal(f'{run.title}: {run.subject}')}**", width="content")
-                st.badge(state.capitalize(), **_BADGES[state])
-            st.caption(literal(" · ".join([*run.details, summary.size_text, run.short_key])))
+            show_name(run)
+            _show_state(state, [*run.details, summary.size_text, run.short_key])
         if not summary.problem:
             open_link(run)
         if state != RUNNING and not is_read_only():
@@ -100,7 +99,13 @@ def _card(summary: RunSummary, job: Job | None) -> None:
         st.error(literal(job.error), icon=":material/error:")
     if summary.problem:
         st.caption(literal(summary.problem))
-    st.code(summary.signature, language=None)
+    st.code(summary.signature, language=None, wrap_lines=True)
+
+
+def _show_state(state: str, facts: Sequence[str]) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
+        st.badge(state.capitalize(), **_BADGES[state])
+        st.caption(literal(" · ".join(facts)))
 
 
 def _resume(run: StoredRun) -> None:
@@ -111,7 +116,7 @@ def _resume(run: StoredRun) -> None:
 @st.dialog("Delete this run?")
 def _confirm_deleting(summary: RunSummary) -> None:
     run = summary.run
-    st.markdown(f"**{literal(f'{run.title}: {run.subject}')}**")
+    show_name(run)
     st.caption(literal(" · ".join([*run.details, summary.size_text])))
     st.markdown("Results that another run uses are kept. The others cannot be brought back.")
     with st.container(horizontal=True, horizontal_alignment="right"):
