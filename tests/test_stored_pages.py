@@ -4,9 +4,18 @@ import re
 
 import pytest
 
-from core import compare_languages, delete_runs, export_runs, import_runs, read_corpus, stored_runs
+from core import (
+    compare_languages,
+    delete_runs,
+    export_runs,
+    import_runs,
+    language_metrics,
+    read_corpus,
+    stored_runs,
+)
 from core.read_only import VARIABLE, ReadOnlyError
 from core.scoring import identify_scorer
+from core.store import Store
 from core.studies.model_choice import FactsStudy, choose_model
 from core.studies.runner import run
 from core.studies.stored_run import read_runs
@@ -112,6 +121,17 @@ def test_read_only_is_the_engines_rule(lab, ref, llama, store, host, monkeypatch
 def test_an_empty_read_only_page_says_so(monkeypatch):
     monkeypatch.setenv(VARIABLE, "1")
     assert "No results for this page" in open_page("Ablation").info[0].value
+
+
+@pytest.mark.parametrize(
+    ("metrics", "languages", "tables", "charts"),
+    [("typology", "en,de", 0, 2), ("perplexity", "en,de", 1, 0), ("tokens", "de", 1, 0)],
+)
+def test_a_run_of_few_metrics_shows_just_those(llama, metrics, languages, tables, charts):
+    signature = language_metrics(llama, languages=languages, metrics=metrics, limit=1).signature
+    app = open_page("Languages", run=read_runs(Store())[0].key, view="metrics")
+    assert not messages(app) and app.code[0].value == signature
+    assert (len(app.table), len(app.get("vega_lite_chart"))) == (tables, charts)
 
 
 def test_a_link_to_a_run_that_is_gone_falls_back_on_its_settings(llama):

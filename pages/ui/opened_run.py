@@ -69,7 +69,10 @@ def opened_run(page: str) -> OpenedRun | None:
         return None
     elif runs:  # the latest, and if possible one of the same model
         run = max(runs, key=lambda run: bool(named and named.revisions & run.revisions))
-        url.start_anew(**parameters(run))
+        if named:  # the view's settings were another run's
+            url.start_anew(**parameters(run))
+        else:
+            url.put(run=run.short_key)
     else:
         st.info("No results for this page are stored here.", icon=":material/info:")
         st.stop()
