@@ -16,7 +16,7 @@ from .engine import store
 from .progress import offer, run_if_quick
 from .sentence_sources import pick_sentence
 from .sweep_form import pair_box
-from .text import show_signature
+from .text import literal, show_signature
 from .tree_viewer import Panel, tree_viewer
 
 _KEY = "dose-slider"
@@ -70,7 +70,7 @@ def _typed(pair: Pair) -> Corpus | None:
     with left:
         text = url.line("An English sentence", "text-en", placeholder="Type it and press Enter")
     with right:
-        label = f"A reference in {language_name(pair.target)}, if the scorer needs one"
+        label = f"A reference in {literal(language_name(pair.target))}, if the scorer needs one"
         reference = url.line(label, f"text-{pair.target}", placeholder="Optional")
     if not text.strip():
         return None

@@ -31,7 +31,7 @@ def corpus_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
         "show",
         shown,
         options=corpus.languages,
-        format_func=language_name,
+        format_func=lambda tag: literal(language_name(tag)),
         selection_mode="multi",
         label_visibility="collapsed",
     )
@@ -90,11 +90,11 @@ def typed_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
         placeholder="Choose or type languages",
     )
     with st.grid(2):
-        texts = {tag: url.line(language_name(tag), f"text-{tag}") for tag in tags}
+        texts = {tag: url.line(literal(language_name(tag)), f"text-{tag}") for tag in tags}
     filled = {tag: text for tag, text in texts.items() if text.strip()}
     if len(filled) < len(texts):
         empty = ", ".join(language_name(tag) for tag in texts if tag not in filled)
-        st.caption(f"Empty so far: {empty}. Type a sentence and press Enter.")
+        st.caption(f"Empty so far: {literal(empty)}. Type a sentence and press Enter.")
     return Corpus.typed(filled) if filled else None
 
 

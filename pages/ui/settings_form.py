@@ -19,6 +19,7 @@ from core.studies.setup import AUTO, SPLITS, Settings, Setup, choose_scorer
 from . import url
 from .choice import Choice, cached_corpus
 from .engine import comet_python, jobs, store
+from .text import literal
 
 _DEFAULTS = SelectionSettings()
 _SCORERS = {
@@ -133,7 +134,8 @@ def method_controls(choice: Choice, facts: ModelFacts, languages: Sequence[str])
         values["axis_prompts"] = url.with_prefix("axis_prompt-")
         for tag in dict.fromkeys(["en", *languages]):
             ours = prompts.state_prompt(facts, tag) or "Needed: a prompt with {sentence}"
-            url.line(f"Axis prompt in {language_name(tag)}", f"axis_prompt-{tag}", placeholder=ours)
+            label = f"Axis prompt in {literal(language_name(tag))}"
+            url.line(label, f"axis_prompt-{tag}", placeholder=ours)
     with translation:
         values |= generation_controls(choice.model, facts, prompts.TRANSLATION_PROMPTS, "prompt")
     return values

@@ -4,10 +4,20 @@ import re
 
 import streamlit as st
 
+_PUNCTUATION = r"[!-/:-@\[-`{-~]"
+# Streamlit finds links, :icons: and arrows even in escaped text. An empty span parts them.
+_INSIDE_A_PATTERN = re.compile(
+    r"(?<=\w)(?=://|@[\w-]+\.)|(?<=www)(?=\.)"
+    r"|(?<=:)(?=[\w+-]+:)"
+    r"|(?<=[<>~-])(?=(?:->|[>=-])(?: |$))",
+    re.IGNORECASE,
+)
+
 
 def literal(text: str) -> str:
     """`text` for a place that renders Markdown, which would otherwise format it or fetch images."""
-    return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", " ".join(text.split()))
+    parts = _INSIDE_A_PATTERN.split(" ".join(text.split()))
+    return ":red[]".join(re.sub(_PUNCTUATION, r"\\\g<0>", part) for part in parts)
 
 
 def counted(number: int, noun: str) -> str:

@@ -77,12 +77,20 @@ def page(chromium, dashboard):
         problems.append(f"request to {route.request.url}")
         route.abort()
 
+    def check_socket(opened):
+        if urlsplit(opened.url).netloc != urlsplit(dashboard.address).netloc:
+            problems.append(f"socket to {opened.url}")
+
+    def watch(tab):
+        tab.on("pageerror", lambda error: problems.append(str(error)))
+        tab.on("websocket", check_socket)
+
     context = chromium.new_context(viewport={"width": 1440, "height": 1000})
     context.set_default_timeout(90_000)
     context.route(lambda url: not url.startswith(dashboard.address), refuse)
-    page = context.new_page()
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    yield page
-    problems += page.get_by_test_id("stException").all_inner_texts()
+    context.on("page", watch)
+    yield context.new_page()
+    for tab in context.pages:
+        problems += tab.get_by_test_id("stException").all_inner_texts()
     context.close()
     assert problems == []
