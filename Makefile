@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench comet
+.PHONY: run test lint bench demo comet
 
 run: .venv/.app
 	$(BIN)/glottoscope app
@@ -16,6 +16,12 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# From a cache of its own, so that no other results get in. Run it again to resume.
+demo: .venv/.app
+	$(BIN)/glottoscope run demo --device cpu --cache build/demo-cache
+	$(BIN)/glottoscope export cache/demo/demo.zip --cache build/demo-cache
+	rm -r build/demo-cache
 
 .venv/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv

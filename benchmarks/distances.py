@@ -40,7 +40,8 @@ def forests() -> dict[str, Forest]:
 
 def paired(sentences: Iterable[tuple[int, Iterable]]) -> Forest:
     """All pairs of languages of one sentence at one layer, from each language's heads by layer."""
-    trees, together = [], defaultdict(list)
+    trees: list[np.ndarray] = []
+    together = defaultdict(list)
     for sentence, layers in sentences:
         for layer, heads in enumerate(layers):
             together[sentence, layer].append(len(trees))

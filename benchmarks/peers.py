@@ -15,7 +15,8 @@ Heads = Sequence[int]
 def _pre_order(heads: Heads) -> list[int]:
     """Each node's parent, with the nodes numbered in pre-order and -1 for the root's."""
     children = _children([-1, *heads[1:]])
-    parents, waiting = [], [(0, -1)]
+    parents: list[int] = []
+    waiting = [(0, -1)]
     while waiting:
         token, parent = waiting.pop()
         waiting += [(child, len(parents)) for child in reversed(children[token])]

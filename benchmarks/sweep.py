@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -90,8 +91,9 @@ def _plainly(host: RandomHost, sources: Sequence[str], edit: Edit | None) -> lis
     ]
     ids = torch.tensor([tokenizer.ids(f"{source} w0") for source in sources], device=model.device)
     options = {"max_new_tokens": TOKENS_OUT, "do_sample": False, "pad_token_id": 0}
+    network: Any = model.network
     answers = [
-        model.network.generate(batch, attention_mask=torch.ones_like(batch), **options)
+        network.generate(batch, attention_mask=torch.ones_like(batch), **options)
         for batch in ids.split(PLAIN_BATCH)
     ]
     for hook in hooks:

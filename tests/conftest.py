@@ -21,6 +21,7 @@ SMOL = "HuggingFaceTB/SmolLM2-135M"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+os.environ["GLOTTOSCOPE_DEMO"] = "0"  # caches start empty, but in the demo's own tests
 
 
 @pytest.fixture(autouse=True)

@@ -17,6 +17,7 @@ from . import options
     is_flag=True,
     help="Only show stored runs. Visitors cannot compute, change the cache, upload or name paths.",
 )
+@click.option("--no-demo", is_flag=True, help="Do not add the demo results to the cache.")
 @options.comet_python
 @options.device
 @options.trust_remote_code
@@ -25,6 +26,7 @@ def app(
     port: int | None,
     browser: bool,
     read_only: bool,
+    no_demo: bool,
     comet_python: str | None,
     device: str,
     trust_remote_code: bool,
@@ -38,6 +40,8 @@ def app(
         os.environ["GLOTTOSCOPE_DEVICE"] = device
     if comet_python:
         os.environ["GLOTTOSCOPE_COMET_PYTHON"] = comet_python
+    if no_demo:
+        os.environ["GLOTTOSCOPE_DEMO"] = "0"
     if cache:
         os.environ["GLOTTOSCOPE_CACHE"] = str(cache)
     script = Path(__file__).resolve().parents[2] / "app.py"

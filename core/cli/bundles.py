@@ -48,10 +48,12 @@ def export(bundle: Path, keys: tuple[list[str], ...], typed: bool, cache: Path |
 @click.argument("bundle", type=click.Path(path_type=Path))
 @options.cache
 def import_(bundle: Path, cache: Path | None) -> None:
-    """Add the runs of BUNDLE to the cache."""
+    """Add the runs of BUNDLE to the cache. The name `demo` stands for the demo results."""
     from ..stored import import_runs
+    from ..studies.demo import BUNDLE
 
-    imported = import_runs(bundle, cache=cache)
+    is_demo = str(bundle) == "demo" and not bundle.is_file()
+    imported = import_runs(BUNDLE if is_demo else bundle, cache=cache)
     for run in imported.runs:
         click.echo(run)
     click.echo(str(imported), err=True)

@@ -3,6 +3,8 @@
 import os
 import platform
 import re
+import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -44,8 +46,39 @@ def resolve_dtype(dtype: str, device: str, memos: Path) -> str:
         raise ModelError(f"There is no precision {dtype!r}. Use auto, {', '.join(DTYPES)}.")
     if device == "cpu":
         return "float32"
-    machine = [platform.node(), version("torch"), os.environ.get("CUDA_VISIBLE_DEVICES")]
-    return remember(memos, ["dtype", device, machine], lambda: _best_dtype(resolve_device(device)))
+    question = ["dtype", device, _machine()]
+    return remember(memos, question, lambda: _best_dtype(resolve_device(device)))
+
+
+def describe_device(device: str, memos: Path) -> str:
+    """As in "the CPU". Another process asks torch, so that this one stays without it."""
+
+    def ask() -> str:
+        code = f"from core.models.devices import _name; print(_name({device!r}))"
+        root = Path(__file__).resolve().parents[2]
+        done = subprocess.run(
+            [sys.executable, "-c", code], cwd=root, capture_output=True, text=True
+        )
+        return done.stdout.strip()
+
+    if device == "cpu":
+        return "the CPU"
+    found = remember(memos, ["device", device, _machine()], ask)
+    return found or f"{device}, which PyTorch does not find"
+
+
+def _name(device: str) -> str:
+    import torch
+
+    device = resolve_device(device)
+    if not device.startswith("cuda"):
+        return {"cpu": "the CPU", "mps": "the Apple GPU (MPS)"}[device]
+    cards = torch.cuda.device_count() if device == "cuda" else 1
+    return f"{f'{cards} × ' * (cards > 1)}{torch.cuda.get_device_name(device)} ({device})"
+
+
+def _machine() -> list[str | None]:
+    return [platform.node(), version("torch"), os.environ.get("CUDA_VISIBLE_DEVICES")]
 
 
 def _best_dtype(device: str) -> str:

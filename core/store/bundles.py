@@ -19,7 +19,7 @@ from .schema import Table
 
 BUNDLE_FORMAT = 1  # raise it when a table or a column is added, and go on reading the older ones
 MAX_GIGABYTES = 8
-_MANIFEST = "manifest.json"
+MANIFEST = "manifest.json"
 TABLES = {
     table.name: table
     for table in vars(schema).values()
@@ -40,13 +40,13 @@ def write_bundle(
                 archive.writestr(f"{table.name}.parquet", content := sink.getvalue().to_pybytes())
                 listed[table.name] = {"rows": len(rows), "blake2b": bytes_key(content)}
         manifest = {"bundle_format": BUNDLE_FORMAT, "glottoscope": VERSION, "tables": listed}
-        archive.writestr(_MANIFEST, json.dumps(manifest | dict(about), indent=1))
+        archive.writestr(MANIFEST, json.dumps(manifest | dict(about), indent=1))
 
 
 def is_bundle(path: Path) -> bool:
     try:
         with zipfile.ZipFile(path) as archive:
-            return b'"bundle_format"' in archive.read(_MANIFEST)
+            return b'"bundle_format"' in archive.read(MANIFEST)
     except (OSError, KeyError, zipfile.BadZipFile):
         return False
 
@@ -57,9 +57,9 @@ def read_bundle(file: Path | IO[bytes], name: str) -> dict[Table, pa.Table]:
         with zipfile.ZipFile(file) as archive:
             _check_size(sum(entry.file_size for entry in archive.infolist()), name)
             # Unpacking and zipping again puts the files in a folder.
-            named = (n for n in archive.namelist() if n.rpartition("/")[2] == _MANIFEST)
-            folder = next(named, _MANIFEST).removesuffix(_MANIFEST)
-            manifest = json.loads(archive.read(folder + _MANIFEST))
+            named = (n for n in archive.namelist() if n.rpartition("/")[2] == MANIFEST)
+            folder = next(named, MANIFEST).removesuffix(MANIFEST)
+            manifest = json.loads(archive.read(folder + MANIFEST))
             if (version := manifest["bundle_format"]) > BUNDLE_FORMAT:
                 raise GlottoscopeError(
                     f"{name} has bundle format {version}, from a newer Glottoscope; this one "

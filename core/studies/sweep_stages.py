@@ -1,6 +1,6 @@
 """The work that a sweep lacks, in the order that keeps the model busy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Literal
@@ -12,7 +12,7 @@ from ..geometry.edits import Edit
 from ..models.host import ModelHost
 from ..store import Store, sweeps
 from .translation import GenerationUnit, InspectionUnit, ScoreUnit, Wanted
-from .work import LARGEST_WINDOW, Stage, windows, within
+from .work import LARGEST_WINDOW, Stage, Unit, windows, within
 
 if TYPE_CHECKING:
     from .sweep import SweepStudy
@@ -58,7 +58,7 @@ class SweepPlan:
     def _window(self, window: Sequence[int], conditions: pa.Table, missing: Counts) -> list[Stage]:
         sources, scorer = within(self.study.sources, window), self.study.scorer
         neural = scorer is not None and not scorer.is_lexical
-        steps = {
+        steps: dict[str, tuple[Callable[..., Iterator[Unit]], dict[str, bool]]] = {
             "translations": (self._generations, {"independent": True}),
             "scores": (self._scores, {"background": True, "needs_host": neural}),
             "inspections": (self._inspections, {"background": True}),

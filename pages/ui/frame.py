@@ -7,8 +7,10 @@ from pathlib import Path
 import streamlit as st
 
 from core.errors import GlottoscopeError
+from core.studies.demo import install_demo
 
 from . import presenting, url
+from .engine import store
 from .progress import show_other_jobs
 from .text import literal
 
@@ -42,6 +44,7 @@ def page(title: str) -> Iterator[None]:
     st.title(title)
     st.session_state["watched-jobs"] = []
     try:
+        install_demo(store())
         yield
     except GlottoscopeError as error:
         st.error(literal(str(error)), icon=":material/error:")

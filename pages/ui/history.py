@@ -7,6 +7,7 @@ import streamlit as st
 from core.read_only import is_read_only
 from core.studies.stored_run import StoredRun, read_runs
 
+from .demo import is_demo
 from .engine import store
 from .frame import link
 from .text import literal
@@ -16,8 +17,8 @@ _NOT_IN_URL = {"corpus_name", "scored_by", "comet_python", "limit", "sample"}
 
 
 def show_history() -> None:
-    """The overview's list."""
-    runs = read_runs(store())
+    """The overview's list, without the demo."""
+    runs = [run for run in read_runs(store()) if not is_demo(run)]
     if not runs:
         show_none()
     for run in runs[:_LISTED]:

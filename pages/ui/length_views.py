@@ -33,7 +33,8 @@ def offer_comparison(
             offer(request, subject, button, f"Only what is missing is computed. {hint}")
         elif request.controls and not comparison.has_controls:
             start_unasked(request, subject)
-            offer(request, subject, "Measure the length controls", "They need no model.")
+            hint = "They need no model, and take seconds."
+            offer(request, subject, "Measure the length controls", hint, timed=False)
         if comparison.layers:
             show_warnings([note for study in request.structures for note in study.notes(store())])
 

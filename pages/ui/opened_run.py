@@ -14,7 +14,7 @@ from core.studies.run_listing import Kept, RunRequest
 from core.studies.runs import ready, resumed
 from core.studies.stored_run import StoredRun, read_runs
 
-from . import own_code, url
+from . import demo, own_code, url
 from .choice import Choice
 from .engine import comet_python, store
 from .history import parameters, shows
@@ -52,10 +52,11 @@ class OpenedRun(Choice):
 def opened_run(page: str) -> OpenedRun | None:
     """The run that the URL names, if `page` can show it. Draws the sidebar's choice of runs.
 
-    A read-only app shows nothing else, so there it is never None.
+    With nothing chosen, and coming from the demo, it is the demo's run for this page. A read-only
+    app shows nothing but runs, so there it is never None.
     """
-    name = url.text("run")
-    if not name and not is_read_only():
+    name, fresh = url.text("run"), not set(st.query_params) - {"present"}
+    if not name and not fresh and not is_read_only():
         return None
     runs = read_runs(store())
     named = next((run for run in runs if name and run.key.startswith(name)), None)
@@ -64,8 +65,11 @@ def opened_run(page: str) -> OpenedRun | None:
     runs = [run for run in runs if shows(page, run)]
     if named in runs:
         run = named
+    elif (fresh or demo.is_demo(named)) and (first := demo.first_for(page, runs, named)):
+        url.start_anew(**parameters(run := first))
     elif not is_read_only():
-        url.put(run="")
+        if name:
+            url.put(run="")
         return None
     elif runs:  # the latest, and if possible one of the same model
         run = max(runs, key=lambda run: bool(named and named.revisions & run.revisions))
@@ -81,6 +85,8 @@ def opened_run(page: str) -> OpenedRun | None:
         if setting in run.settings and setting not in st.query_params:
             url.put(**{setting: run.settings[setting]})
     _run_box(run, runs)
+    if demo.is_demo(run):
+        demo.notice(run)
     kept, settings = run.kept(store()), run.settings
     return OpenedRun(
         run.model.name,

@@ -4,6 +4,7 @@ import streamlit as st
 
 from core.models.identity import ModelRef
 from core.read_only import is_read_only
+from core.studies.duration import duration, rough_time
 from core.studies.jobs import Job
 from core.studies.work import Request
 
@@ -13,8 +14,19 @@ from .text import literal
 _QUICK_SECONDS = 3
 
 
-def offer(request: Request, label: str, button: str, hint: str, *, urgent: bool = False) -> None:
-    """For a request that lacks results: its progress if it runs, else a button that starts it."""
+def offer(
+    request: Request,
+    label: str,
+    button: str,
+    hint: str,
+    *,
+    urgent: bool = False,
+    timed: bool = True,
+) -> None:
+    """For a request that lacks results: its progress if it runs, else a button that starts it.
+
+    It is not `timed` if the hint says how long it takes.
+    """
     if is_read_only():
         st.info(
             "This is not stored, or not all of it, and nothing is computed here.",
@@ -34,7 +46,7 @@ def offer(request: Request, label: str, button: str, hint: str, *, urgent: bool 
         if st.button(button, type="primary", icon=":material/play_arrow:"):
             jobs().submit(request, label, urgent=urgent)
             st.rerun()
-        st.caption(hint)
+        st.caption(f"{hint} {rough_time(request) if timed else ''}")
 
 
 def start_unasked(request: Request, label: str) -> None:
@@ -71,7 +83,7 @@ def _follow(job: Job, stages_drawn: int | None, card: str = "") -> None:
     if progress.activity == "Computing":
         parts += [f"{done:,} of {n:,} {name}" for name, (done, n) in progress.counts.items()]
     if progress.seconds_left is not None:
-        parts.append(f"about {_duration(progress.seconds_left)} left")
+        parts.append(f"about {duration(progress.seconds_left)} left")
     own = bool(card) or stages_drawn is not None
     with st.container(border=not card, horizontal=own, vertical_alignment="center"):
         if not own:
@@ -80,9 +92,3 @@ def _follow(job: Job, stages_drawn: int | None, card: str = "") -> None:
         st.button(
             "Cancel", key=f"cancel-{job.key}-{card}", on_click=job.cancel, disabled=job.cancelling
         )
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 90:
-        return f"{max(5, 5 * round(seconds / 5))} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

@@ -24,6 +24,7 @@ from core.studies.runs import (
 )
 from core.studies.stored_run import StoredRun
 
+from .demo import is_demo
 from .engine import comet_python, jobs, store
 from .history import open_link, show_name, show_none
 from .progress import follow
@@ -80,7 +81,8 @@ def _card(summary: RunSummary, job: Job | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             show_name(run)
-            _show_state(state, [*run.details, summary.size_text, run.short_key])
+            facts = ["demo"] * is_demo(run) + [*run.details, summary.size_text, run.short_key]
+            _show_state(state, facts)
         if not summary.problem:
             open_link(run)
         if state != RUNNING and not is_read_only():

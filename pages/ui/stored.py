@@ -17,11 +17,14 @@ Results = TypeVar("Results")
 
 def remembered(read: Callable[[Asked, Store], Results], request: Asked) -> Results:
     """`read(request, store())`, until anyone writes to the cache file."""
-    cache = store()
-    stamp = files_stamp([cache.path] if cache.path.exists() else [])
-    return _read(read.__qualname__, request.key, stamp, lambda: read(request, cache))
+    return until_changed((read.__qualname__, request.key), lambda: read(request, store()))
 
 
-@st.cache_resource(max_entries=4, show_spinner=False)
-def _read(kind: str, key: str, stamp: str, _make: Callable[[], Any]) -> Any:
+def until_changed(name: tuple[str, ...], make: Callable[[], Results]) -> Results:
+    path = store().path
+    return _made(name, files_stamp([path] if path.exists() else []), make)
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _made(name: tuple[str, ...], stamp: str, _make: Callable[[], Any]) -> Any:
     return _make()

@@ -38,14 +38,17 @@ def settle(page):
 
 @pytest.fixture(scope="session")
 def dashboard(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dashboard")
+    yield from serving(tmp_path_factory.mktemp("dashboard"))
+
+
+def serving(folder, **environment):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     command = [sys.executable, "-c", "from core.cli import main; main()", "app", "--no-browser"]
     command += ["--port", str(port), "--cache", str(folder / "cache"), "--device", "cpu"]
     with subprocess.Popen(
-        command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT)}
+        command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT), **environment}
     ) as server:
         try:
             for _ in range(300):

@@ -1,0 +1,76 @@
+"""The one figure that stands for a stored run on each page."""
+
+import math
+from dataclasses import replace
+
+from ..charts import arcs
+from ..store import Store
+from ..studies.comparison import Comparison
+from ..studies.comparison_request import ComparisonRequest
+from ..studies.containment import Geometry
+from ..studies.dose_response import Sweep
+from ..studies.model_comparison import ModelComparison
+from ..studies.stored_run import StoredRun
+from ..studies.structure import StructureStudy
+from ..studies.sweep_request import SweepRequest
+from .distances import DistanceFigures, ModelFigures
+from .figure import Figure
+from .geometry import GeometryFigures
+from .sweep import SweepFigures
+
+_HEIGHT = 360
+
+
+def headline(page: str, run: StoredRun, store: Store) -> Figure | None:
+    """None while the run has no results for it."""
+    figure = _trees(run, store) if page == "Trees" else _summary(page, run, store)
+    if figure is None or not figure.charts:
+        return None
+    charts = [chart.properties(height=min(chart.height, _HEIGHT)) for chart in figure.charts]
+    models = " and ".join(m.label.rpartition("/")[2] for m in (run.model, run.against) if m)
+    about = f"{models} on {run.settings['corpus_name']}. {figure.about}"
+    return replace(figure, charts=charts, about=about)
+
+
+def _structure(run: StoredRun, store: Store) -> StructureStudy:
+    corpus = run.kept(store).corpus.select(run.settings["languages"])
+    return StructureStudy(run.model, corpus, run.settings["special_tokens"])
+
+
+def _trees(run: StoredRun, store: Store) -> Figure | None:
+    study = _structure(run, store)
+    languages = list(study.corpus.languages)
+    first = replace(study, corpus=study.corpus.select(languages[:2], limit=1))
+    if not (trees := {tag: own for (_, tag), own in first.trees(store).items()}):
+        return None
+    layer = math.ceil(next(iter(trees.values())).layers[-1] / 2)
+    rows = arcs.token_rows(trees, layer)
+    return Figure(
+        f"trees-layer-{layer}",
+        "Trees",
+        "An arc joins a token to its head, the earlier token that it hangs from.",
+        [arcs.arc_diagram(rows, tag, languages) for tag in trees],
+        rows,
+        f"Layer {layer}.",
+    )
+
+
+def _summary(page: str, run: StoredRun, store: Store) -> Figure | None:
+    if page == "Languages":
+        comparison = Comparison.read(ComparisonRequest(_structure(run, store)), store)
+        if not comparison.layers:
+            return None
+        layer = comparison.landmarks["middle"]
+        return replace(DistanceFigures(comparison).heatmap(layer), about=f"Layer {layer}.")
+    match results := run.results(store):
+        case ModelComparison() if results.layers:
+            return replace(ModelFigures(results).between(results.landmarks["middle"]), about="")
+        case Geometry() if results.languages:
+            return replace(GeometryFigures(results).identity(), about="")
+        case Sweep() if results.sentences:
+            request = run.request(store)
+            assert isinstance(request, SweepRequest)
+            study = request.study(store)
+            if study and len((figures := SweepFigures(results, study)).own(study.pairs[0])):
+                return replace(figures.doses(study.pairs[0]), about=f"Pair {study.pairs[0].name}.")
+    return None

@@ -1,0 +1,40 @@
+"""The demo's runs on the pages: which one a page opens on, and what it says of them."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from core.studies.demo import demo_keys
+from core.studies.stored_run import StoredRun
+
+from .text import literal
+
+
+def is_demo(run: StoredRun | None) -> bool:
+    return run is not None and run.key in demo_keys()
+
+
+def first_for(
+    page: str, runs: Sequence[StoredRun], near: StoredRun | None = None
+) -> StoredRun | None:
+    """The demo run that `page` opens on, of those that it can show; of `near`'s model if it can."""
+
+    def fit(run: StoredRun) -> tuple[bool, ...]:
+        own = run.title == ("Languages" if page == "Trees" else page)
+        plain = run.kind != "metrics" and not run.settings.get("probes")
+        return own, plain, near is not None and near.model == run.model
+
+    return max(filter(is_demo, reversed(runs)), key=fit, default=None)
+
+
+def notice(run: StoredRun | None = None) -> None:
+    """For one run, or for the overview."""
+    whose, advice = "small models", ""
+    if run:
+        whose = " and ".join(model.label for model in (run.model, run.against) if model)
+        advice = " For your own model or corpus, press *Change settings* in the sidebar."
+    scored = f", scored by {scorer.label}" if run and (scorer := run.scorer()) else ""
+    st.caption(
+        f":blue-badge[Demo] Real results of {literal(whose)} on our model-written starter "
+        f"corpus{literal(scored)}: small stand-ins for the papers' models and data.{advice}"
+    )

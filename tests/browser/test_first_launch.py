@@ -1,0 +1,76 @@
+"""The three uses, as a new user meets them: on the demo, with no model and no network."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from core import open_run, read_corpus
+from core.corpus import language_name
+
+from .conftest import parameters, serving, settle
+
+pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def dashboard(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first-launch")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder), "HF_HUB_CACHE": str(folder)}
+    yield from serving(folder, GLOTTOSCOPE_DEMO="1", **offline)
+
+
+def follow(page, dashboard, action):
+    """From the overview to a page, and the results that it shows."""
+    page.goto(dashboard.address)
+    page.get_by_role("link", name=action).click()
+    expect(page.get_by_text("press Change settings")).to_be_visible()
+    settle(page)
+    return open_run(parameters(page)["run"], cache=dashboard.cache)
+
+
+def test_browse_one_sentences_trees(page, dashboard):
+    rows = follow(page, dashboard, "Browse trees").rows().to_pandas()
+    texts = read_corpus().texts
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".panel .sentence")).to_have_text([texts["en"][1], texts["de"][1]])
+    settle(page)
+    page.get_by_role("slider", name="Layer").press("End")
+    expect(page.locator("output.layer")).to_have_text("Layer 30")
+    [row] = rows.query(
+        "sentence == 1 and layer == 30 and language_a == 'en' and language_b == 'de'"
+    ).itertuples()
+    expect(page.locator(".readout .distance")).to_have_text(f"{row.ted_normalized:.3f}")
+    expect(page.locator(".node")).to_have_count(row.tokens_a + row.tokens_b)
+
+    page.get_by_role("link", name="Geometry").click()  # it stays within the demo
+    expect(page.get_by_text("Projection by layer")).to_be_visible()
+
+
+def test_find_the_most_distant_pair_and_whether_length_explains_it(page, dashboard):
+    rows = follow(page, dashboard, "Compare languages").rows().to_pandas().query("layer == 15")
+    means = rows.groupby(["language_a", "language_b"])[["ted_normalized", "floor"]].mean()
+    names = " and ".join(map(language_name, means["ted_normalized"].idxmax()))
+    expect(page.get_by_text(names, exact=True)).to_be_visible()
+    share = means["ted_normalized"].corr(means["floor"]) ** 2
+    expect(page.get_by_text(f"{share:.0%} of the variance between the 45 pairs")).to_be_visible()
+    expect(page.get_by_text(f"Controls for {names}")).to_be_visible()
+
+
+def test_a_translation_falls_apart_as_the_dose_rises(page, dashboard):
+    sweep = follow(page, dashboard, "See the ablation")
+    worst = sweep.point_sentences("es/es", "none", 0.5).to_pylist()[0]
+    page.get_by_role("button", name=worst["source"]).click()
+    expect(page.locator(".panel b")).to_have_text(["Unedited", "Alpha 0.5"])
+    page.get_by_role("button", name="Present").click()
+    page.wait_for_url(re.compile("present=yes"))
+    settle(page)
+
+    rows = sweep.rows().to_pandas().query("control == 'none' and target == axis == 'es'")
+    rows = rows[rows["sentence"] == worst["sentence"]]
+    assert rows["output_language"].iloc[0] == "es" and rows["delta"].iloc[-1] < -20
+    slider = page.get_by_role("slider", name="Dose")
+    slider.press("Home")
+    for output in rows["output"]:
+        expect(page.locator("p.after")).to_have_text(output)
+        slider.press("ArrowRight")
