@@ -18,7 +18,7 @@ FORMATS = (*PICTURES, "csv")
 _WIDTHS = {1: 560, 2: 420, 3: 290}  # of a panel, by their number
 _INK, _MUTED, _LINE = "#1c2430", "#4d5664", "#dde2e9"
 _PNG_PPI = 216  # three pixels to a point
-_DRAWING = {"svg", "g", "rect", "circle", "path", "text", "title"}  # all that a tree is made of
+_DRAWING = {"svg", "g", "rect", "circle", "path", "text", "title", "image"}  # of a tree
 
 
 def figure_file(figure: Figure, kind: str) -> bytes:
@@ -39,6 +39,9 @@ def drawing_file(svg: str, kind: str, signatures: Sequence[str]) -> bytes:
         raise GlottoscopeError(f"This drawing is not SVG: {error}.") from error
     if other := {element.tag.rpartition("}")[2] for element in elements} - _DRAWING:
         raise GlottoscopeError(f"A drawing of trees has no {', '.join(sorted(other))}.")
+    links = (v for element in elements for k, v in element.items() if k.endswith("href"))
+    if not all(link.startswith("data:image/png;base64,") for link in links):
+        raise GlottoscopeError("A drawing of trees links to nothing outside it.")
     return _converted(svg, kind, signatures)
 
 

@@ -56,8 +56,27 @@ function styledCopy(source, colours = new Map()) {
   return copy;
 }
 
+const OTHER_SCRIPT = /[^\u0000-\u052f\u1e00-\u206f]/; // than Latin, Greek, Cyrillic and punctuation
+const PAINT_SCALE = 8;
+
+/** `text` as a picture. The server's converter may lack its font, and garbles Indic vowel signs. */
+function paint(text, { ink, font }) {
+  const value = (name, fallback) => text.getAttribute(name) ?? fallback;
+  const size = parseFloat(value("font-size"));
+  const face = `${value("font-weight", 400)} ${size}px ${font}`;
+  const advance = textWidth(text.textContent, face);
+  const [width, height] = [Math.ceil(advance) + 2 * size, 2.5 * size];
+  const canvas = Object.assign(document.createElement("canvas"), { width: width * PAINT_SCALE, height: height * PAINT_SCALE });
+  const pen = Object.assign(canvas.getContext("2d"), { font: face, fillStyle: value("fill", ink) });
+  pen.scale(PAINT_SCALE, PAINT_SCALE);
+  pen.fillText(text.textContent, size, 1.5 * size);
+  const x = value("x", 0) - size - advance * { start: 0, middle: 0.5, end: 1 }[value("text-anchor", "start")];
+  const place = { x, y: value("y", 0) - 1.5 * size, width, height, transform: value("transform", "scale(1)") };
+  text.replaceWith(addSvg(null, "image", { ...place, href: canvas.toDataURL() }));
+}
+
 /** One SVG file of `figures` ({heading, svg}), one below the other, over the lines of `footer`. */
-function figureFile(figures, footer, { paper, ink, font }) {
+function figureFile(figures, footer, { paper, ink, font }, toConvert) {
   const margin = 16;
   const file = addSvg(null, "svg", { "font-family": font, fill: ink });
   const ground = addSvg(file, "rect", { fill: paper });
@@ -76,10 +95,24 @@ function figureFile(figures, footer, { paper, ink, font }) {
     y += box.height + 16;
     width = Math.max(width, box.width);
   }
-  for (const line of footer) write(line, 10, 400);
+  const room = Math.max(width, 480);
+  for (const fields of footer) {
+    let line = "";
+    for (const field of fields.split(/(?<=\|)/)) {
+      if (line && textWidth(line + field, `10px ${font}`) > room) {
+        write(line, 10, 400);
+        line = "";
+      }
+      line += field;
+    }
+    write(line, 10, 400);
+  }
   const size = { width: Math.ceil(width + 2 * margin), height: Math.ceil(y + margin) };
   setAttributes(ground, size);
   setAttributes(file, { ...size, viewBox: `0 0 ${size.width} ${size.height}` });
+  for (const text of toConvert ? file.querySelectorAll("text") : []) {
+    if (OTHER_SCRIPT.test(text.textContent)) paint(text, { ink, font });
+  }
   return new XMLSerializer().serializeToString(file);
 }
 

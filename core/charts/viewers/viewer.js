@@ -164,7 +164,7 @@ class Viewer {
   save(button) {
     const { kind } = button.dataset;
     if (kind === "svg") return download(`trees-layer-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
-    const file = kind === "csv" ? { name: "trees.csv" } : { name: `trees-layer-${this.view.layer}.${kind}`, svg: this.drawing() };
+    const file = kind === "csv" ? { name: "trees.csv" } : { name: `trees-layer-${this.view.layer}.${kind}`, svg: this.drawing(true) };
     this.waitFor(button);
     this.tell("save", { ...file, kind, ticket: this.ticket });
   }
@@ -174,7 +174,7 @@ class Viewer {
     for (const each of this.part("files").children) each.setAttribute("aria-busy", each === button);
   }
 
-  drawing() {
+  drawing(toConvert = false) {
     const { layer, edits } = this.view;
     const [first] = this.panels;
     this.hover(null, null);
@@ -188,7 +188,7 @@ class Viewer {
       const script = this.part("against").selectedOptions[0].text;
       footer.unshift(`Edit script, ${script}: grey is kept, orange deleted, blue inserted. It matches shapes, not words.`);
     }
-    return figureFile(figures, footer, this.theme());
+    return figureFile(figures, footer, this.theme(), toConvert);
   }
 }
 
