@@ -12,6 +12,8 @@ from ..structure.clustering import Clustering
 from .marks import frame, span
 from .palette import language_colours
 
+_LABEL = alt.value("gray")  # some languages' colours are too dim for small type
+
 
 def against_metric(
     points: pa.Table, metric: str, title: str, languages: Sequence[str]
@@ -37,7 +39,9 @@ def against_metric(
     layers = [
         base.mark_rule(opacity=0.5, aria=False).encode(y="low:Q", y2="high:Q"),
         base.mark_circle(size=80, opacity=1).encode(y, tooltip=tooltip),
-        base.mark_text(align="left", dx=7, fontSize=12, aria=False).encode(y, text="language:N"),
+        base.mark_text(align="left", dx=7, fontSize=12, aria=False).encode(
+            y, text="language:N", color=_LABEL
+        ),
     ]
     return alt.LayerChart(layer=layers, height=300)
 
@@ -66,7 +70,9 @@ def dendrogram(clustering: Clustering, title: str, languages: Sequence[str]) -> 
     layers = [
         branches.encode(x, y, x2="x2:Q", y2="y2:Q"),
         leaves.mark_circle(size=60, opacity=1, aria=False),
-        leaves.mark_text(align="right", dx=-8, fontSize=12, limit=110).encode(text="name:N"),
+        leaves.mark_text(align="right", dx=-8, fontSize=12, limit=110).encode(
+            text="name:N", color=_LABEL
+        ),
     ]
     return alt.LayerChart(layer=layers, height=70 + 24 * len(languages))
 

@@ -42,4 +42,4 @@ def fitted(chart: Chart) -> Chart:
     if not is_on():
         return chart.configure_legend(labelFontSize=12)
     sized = chart.properties(height=height(chart.height)).configure_legend(labelFontSize=13)
-    return sized.configure_axis(labelFontSize=14, titleFontSize=14)
+    return sized.configure_axis(labelFontSize=14, titleFontSize=14, titlePadding=4, labelPadding=5)
