@@ -73,6 +73,9 @@ def test_a_sweep_takes_its_repeated_baselines_along(llama, axis_corpus, tmp_path
     import_runs(tmp_path / "b.zip", cache=tmp_path)
     repeats = open_run(run.key, cache=tmp_path).repeated_baseline()
     assert repeats == sweep.repeated_baseline() and repeats["sentences"].to_pylist() == [2]
+    with Store().transaction() as transaction:
+        transaction.query("DELETE FROM generations WHERE edit = 'repeat'")
+    assert stored_runs()[0].state == "interrupted"
 
 
 def test_text_that_may_not_be_shared_is_warned_of_at_both_ends(llama, tmp_path, glottoscope):

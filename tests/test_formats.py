@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 import pytest
 
 from core import delete_runs, export_runs, import_runs, open_run, stored_runs
+from core.read_only import VARIABLE, is_read_only
 from core.store import Store
 from core.store.bundles import BUNDLE_FORMAT, TABLES, read_bundle
 from core.store.schema import FORMAT_VERSION
@@ -83,8 +84,8 @@ def test_runs_of_format_1_without_their_corpus_file(old, store, tmp_path, caplog
     assert "own.csv" in lost.problem and {each.state for each in others} == {"finished"}
     assert len(export_runs(tmp_path / "b.zip")) == len(others) + 1 and "Left out" in caplog.text
 
-    # These share an axis or nothing with the lost sweep, which cannot say what it needs.
-    delete_runs([each.key for each in others if each.run.kind == "geometry"])
+    # The lost sweep cannot say which rows it needs.
+    delete_runs([next(each.key for each in others if each.run.kind == "geometry")])
     write_corpus(old, ["en", "de", "es"], 14)
     assert len(open_run(lost.key).rows()) == EXPECTED["results"]["sweep on own corpus"]["rows"]
     old.unlink()
@@ -100,3 +101,14 @@ def test_a_run_of_format_1_that_is_run_again_stays_one_run_and_keeps_its_sentenc
     assert store.query("SELECT DISTINCT run FROM run_corpora").to_pylist() == [
         {"run": before[2].key}
     ]
+
+
+def test_a_read_only_app_first_keeps_the_sentences_of_format_1(
+    old, store, glottoscope, monkeypatch
+):
+    write_corpus(old, ["en", "de", "es"], 14)
+    monkeypatch.setenv(VARIABLE, "")  # so that it is put back
+    monkeypatch.setattr("streamlit.web.cli.main", lambda *args, **kwargs: 0)
+    assert glottoscope("app", "--read-only").exit_code == 0 and is_read_only()
+    old.unlink()
+    assert open_run(read_runs(store)[1].key).complete

@@ -24,14 +24,7 @@ def runs(cache: Path | None) -> None:
 
 @click.command()
 @click.argument("bundle", type=click.Path(path_type=Path))
-@click.option(
-    "--run",
-    "keys",
-    multiple=True,
-    type=options.Listed(),
-    metavar="KEY",
-    help="A run, by the key that `glottoscope runs` gives. Repeatable.  [default: all]",
-)
+@options.runs
 @click.option("--typed", is_flag=True, help="Add the rows of no run, such as typed sentences.")
 @options.cache
 def export(bundle: Path, keys: tuple[list[str], ...], typed: bool, cache: Path | None) -> None:

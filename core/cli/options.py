@@ -226,3 +226,11 @@ selection = _together(
         help="The measure that selects layers.  [default: magnitude]",
     ),
 )
+runs = click.option(
+    "--run",
+    "keys",
+    multiple=True,
+    type=Listed(),
+    metavar="KEY",
+    help="A run, by the key that `glottoscope runs` gives. Repeatable.  [default: all]",
+)

@@ -6,19 +6,10 @@ import click
 
 from . import options
 
-_runs = click.option(
-    "--run",
-    "keys",
-    multiple=True,
-    type=options.Listed(),
-    metavar="KEY",
-    help="A run, by the key that `glottoscope runs` gives. Repeatable.  [default: all]",
-)
-
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path), default="report.html")
-@_runs
+@options.runs
 @click.option(
     "--sentences",
     type=click.IntRange(0),
@@ -37,7 +28,7 @@ def report(file: Path, keys: tuple[list[str], ...], cache: Path | None, **more: 
 
 
 @click.command()
-@_runs
+@options.runs
 @options.file("--out", "Write them to this .tex file.  [default: standard output]")
 @options.cache
 def tables(keys: tuple[list[str], ...], out: Path | None, cache: Path | None) -> None:

@@ -3,13 +3,16 @@
 Rows are keyed by content, so several runs can claim one.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
+import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .schema import GENERATIONS, INSPECTIONS, SCORES, Table
+from .schema import GENERATIONS, INSPECTIONS, SCORES, Table, migrate
 from .store import Store
 
 _WIDTHS = {"BOOLEAN": 1, "USMALLINT": 2, "INTEGER": 4, "FLOAT": 4}
@@ -51,16 +54,12 @@ def output_claims(
 
 
 def tally(store: Store, claims: Sequence[Claim]) -> Tally:
-    sizes: dict[str, list[str]] = {}
-    columns = store.query("SELECT table_name, column_name, data_type FROM duckdb_columns()")
-    for table, column, kind in (row.values() for row in columns.to_pylist()):
-        sizes.setdefault(table, []).append(f"coalesce({_size(column, kind)}, 0)")
     selects, tables = [], {}
     for table, (keys, names) in _merged(claims).items():
         tables[f"of_{table.name}"] = keys
         distinct = f"SELECT {names}, bool_or(needed) AS needed FROM of_{table.name} GROUP BY ALL"
         own = f"{table.name} SEMI JOIN of_{table.name} USING ({names})"
-        stored = f"SELECT {names}, {' + '.join(sizes[table.name])} AS bytes FROM {own}"
+        stored = f"SELECT {names}, {_row_sizes()[table.name]} AS bytes FROM {own}"
         selects.append(
             f"SELECT needed, bytes FROM ({distinct}) LEFT JOIN ({stored}) USING ({names})"
         )
@@ -106,6 +105,19 @@ def _merged(claims: Sequence[Claim]) -> dict[Table, tuple[pa.Table, str]]:
         )
     merged = {t: pa.concat_tables(own, promote_options="permissive") for t, own in parts.items()}
     return {table: (keys, ", ".join(keys.column_names[:-1])) for table, keys in merged.items()}
+
+
+@cache
+def _row_sizes() -> dict[str, str]:
+    """For each table, SQL for the bytes of one row."""
+    with duckdb.connect() as empty:
+        migrate(empty, 0)
+        sql = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE NOT internal"
+        columns = empty.execute(sql).fetchall()
+    sizes = defaultdict(list)
+    for table, column, kind in columns:
+        sizes[table].append(f"coalesce({_size(column, kind)}, 0)")
+    return {table: " + ".join(parts) for table, parts in sizes.items()}
 
 
 def _size(column: str, kind: str) -> str:

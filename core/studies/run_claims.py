@@ -38,12 +38,12 @@ def listing_claims(run: StoredRun) -> list[Claim]:
     return [claim(t, [run.key], False) for t in (tables.RUNS, tables.RUN_CORPORA, *_BY_STUDY)]
 
 
-def result_claims(request: RunRequest, store: Store) -> list[Claim]:
+def result_claims(run: StoredRun, request: RunRequest, store: Store) -> list[Claim]:
     """Those of each of its studies, as far as they are known."""
     claims: list[Claim] = []
     try:
         for study in request.studies(store):
-            claims += _of_study(study, store)
+            claims += _of_study(run, study, store)
     except StoreError:
         raise
     except GlottoscopeError:  # as when no layer is selected: it cannot go on, so it is unfinished
@@ -66,7 +66,7 @@ def manifest_claims(run: StoredRun, store: Store) -> list[Claim]:
     ]
 
 
-def _of_study(study: Study, store: Store) -> Iterator[Claim]:
+def _of_study(run: StoredRun, study: Study, store: Store) -> Iterator[Claim]:
     if isinstance(
         study, StructureStudy | ComparisonRequest | MetricsRequest | GeometryStudy | SweepStudy
     ):
@@ -99,8 +99,9 @@ def _of_study(study: Study, store: Store) -> Iterator[Claim]:
         case SweepStudy():
             yield _centres(study.axes, study.axis_languages)
             yield from output_claims(store, study.sources, study.condition_rows)
-            if len(study.repeat_rows):  # a sweep from before they were made is finished too
-                yield from output_claims(store, study.sources, study.repeat_rows, False)
+            if len(study.repeat_rows):
+                needed = run.key != study.key  # a run of format 1 is finished without them
+                yield from output_claims(store, study.sources, study.repeat_rows, needed)
             if study.alphas:
                 yield claim(tables.TREES, _demonstrated_trees(study, store), False)
 

@@ -65,7 +65,7 @@ def summarise(run: StoredRun, store: Store) -> RunSummary:
     except GlottoscopeError as error:
         size = tally(store, [*listing_claims(run), *manifest_claims(run, store)]).size
         return RunSummary(run, CORPUS_MISSING, run.signature, size, str(error))
-    found = tally(store, [*listing_claims(run), *result_claims(request, store)])
+    found = tally(store, [*listing_claims(run), *result_claims(run, request, store)])
     if found.missing:
         return RunSummary(run, RUNNING if running else INTERRUPTED, run.signature, found.size)
     main = main_study(request, store)
@@ -122,7 +122,7 @@ def delete_run(run: StoredRun, store: Store) -> None:
 def _known_claims(run: StoredRun, store: Store) -> list[Claim] | None:
     """None if its request cannot be built."""
     try:
-        return result_claims(run.request(store), store)
+        return result_claims(run, run.request(store), store)
     except StoreError:
         raise
     except GlottoscopeError:

@@ -103,7 +103,7 @@ def _rows_of(
 ) -> Iterator[tuple[tables.Table, pa.Table]]:
     claims = [claim(tables.MODELS, {revision for run, _ in kept for revision in run.revisions})]
     for run, own in kept:
-        claims += [*listing_claims(run), *result_claims(run.request(store, own), store)]
+        claims += [*listing_claims(run), *result_claims(run, run.request(store, own), store)]
     return claimed_rows(store, [each for each in claims if each.table != tables.RUN_CORPORA])
 
 
