@@ -7,10 +7,11 @@ import pytest
 
 from core import Comparison, Corpus, GlottoscopeError, compare_languages, read_corpus
 from core.models.host import ModelHost
-from core.studies import structure
+from core.studies import distance_units, structure
 from core.studies.comparison_request import ComparisonRequest
 from core.studies.distance_units import DistanceUnit
 from core.studies.jobs import JobQueue
+from core.studies.pipeline import Pipeline
 from core.studies.runner import run, steps
 from core.studies.structure import StructureStudy
 from core.studies.tree_units import TreeUnit
@@ -196,3 +197,20 @@ def test_a_failure_in_the_background_stops_the_run_and_keeps_the_trees(
     with pytest.raises(GlottoscopeError, match="No distances today"):
         run(study, store, host, workers=workers())
     assert 16 <= len(store.query("FROM trees")) < 240
+
+
+def test_a_cancelled_run_does_not_finish_its_background_work_first(ref, store, host, monkeypatch):
+    study = StructureStudy(ref, read_corpus().select(["en", "de", "ja"], limit=8))
+    run(study, store, host)
+    with store.transaction() as transaction:
+        transaction.query("DELETE FROM distances")
+    closing, close, measure = threading.Event(), Pipeline.close, DistanceUnit.run
+    monkeypatch.setattr(distance_units, "_PAIRS_PER_UNIT", 1)
+    monkeypatch.setattr(Pipeline, "close", lambda self: closing.set() or close(self))
+    monkeypatch.setattr(DistanceUnit, "run", lambda *args: closing.wait(60) and measure(*args))
+    running = steps(study, store, host)
+    next(progress for progress in running if progress.counts)
+    running.close()
+    assert 0 < len(store.query("FROM distances")) < 24
+    run(study, store, host)
+    assert Comparison.read(ComparisonRequest(study), store).complete

@@ -21,6 +21,7 @@ from .work import Rows, Stage, Unit, Workers
 
 _COMMIT_SECONDS = 1.0
 _PENDING_BYTES = 2**27
+_UNITS_AFTER_STOP = 4  # enough to finish a small window; all of a study's may be waiting
 
 
 class Pipeline:
@@ -38,6 +39,7 @@ class Pipeline:
         self._changed = threading.Condition()
         self._in_flight: dict[Future[Rows], Stage] = {}
         self._open_stages = 0
+        self._closing, self._units_since_closing = False, 0
         self._error: BaseException | None = None
         self._tasks: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         # A daemon, so that Ctrl-C in the app does not wait for it.
@@ -61,6 +63,9 @@ class Pipeline:
 
         def settle() -> None:
             for unit in stage.units() if stage.background else ():
+                self._units_since_closing += self._closing
+                if self._units_since_closing > _UNITS_AFTER_STOP:
+                    raise CancelledError
                 self._start(stage, unit)
                 self._pending.commit_if_due()
             while not self._wait(lambda: stage not in self._in_flight.values(), _COMMIT_SECONDS):
@@ -80,7 +85,8 @@ class Pipeline:
         return self._wait(lambda: self._open_stages <= stages_behind, seconds)
 
     def close(self) -> None:
-        """Commit what is done. Workers stop at once; here, stages that were due are finished."""
+        """Commit what is done. Workers stop at once; here, after a few background units."""
+        self._closing = True
         if self._workers:
             self._fail(CancelledError())
             with self._changed:
