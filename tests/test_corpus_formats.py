@@ -68,6 +68,7 @@ ANYWHERE = {
 }
 IN_SHEETS = {
     "a title": lambda rows: [["English, with its translations"], [], *rows],
+    "a title that lists them": lambda rows: [["News in English, Indonesian, Chinese"], *rows],
     "an empty first column": lambda rows: [[None, *row] for row in rows],
     "a repeated header": lambda rows: [*rows[:3], rows[0], *rows[3:]],
     "a total row": lambda rows: [*rows, [], ["Total", None, 5]],
@@ -105,6 +106,14 @@ def test_row_numbers_are_not_indonesian(tmp_path, kind):
     assert corpus.texts == {tag: TEXTS[tag] for tag in ("en", "zh")}
     with pytest.raises(GlottoscopeError, match="no language 'id'"):
         corpus.select(["en", "id"])
+
+
+def test_a_title_is_told_from_a_header_that_starts_with_words(tmp_path):
+    path = tmp_path / "my.csv"
+    path.write_text("Corpus: en, id, it\nen,id,it\nHi,Hai,Ciao\n")
+    assert read_corpus(path).texts == {"en": ("Hi",), "id": ("Hai",), "it": ("Ciao",)}
+    path.write_text("Sentence number,en,id\n1,Hi,Hai\n")
+    assert read_corpus(path).texts == {"en": ("Hi",), "id": ("Hai",)}
 
 
 def test_the_word_total_with_a_translation_is_a_sentence(tmp_path):

@@ -7,7 +7,15 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import CorpusError
-from .headers import HEADER_WITHIN, Column, NoLanguages, columns_of, evidence, header_place
+from .headers import (
+    HEADER_WITHIN,
+    Column,
+    NoLanguages,
+    columns_of,
+    evidence,
+    header_place,
+    is_title,
+)
 from .text import lines_of, read_text
 
 _DELIMITERS = ",;\t|"
@@ -31,13 +39,18 @@ def _below(text: str, skipped: int) -> Iterator[str]:
 def _find_header(text: str, name: str, wanted: Collection[str]) -> tuple[str, int]:
     """The delimiter, and how many lines (a title, say) stand above the header."""
     lines = [line[:_LONGEST_HEADER] for line in islice(lines_of(text), HEADER_WITHIN)]
-    scores = [{d: evidence(_cells(line, d), wanted) for d in _DELIMITERS} for line in lines]
-    place = header_place([max(found.values()) for found in scores])
+    delimiters = [_delimiter(line, wanted) for line in lines]
+    rows = list(map(_cells, lines, delimiters))
+    scores = [evidence(r, wanted) * (not is_title(r, rows[n + 1 :])) for n, r in enumerate(rows)]
+    place = header_place(scores)
     if place is None:
-        splits = (_cells(line, max(_DELIMITERS, key=line.count)) for line in lines)
-        raise NoLanguages(name, next((cells for cells in splits if cells[1:] and cells[1]), []))
-    # Of a header such as "en;notes, if any", either split names one language.
-    return max(_DELIMITERS, key=lambda d: (scores[place][d], lines[place].count(d))), place
+        raise NoLanguages(name, next((cells for cells in rows if cells[1:] and cells[1]), []))
+    return delimiters[place], place
+
+
+def _delimiter(line: str, wanted: Collection[str]) -> str:
+    """Of a header such as "en;notes, if any", either split names one language."""
+    return max(_DELIMITERS, key=lambda d: (evidence(_cells(line, d), wanted), line.count(d)))
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

@@ -68,6 +68,18 @@ def evidence(cells: Sequence[str], wanted: Collection[str]) -> int:
     return max(len(named) + chosen, 2 * (any(codes) and sum(map(bool, cells)) > 1))
 
 
+def is_title(cells: Sequence[str], below: Iterable[Sequence[str]]) -> bool:
+    """Whether it reads like "News in English, German, Japanese", over a header with those."""
+    header = next((row for row in below if sum(map(bool, row)) > 1), cells)
+    if " " not in cells[0] or _languages(cells[:1]) or header == cells:
+        return False
+    listed, named = (
+        {str(language_in(cell)).partition("-")[0] for cell in _languages(row)}
+        for row in (cells, header)
+    )
+    return bool(listed) and (is_long(header) or (listed <= named and evidence(header, ()) > 1))
+
+
 def header_place(scores: Sequence[int]) -> int | None:
     """Among rows with this much `evidence`, the header."""
     return next((n for needed in (2, 1) for n, score in enumerate(scores) if score >= needed), None)
