@@ -76,3 +76,20 @@ def test_arabic_runs_leftwards_and_its_tree_is_saved(page, dashboard):
     picture = Image.open(io.BytesIO(saved(page, page.get_by_role("button", name="PNG"))))
     assert picture.text["Signature"] == "s:1"
     assert saved(page, page.get_by_role("button", name="PDF")).startswith(b"%PDF")
+
+
+def test_a_link_keeps_a_lists_page_and_the_edit_script(page, dashboard, llama):
+    chosen = {"model": llama, "languages": "en,de,id"}
+    compare_languages(limit=51, cache=dashboard.cache, **chosen)
+    page.goto(dashboard.url("Languages", sentences=51, **chosen))
+    expect(page.locator("li .entry")).to_have_count(50)
+    page.get_by_test_id("stPagination").get_by_text("2", exact=True).first.click()
+    page.wait_for_url(re.compile("list="))
+    page.reload()
+    expect(page.locator("li .entry")).to_have_count(1)
+
+    page.goto(dashboard.url("Trees", show="en,de,id", edits="yes", **chosen))
+    page.locator("select.against").select_option("2")
+    page.wait_for_url(re.compile("script=2"))
+    page.reload()
+    expect(page.locator("select.against")).to_have_value("2")
