@@ -14,6 +14,7 @@ from core.studies.model_choice import choose_model
 
 from . import tiny
 from .conftest import python
+from .test_pages import open_page
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -136,6 +137,14 @@ def test_weights_copied_over_in_mid_run_do_not_reach_the_loaded_model(llama, tmp
     fresh = {"cache": tmp_path / "fresh"}
     assert distances(folder, on_progress=copy_over) == distances(llama, **fresh)
     assert distances(folder) == distances(other, **fresh) != distances(llama)
+
+
+def test_a_page_says_when_its_results_are_of_a_model_that_is_gone(llama, tmp_path):
+    folder = shutil.copytree(llama, tmp_path / "model")
+    compare_languages(folder, languages="en,de", limit=1)
+    shutil.rmtree(folder)
+    page = open_page("Trees", model=folder, languages="en,de")
+    assert any("These are its stored results" in caption.value for caption in page.caption)
 
 
 def test_the_hub_is_sent_no_telemetry():

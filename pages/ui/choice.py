@@ -24,7 +24,7 @@ from . import own_code, url
 from .corpus_box import cached_corpus, corpus_box
 from .corpus_dialogs import preview_if_asked
 from .engine import jobs, store
-from .text import counted, show_warnings
+from .text import counted, show_notes, show_warnings
 
 _DEFAULT_LANGUAGES = 5
 _DEFAULT_SENTENCES = 30
@@ -134,6 +134,8 @@ def _find_model(name: str, dtype: str) -> ModelRef:
     if os.path.isabs(canonical_name(name)):
         with st.spinner("Looking at the model's files…"):
             model = choose_model(name, dtype, device, store(), trust_remote_code=trust)
+        if not model.stamp:
+            show_notes([f"There is no model in {model.name} now. These are its stored results."])
     else:
         model = _hub_model(name, dtype, device, trust)
     return own_code.confirm(model)
