@@ -99,7 +99,8 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 Store().query("FROM format")
 threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
 try:
-    Store().query("SELECT sum(hash(range)) FROM range(1000000000000)")
+    while True:  # DuckDB may finish a task before it looks for a signal
+        Store().query("SELECT sum(hash(range)) FROM range(100000000)")
 except KeyboardInterrupt:
     print(len(Store().query("FROM format")))
 """
