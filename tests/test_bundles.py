@@ -74,7 +74,8 @@ def test_a_sweep_takes_its_repeated_baselines_along(llama, axis_corpus, tmp_path
     repeats = open_run(run.key, cache=tmp_path).repeated_baseline()
     assert repeats == sweep.repeated_baseline() and repeats["sentences"].to_pylist() == [2]
     with Store().transaction() as transaction:
-        transaction.query("DELETE FROM generations WHERE edit = 'repeat'")
+        last = "SELECT max(rowid) FROM generations WHERE edit = 'repeat'"
+        transaction.query(f"DELETE FROM generations WHERE rowid = ({last})")
     assert stored_runs()[0].state == "interrupted"
 
 

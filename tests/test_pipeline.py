@@ -21,6 +21,7 @@ from core.models import generation, loading
 from core.models.batches import Room, length_sorted_batches
 from core.models.host import ModelHost
 from core.models.tokens import Passage
+from core.stored import stored_runs
 from core.studies.runner import steps
 from core.studies.sweep import SweepStudy
 from core.studies.translation import GenerationUnit
@@ -191,3 +192,11 @@ def test_repeats_resume_but_a_sweep_stored_without_any_needs_no_model(
     monkeypatch.setattr(ModelHost, "model", lambda *_: pytest.fail("it loaded the model"))
     results = sweep(dtype="bfloat16")
     assert results.complete and not len(results.repeated_baseline())
+
+
+def test_a_new_run_of_translations_stored_without_repeats_is_finished(sweep, store):
+    sweep(dtype="bfloat16", limit=3)
+    with store.transaction() as transaction:
+        transaction.query("DELETE FROM generations WHERE edit = 'repeat'")
+    sweep(dtype="bfloat16", limit=2)
+    assert stored_runs()[0].state == "finished"

@@ -22,7 +22,7 @@ from .pass_metrics import PassStudy
 from .run_listing import RunRequest
 from .stored_run import StoredRun
 from .structure import StructureStudy
-from .sweep import SweepStudy
+from .sweep import REPEAT, SweepStudy
 from .translation import NONE
 from .tree_units import LOSS_METHOD, MEAN_METHOD
 from .work import Study
@@ -100,7 +100,9 @@ def _of_study(run: StoredRun, study: Study, store: Store) -> Iterator[Claim]:
             yield _centres(study.axes, study.axis_languages)
             yield from output_claims(store, study.sources, study.condition_rows)
             if len(study.repeat_rows):
-                needed = run.key != study.key  # a run of format 1 is finished without them
+                # As in its plan, a sweep with none needs none. Nor does a run of format 1.
+                started = with_generations(store, study.sources, REPEAT)["uncut"].drop_null()
+                needed = len(started) > 0 and run.key != study.key
                 yield from output_claims(store, study.sources, study.repeat_rows, needed)
             if study.alphas:
                 yield claim(tables.TREES, _demonstrated_trees(study, store), False)
