@@ -1,7 +1,5 @@
 """Stored runs, for scripts and notebooks. None of this needs a model."""
 
-import logging
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,14 +7,13 @@ from typing import TYPE_CHECKING, Any
 from .errors import GlottoscopeError
 from .store import Store
 from .store.export import check_destination, replacing
+from .studies.engine import PathLike, warn
 from .studies.runs import RunSummary, delete_run, summarise
 from .studies.sharing import Imported, export_bundle, import_bundle
 from .studies.stored_run import StoredRun, named_runs, read_runs
 
 if TYPE_CHECKING:
     from .studies.stored_run import Results
-
-PathLike = str | os.PathLike[str]
 
 
 def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:
@@ -53,14 +50,14 @@ def export_runs(
     Warnings about text that may not be shared go to the "glottoscope" logger.
     """
     exported = export_bundle(Path(path).expanduser(), keys, Store(cache), typed=typed)
-    _warn(exported.warnings)
+    warn(exported.warnings)
     return exported.runs
 
 
 def import_runs(path: PathLike, *, cache: PathLike | None = None) -> Imported:
     """Add a bundle's runs to the cache, wholly or not at all. Twice is the same as once."""
     imported = import_bundle(Path(path).expanduser(), Store(cache))
-    _warn(imported.warnings)
+    warn(imported.warnings)
     return imported
 
 
@@ -82,7 +79,7 @@ def write_report(
     made = report(keys, Store(cache), **options)
     with replacing(file) as draft:
         draft.write_text(made.html, "utf-8")
-    _warn(made.notes)
+    warn(made.notes)
 
 
 def latex_tables(keys: Sequence[str] | None = None, *, cache: PathLike | None = None) -> str:
@@ -93,10 +90,5 @@ def latex_tables(keys: Sequence[str] | None = None, *, cache: PathLike | None = 
     shown, notes = shown_runs(keys, Store(cache))
     if not (tables := tables_of(shown)):
         raise GlottoscopeError("These runs have none of the papers' tables.")
-    _warn(notes)
+    warn(notes)
     return latex(tables)
-
-
-def _warn(warnings: Sequence[str]) -> None:
-    for warning in warnings:
-        logging.getLogger("glottoscope").warning(warning)

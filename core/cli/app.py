@@ -25,12 +25,12 @@ from . import options
 def app(
     port: int | None,
     browser: bool,
-    read_only: bool,
-    no_demo: bool,
     comet_python: str | None,
     device: str,
-    trust_remote_code: bool,
     cache: Path | None,
+    read_only: bool = False,
+    no_demo: bool = False,
+    trust_remote_code: bool = False,
 ) -> None:
     """Start the dashboard, on this machine only."""
     from streamlit.web.cli import main as streamlit

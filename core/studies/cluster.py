@@ -5,7 +5,7 @@ import os
 import pickle
 import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, InvalidStateError
+from concurrent.futures import CancelledError, Future, InvalidStateError
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property, partial
 from importlib import import_module
@@ -113,8 +113,6 @@ class Cluster:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker
 
         kept = "What was done is kept, and the same command goes on from there."
