@@ -9,6 +9,8 @@ from pages.ui.engine import store
 from pages.ui.frame import page
 from pages.ui.history import show_history
 
+QUESTIONS = overview.QUESTIONS
+
 with page("Glottoscope"):
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("See how a language model organises different languages.")

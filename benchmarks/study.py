@@ -53,8 +53,9 @@ def against_bare(
     """Loading and compiling are left out on both sides; only ours tokenises within its time."""
     ids = [host.tokenizer(model).ids(text) for own in corpus.texts.values() for text in own if text]
     _stored(host, model, corpus.select(limit=8))
-    bare, _ = timed(partial(_bare_passes, host, model, ids))
+    before, _ = timed(partial(_bare_passes, host, model, ids))
     seconds, comparison = _stored(host, model, corpus)
+    bare = (before + timed(partial(_bare_passes, host, model, ids))[0]) / 2  # a machine drifts
     target = f"{most}×" + (f" and {limit:g} s" if limit < np.inf else "")
     measured = f"{seconds:.1f} s, {seconds / bare:.2f}× the bare passes' {bare:.1f} s"
     yield Figure(work, measured, target, seconds <= most * bare and seconds < limit)
@@ -108,7 +109,8 @@ def scaling() -> Iterator[Figure]:
     """With a narrow model, so that neither its time nor its memory hides ours."""
     found = []
     for sentences in (100, 1000):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        # A spawned process would inherit this one's peak memory.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
             found.append(process.submit(_narrow_study, sentences).result())
     (few, small), (many, large) = found
     work = "1,000 sentences against 100, in 8 languages, with 36 narrow blocks"

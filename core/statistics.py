@@ -123,7 +123,8 @@ def _resampled_means(sums: NDArray[np.float64], sizes: NDArray[np.intp]) -> NDAr
     generator = np.random.default_rng(SEED)
     means = []
     for rows in _steps(RESAMPLES, count):
-        draws = generator.integers(count, size=(rows, count)) + count * np.arange(rows)[:, None]
-        weights = np.bincount(draws.ravel(), minlength=rows * count).reshape(rows, count)
-        means.append(weights.astype(float) @ sums / (weights @ sizes)[:, None])
+        weights = np.empty((rows, count))
+        for row in weights:  # one at a time, as that stays within the processor's cache
+            row[:] = np.bincount(generator.integers(count, size=count), minlength=count)
+        means.append(weights @ sums / (weights @ sizes.astype(float))[:, None])
     return np.concatenate(means)

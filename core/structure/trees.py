@@ -57,7 +57,9 @@ def distances_by_product(states: Tensor) -> tuple[Tensor, Tensor]:
     itself an outlier.
     """
     tokens, hidden = states.shape[-2:]
-    centred = states - states.narrow(-2, min(1, tokens - 1), 1).double()  # promotes as it goes
+    origin = states.narrow(-2, min(1, tokens - 1), 1).double()
+    # A GPU promotes as it subtracts. A CPU would make two copies, and fault their pages in.
+    centred = states - origin if states.is_cuda else states.to(origin, copy=True).sub_(origin)
     products = centred @ centred.mT
     norms = products.diagonal(dim1=-2, dim2=-1)
     scale = norms[..., :, None] + norms[..., None, :]

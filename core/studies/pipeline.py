@@ -19,7 +19,8 @@ from ..store import Store
 from ..store.schema import Table
 from .work import Rows, Stage, Unit, Workers
 
-_COMMIT_SECONDS = 1.0
+_COMMIT_SECONDS, _MOST_COMMIT_SECONDS = 1.0, 10.0
+_COMMIT_SHARE = 0.02  # of the time, between those bounds: on a CPU it is taken from the model
 _PENDING_BYTES = 2**27
 _UNITS_AFTER_STOP = 4  # enough to finish a small window; all of a study's may be waiting
 
@@ -151,7 +152,7 @@ class _Pending:
         self._store = store
         self._rows: list[Rows] = []
         self._committing = threading.Lock()
-        self._committed = time.monotonic()
+        self._due = time.monotonic() + _COMMIT_SECONDS
 
     @property
     def size(self) -> int:
@@ -161,7 +162,7 @@ class _Pending:
         self._rows.append(rows)
 
     def commit_if_due(self) -> None:
-        if time.monotonic() - self._committed >= _COMMIT_SECONDS or self.size > _PENDING_BYTES:
+        if time.monotonic() >= self._due or self.size > _PENDING_BYTES:
             self.commit()
 
     def commit(self) -> None:
@@ -172,6 +173,8 @@ class _Pending:
                 for table, part in rows.items():
                     tables[table].append(part)
             if tables:
+                started = time.monotonic()
                 self._store.add(tables)
-                self._committed = time.monotonic()
+                pause = (time.monotonic() - started) / _COMMIT_SHARE
+                self._due = started + min(max(pause, _COMMIT_SECONDS), _MOST_COMMIT_SECONDS)
             del self._rows[: len(taken)]

@@ -165,7 +165,7 @@ class StructureStudy:
             wanted = wanted.append_column("length", [self._checked_lengths(wanted, host)])
         # A GPU needs more sentences to sort before its batches are full without padding.
         first = host.batch_tokens() // _TOKENS_PER_SENTENCE if trees else LARGEST_WINDOW
-        for window in windows(self.corpus.sentences, first):
+        for window in windows(self.corpus.sentences, first, growth=3):
             stages = []
             if len(rows := within(wanted, window)):
                 units = partial(self._tree_units, rows, host, extras)

@@ -142,7 +142,9 @@ def signature_of(model: ModelRef, fields: Mapping[str, object]) -> str:
     return "|".join(f"{name}:{value}" for name, value in {**start, **fields}.items())
 
 
-def windows(sentences: Sequence[int], first: int = _FIRST_WINDOW) -> Iterator[Sequence[int]]:
+def windows(
+    sentences: Sequence[int], first: int = _FIRST_WINDOW, growth: float = 1.5
+) -> Iterator[Sequence[int]]:
     """Runs of sentences to finish one after another, so that results fill in as they arrive.
 
     Small at first, for a quick first picture; then larger, for less padding.
@@ -151,7 +153,7 @@ def windows(sentences: Sequence[int], first: int = _FIRST_WINDOW) -> Iterator[Se
     while start < len(sentences):
         yield sentences[start : start + size]
         start += size
-        size = min(size * 3 // 2, LARGEST_WINDOW)
+        size = min(int(size * growth), LARGEST_WINDOW)
 
 
 def within(rows: pa.Table, window: Sequence[int]) -> pa.Table:
