@@ -20,11 +20,12 @@ from pages.ui.text import counted, literal, show_notes, show_signature, show_war
 with page("Geometry"):
     heading = st.container()
     if opened := opened_run("Geometry"):
-        request, about_scorer = cast(GeometryRequest, opened.request), list[str]()
-        request = replace(request, settings=replace(request.settings, **form.selection_in_url()))
+        asked, about_scorer = cast(GeometryRequest, opened.request), list[str]()
     else:
         preferred = ["en", *(tag for family in FAMILIES for tag in family)]
-        request, about_scorer = geometry_request(choose(preferred=preferred))
+        asked, about_scorer = geometry_request(choose(preferred=preferred))
+    # The sliders change how a stored run is read, and not which run is resumed.
+    request = replace(asked, settings=replace(asked.settings, **form.selection_in_url()))
     geometry = request.read(store())
 
     wanted = len(request.setup.evaluated)
@@ -35,7 +36,7 @@ with page("Geometry"):
         if not (geometry and geometry.complete):
             first = "It first has the model translate the sentences. " if request.generated else ""
             hint = f"{first}The charts fill in as it goes."
-            offer(request, subject, "Measure the geometry", hint)
+            offer(asked, subject, "Measure the geometry", hint)
         show_warnings(about_scorer)
     if geometry and geometry.languages:
         geometry_views.show(geometry, request)

@@ -1,6 +1,7 @@
 """What earlier versions wrote opens whole. `data/README.md` describes the files."""
 
 import json
+from dataclasses import replace
 
 import duckdb
 import pyarrow.compute as pc
@@ -11,6 +12,7 @@ from core.read_only import VARIABLE, is_read_only
 from core.store import Store
 from core.store.bundles import BUNDLE_FORMAT, TABLES, read_bundle
 from core.store.schema import FORMAT_VERSION
+from core.studies.run_listing import listed_key
 from core.studies.runner import run
 from core.studies.stored_run import read_runs
 
@@ -101,6 +103,14 @@ def test_a_run_of_format_1_that_is_run_again_stays_one_run_and_keeps_its_sentenc
     assert store.query("SELECT DISTINCT run FROM run_corpora").to_pylist() == [
         {"run": before[2].key}
     ]
+
+
+def test_a_run_of_format_1_is_not_taken_for_one_with_another_threshold(store):
+    unpack_format_1(store)
+    stored = next(each for each in read_runs(store) if each.kind == "geometry")
+    request = stored.request(store)
+    other = replace(request, settings=replace(request.settings, threshold=1))
+    assert listed_key(request, store) == stored.key != listed_key(other, store)
 
 
 def test_a_read_only_app_first_keeps_the_sentences_of_format_1(

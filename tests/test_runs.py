@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -11,11 +13,13 @@ from core import (
     GlottoscopeError,
     compare_languages,
     delete_runs,
+    language_geometry,
     open_run,
     read_corpus,
     stored_runs,
 )
 from core.corpus import Corpus
+from core.store import Store
 from core.studies.comparison_request import ComparisonRequest
 from core.studies.model_choice import choose_model
 from core.studies.run_listing import run_key, run_requests
@@ -47,6 +51,39 @@ def test_each_request_is_one_run_and_is_built_again_from_the_cache_alone(lab):
     for each in runs:
         [request] = run_requests(each.request(lab.store))
         assert run_key(request) == each.key
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        ({"threshold": 1}, "threshold 1"),
+        ({"select_by": "cosine"}, "selected by cosine"),
+        ({"families": ["gl,es"]}, "families gl,es"),
+        ({"families": [["Spanish", "gl"]], "threshold": 0.25}, None),
+    ],
+)
+def test_geometry_that_is_read_otherwise_is_a_run_of_its_own(llama, axis_corpus, changed, words):
+    measure = partial(language_geometry, llama, languages="es,gl", limit=2, axis_corpus=axis_corpus)
+    usual, other = measure(), measure(**changed)
+    *later, first = stored_runs()
+    assert first.key == first.run.request(Store()).key
+    assert open_run(first.key).selection() == usual.selection()
+    assert len(later) == bool(words)
+    for each in later:
+        assert words in each.run.details and words not in first.run.details
+        delete_runs([first.key])
+        assert open_run(each.key).selection() == other.selection() != usual.selection()
+
+
+def test_a_sweep_with_another_split_is_a_run_of_its_own(lab, store, host):
+    lab.copy_to(store)
+    usual = read_runs(store)[0].request(store)
+    settings = replace(usual.settings, split="thirds")
+    thirds = replace(usual, settings=settings, setup=replace(usual.setup, settings=settings))
+    run(thirds, store, host)
+    new, old, *_ = read_runs(store)
+    assert old.key == lab.keys["sweep"] and "|split:median|" in old.results(store).signature
+    assert "|split:thirds|" in new.results(store).signature
 
 
 def test_the_command_lists_state_and_signature(lab, glottoscope):

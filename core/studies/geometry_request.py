@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..corpus import language_name
 from ..corpus.holdout import ENGLISH
@@ -67,6 +67,12 @@ class GeometrySettings(SelectionSettings):
     def needed_languages(self) -> list[str]:
         usual = () if self.languages or self.families else chain(*FAMILIES)
         return [*super().needed_languages(), *self.languages, *usual]
+
+
+def reading_of(values: Mapping[str, Any]) -> SelectionSettings:
+    """Of a run's settings, those that can change its tables and leave its work the same."""
+    names = ("families", "threshold", "select_by", "split")
+    return SelectionSettings(**{name: values[name] for name in names if name in values})
 
 
 def own_families(setup: Setup, settings: SelectionSettings) -> list[tuple[str, ...]]:

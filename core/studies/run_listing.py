@@ -1,7 +1,7 @@
 """Listing a request as a run when it starts, with all that it takes to build it again."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
@@ -15,12 +15,18 @@ from ..corpus.holdout import ENGLISH
 from ..errors import CorpusError
 from ..keys import content_key
 from ..store import Store
-from ..store.history import runs_with_corpora
+from ..store.history import run_rows, runs_with_corpora
 from ..store.running import marked_running
 from ..store.schema import RUN_CORPORA, RUNS, STUDIES
 from .comparison_request import ComparisonRequest
 from .geometry import GeometryStudy
-from .geometry_request import GeometryRequest
+from .geometry_request import (
+    GeometryRequest,
+    SelectionSettings,
+    own_families,
+    reading_of,
+    thesis_families,
+)
 from .metrics_request import MetricsRequest
 from .structure import StructureStudy
 from .sweep import SweepStudy
@@ -94,7 +100,29 @@ def run_key(request: RunRequest) -> str:
         return content_key(
             request.structure.key, asdict(request.settings), Kept.of(request).corpus.digest
         )
-    return request.key
+    reading = _reading(request)
+    return content_key(request.key, reading) if reading else request.key
+
+
+def _reading(request: RunRequest, stored: Mapping[str, Any] = {}) -> dict[str, object]:
+    """The settings that change its tables but not its work, where they are not the defaults.
+
+    Those of a `stored` run go before its own.
+    """
+    if not isinstance(request, GeometryRequest | SweepRequest):
+        return {}
+    settings, usual = reading_of({**asdict(request.settings), **stored}), SelectionSettings()
+    if isinstance(request, SweepRequest):
+        return {} if settings.split == usual.split else {"split": settings.split}
+    reading = {
+        name: getattr(settings, name)
+        for name in ("threshold", "select_by")
+        if getattr(settings, name) != getattr(usual, name)
+    }
+    families = own_families(request.setup, settings)
+    if families and families != thesis_families(request.languages):
+        reading["families"] = families
+    return reading
 
 
 @contextmanager
@@ -116,7 +144,11 @@ def listed_key(request: RunRequest, store: Store) -> str:
     """Its `run_key`, unless format 1 listed it already, by its main study."""
     known, key = runs_with_corpora(store), run_key(request)
     main = main_study(request, store) if known and key not in known else None
-    return main.key if main and main.key in known else key
+    if main and main.key in known:
+        [stored] = [row["settings"] for row in run_rows(store) if row["run"] == main.key]
+        if _reading(request, stored) == _reading(request):
+            return main.key
+    return key
 
 
 def _list(request: RunRequest, key: str, store: Store) -> None:

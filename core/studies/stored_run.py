@@ -14,7 +14,7 @@ from ..scoring import ScorerRef
 from ..store import Store
 from ..store.history import corpus_contents, manifest_behind, run_rows
 from .comparison_request import ComparisonRequest
-from .geometry_request import GeometryRequest, GeometrySettings
+from .geometry_request import GeometryRequest, GeometrySettings, SelectionSettings, reading_of
 from .metrics_request import MetricsRequest, MetricsSettings
 from .model_choice import FactsStudy
 from .run_listing import Kept, RunRequest, main_study
@@ -89,9 +89,23 @@ class StoredRun:
             f"{count:,} sentence{'s' * (count != 1)}{', sampled' * bool(settings['sample'])}",
             ", ".join(pairs or settings["languages"]),
             *(words for name, words in _OPTIONS.items() if settings.get(name)),
+            *self._reading,
             self.model.dtype,
             f"{self.created:%Y-%m-%d %H:%M} UTC",
         ]
+
+    @property
+    def _reading(self) -> list[str]:
+        """What tells it from a run of the same work under the default settings."""
+        own, usual = reading_of(self.settings), SelectionSettings()
+        families = (f if isinstance(f, str) else ",".join(f) for f in own.families)
+        described = {
+            "families": f"families {'; '.join(families)}",
+            "threshold": f"threshold {own.threshold:g}",
+            "select_by": f"selected by {own.select_by}",
+            "split": f"split into {own.split}",
+        }
+        return [words for n, words in described.items() if getattr(own, n) != getattr(usual, n)]
 
     def scorer(self, comet_python: str | None = None) -> ScorerRef | None:
         """A program to run is never taken from the cache, which a bundle can write to."""
