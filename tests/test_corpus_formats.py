@@ -150,6 +150,14 @@ def test_long_rows_in_any_order_keep_their_documents(tmp_path):
     assert corpus.documents == ("doc-0",) * 3 + ("doc-1",) * 2
 
 
+def test_a_long_table_has_a_note_only_of_columns_that_were_not_read(tmp_path):
+    assert not read_corpus(save(tmp_path / "my.csv", LONG)).remarks
+    [note] = read_corpus(save(tmp_path / "my.csv", with_column(LONG, "page", lambda n: n))).remarks
+    assert note == "Columns not read as languages: 'page'."
+    by_source = [["sentence", "lang", "text"], ["It rains.", "de", "Es regnet."]]
+    assert read_corpus(save(tmp_path / "my.csv", by_source)).choosable == ("de", "sentence")
+
+
 def test_a_long_table_may_spell_a_language_in_several_ways(tmp_path):
     rows = [[n, label, f"Line {n}"] for n, label in enumerate(["de", "DE.", "German", "ｄｅ"])]
     corpus = read_corpus(save(tmp_path / "my.csv", [["sentence", "lang", "text"], *rows]))

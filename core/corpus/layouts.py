@@ -24,7 +24,7 @@ _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?", re.IGNORECASE)
 def table_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) -> Corpus:
     columns, remarks = _without_total(columns)
     if headers.is_long([column.label for column in columns]):
-        corpus = long_corpus(name, columns, wanted)
+        corpus = _without_ids(long_corpus(name, columns, wanted), columns)
     else:
         corpus = _wide_corpus(name, columns, wanted)
     return replace(corpus, remarks=(*corpus.unread_remarks(), *remarks))
@@ -38,6 +38,14 @@ def _without_total(columns: Sequence[Column]) -> tuple[Sequence[Column], list[st
         return columns, []
     remark = f"The last row, {words[0]!r}, was taken for a sum and left out."
     return [Column(label, cells[:-1]) for label, cells in columns], [remark]
+
+
+def _without_ids(corpus: Corpus, columns: Sequence[Column]) -> Corpus:
+    """A long table's ids have been read. Where they are a source text, they can still be chosen."""
+    label, ids = columns[find([column.label for column in columns], headers.ID) or 0]
+    if any(" " in key.strip() for key in ids):
+        return corpus
+    return replace(corpus, columns={n: c for n, c in corpus.columns.items() if n != label})
 
 
 def _wide_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) -> Corpus:
