@@ -64,6 +64,18 @@ def test_a_batch_is_halved_until_it_fits_and_later_ones_start_there():
         room.in_parts(range(4), 5, lambda _: torch.ones(2) @ torch.ones(3))
 
 
+def test_whole_batches_are_tried_again_some_minutes_after_memory_ran_out(monkeypatch):
+    def cramped(part):
+        if len(part) > 2:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return len(part)
+
+    room = Room()
+    for seconds, run, sizes in (1000, cramped, [2, 2]), (1060, len, [2, 2]), (1600, len, [4]):
+        monkeypatch.setattr("core.models.batches.monotonic", partial(float, seconds))
+        assert room.in_parts(range(4), 5, run) == sizes
+
+
 def test_rows_are_the_same_when_memory_runs_out(llama, sweep, axis_corpus, tmp_path, monkeypatch):
     def results(cache):
         found = [

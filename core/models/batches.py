@@ -3,6 +3,7 @@
 import gc
 import math
 from collections.abc import Callable, Iterator, Sequence
+from time import monotonic
 from typing import TypeVar
 
 from ..errors import ModelError
@@ -11,6 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Only CUDA has an exception of its own for it.
 _NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
+_REMEMBERED_SECONDS = 300  # what took the memory may have been another program
 
 
 def length_sorted_batches(
@@ -38,6 +40,7 @@ class Room:
 
     def __init__(self) -> None:
         self._tokens = math.inf
+        self._learnt = -math.inf
 
     def in_parts(
         self, batch: Sequence[Item], width: int, run: Callable[[Sequence[Item]], Result]
@@ -45,6 +48,8 @@ class Room:
         """`run` a batch of items of up to `width` tokens: whole if it fits, else halved in turn."""
         import torch
 
+        if monotonic() - self._learnt > _REMEMBERED_SECONDS:
+            self._tokens = math.inf
         results = []
         while batch:
             size = int(max(1, min(len(batch), self._tokens / width)))
@@ -64,5 +69,5 @@ class Room:
                     f"Out of memory, even for one sentence of {width:,} tokens. Free some memory, "
                     f"or choose a smaller model or a half precision. What is done is stored."
                 )
-            self._tokens = math.ceil(size / 2) * width
+            self._tokens, self._learnt = math.ceil(size / 2) * width, monotonic()
         return results
