@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from core import language_metrics, latex_tables
+from core import GlottoscopeError, ablation_sweep, language_metrics, latex_tables
 from core.figures.table import Number, Table, escaped, latex
 
 HOSTILE = "[a]_b & 50% #1 $x$ {\\input{no}} ~^^5c <|> --\n\\end{document}"
@@ -43,6 +43,15 @@ def test_the_thesis_tables_have_the_means_of_the_rows(lab):
     assert [len(row) for row in cells(text, "translation")] == [1 + 2 * 3]
     labels = re.findall(r"\\label{(.*)}", text)
     assert len(set(labels)) == len(labels)
+
+
+def test_a_sweep_that_selected_no_layer_is_left_out(lab, llama, axis_corpus, store, caplog):
+    lab.copy_to(store)
+    quick = {"axis_corpus": axis_corpus, "scorer": "chrf", "limit": 2, "shots": 1}
+    with pytest.raises(GlottoscopeError, match="No layer is selected"):
+        ablation_sweep(llama, "gl/es", threshold=9, **quick)
+    assert "{tab:dose-response}" in latex_tables()
+    assert re.search("Left out run .* No layer is selected", caplog.text)
 
 
 @pytest.mark.parametrize(

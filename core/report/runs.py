@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..errors import CorpusError, GlottoscopeError
+from ..errors import GlottoscopeError, StoreError
 from ..figures import paper_tables
 from ..figures.table import Table
 from ..store import Store
@@ -33,8 +33,10 @@ def shown_runs(names: Sequence[str] | None, store: Store) -> tuple[list[Shown], 
     for run in named_runs(names, store)[:: -1 if names is None else 1]:
         try:
             request, results = run.request(store), run.results(store)
-        except CorpusError as error:
-            notes.append(f"Left out. {error}")
+        except StoreError:
+            raise
+        except GlottoscopeError as error:  # as when its corpus is gone, or no layer is selected
+            notes.append(f"Left out run {run.short_key}. {error}")
             continue
         if isinstance(request, StructureStudy) or _has_any(results):
             shown.append(Shown(run, request, results))
