@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from core import open_run
+from core import language_geometry, open_run
 from core.charts.palette import language_colours
 from core.errors import GlottoscopeError
 from core.figures.distances import DistanceFigures, ModelFigures
@@ -89,6 +89,13 @@ def test_a_picture_of_sentence_states_holds_no_sentence(lab):
     svg = figure_file(figure, "svg").decode()
     texts = figure.rows["text"].drop_null().to_pylist()
     assert "Sentence states" in svg and texts and not any(text in svg for text in texts)
+
+
+def test_families_that_share_a_pair_both_have_its_rows(llama, axis_corpus):
+    families = {"families": ["es,gl", "es,ca,gl"], "limit": 2, "axis_corpus": axis_corpus}
+    figures = GeometryFigures(language_geometry(llama, **families)).selections("magnitude")
+    small, large = (figure.rows for figure in figures.values())
+    assert 3 * len(small) == len(large) > 0
 
 
 @pytest.mark.parametrize("inner", ['<image href="tree.png"/>', "<g><use/></g>", "<text>"])

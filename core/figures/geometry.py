@@ -48,11 +48,12 @@ class GeometryFigures:
         curves, selection = self.geometry.curves(select_by), self.geometry.selection()
         half, figures = second_half(self.geometry.layers[-1]), {}
         for family, layers in self.geometry.family_layers().items():
-            pairs = {(r["language"], r["axis"]): r for r in selection.to_pylist()}
+            own = selection.filter(pc.field("family") == family).to_pylist()
+            pairs = {(row["language"], row["axis"]): row for row in own}
             rows = [
                 row | {"level": pair["level"], "selected": row["layer"] in pair["layers"]}
                 for row in curves.to_pylist()
-                if (pair := pairs.get((row["language"], row["axis"]))) and pair["family"] == family
+                if (pair := pairs.get((row["language"], row["axis"])))
             ]
             figures[family] = Figure(
                 f"layers-{family.replace(',', '-')}",
