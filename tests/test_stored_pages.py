@@ -97,6 +97,17 @@ def test_read_only_pages_take_no_model_path_or_text_from_the_url(
     assert "/gone/" not in shown and (imported / "glottoscope.duckdb").read_bytes() == before
 
 
+def test_advice_names_only_controls_that_can_be_had(lab, imported, monkeypatch):
+    def advice():
+        captions = open_page("Geometry", run=lab.keys["geometry"][:8]).main.caption
+        return next(each.value for each in captions if "no family" in each.value)
+
+    monkeypatch.setenv("GLOTTOSCOPE_CACHE", str(imported))
+    assert "Press *Change settings* in the sidebar, then define one" in advice()
+    monkeypatch.setenv(VARIABLE, "1")
+    assert advice().strip() == "These languages make no family."
+
+
 def test_read_only_is_the_engines_rule(lab, ref, llama, store, host, monkeypatch, tmp_path):
     lab.copy_to(store)
     before = store.path.read_bytes()
@@ -116,6 +127,14 @@ def test_read_only_is_the_engines_rule(lab, ref, llama, store, host, monkeypatch
         with pytest.raises(ReadOnlyError):
             refused()
     assert store.path.read_bytes() == before
+
+
+def test_the_read_only_demo_offers_no_typing_and_no_work(lab, imported, monkeypatch):
+    monkeypatch.setenv("GLOTTOSCOPE_CACHE", str(imported))
+    monkeypatch.setenv(VARIABLE, "1")
+    app = open_page("Ablation", run=lab.keys["sweep"][:8], view="demo", source="typed")
+    assert not messages(app) and not app.text_input and {*labels(app)} == {"Previous", "Next"}
+    assert "Type your own" not in " ".join(str(getattr(each, "proto", "")) for each in app.main)
 
 
 def test_an_empty_read_only_page_says_so(monkeypatch):

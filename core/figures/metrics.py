@@ -125,5 +125,5 @@ def _why_not(metrics: Metrics, metric: str) -> str:
     if reason := metrics.unavailable.get(metric):
         return f"Not available. {reason}"
     if metric not in metrics.names:
-        return "Not measured. Turn it on under Measure, above."
+        return "Not measured."
     return "There is no value for these languages yet."

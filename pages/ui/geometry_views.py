@@ -15,6 +15,7 @@ from core.studies.geometry_request import GeometryRequest
 from . import settings_form, url
 from .figures import Click, as_latex, downloads, show_figure
 from .frame import open_page
+from .opened_run import how_to
 from .sentence_list import sentence_list
 from .text import literal
 
@@ -80,7 +81,7 @@ def _projections(figures: GeometryFigures, measure: str) -> None:
 def _selection(figures: GeometryFigures, request: GeometryRequest) -> None:
     st.header("Layer selection")
     if not (families := figures.geometry.family_layers()):
-        st.caption("These languages make no family. Define one under *Families*, above.")
+        st.caption(f"These languages make no family. {how_to('define one under *Families*')}")
         return
     with st.container(horizontal=True, gap="large", key="controls-selection"):
         settings_form.selection_controls()

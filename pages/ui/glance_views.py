@@ -11,6 +11,7 @@ from core.studies.metrics import Metrics
 
 from .figures import sample_size, show_figure
 from .metric_views import controls
+from .opened_run import how_to
 from .text import literal
 
 
@@ -29,6 +30,8 @@ def show(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
     with st.grid(3):
         for figure in figures.against_metrics(metrics, glance):
             show_figure(figure)
+    if not {"perplexity", "chrf"} <= {*metrics.names}:
+        st.caption(how_to("turn on more metrics under *Measure*"))
 
     st.header("How the languages cluster")
     if not (clusterings := figures.clusterings(metrics, glance)):

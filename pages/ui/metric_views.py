@@ -121,7 +121,7 @@ def show_two(both: Sequence[Metrics], request: ComparisonRequest, bar: DeltaGene
 def show_without_trees(metrics: Metrics, bar: DeltaGenerator) -> None:
     """For one language, or for only translation or typology, which have no tree distances."""
     with bar:
-        downloads(_tables(metrics))
+        downloads(_tables(metrics), _latex({metrics.structure.model.label: metrics}))
     _table(metrics, "By language")
     _typology(metrics)
 

@@ -101,6 +101,15 @@ def opened_run(page: str) -> OpenedRun | None:
     )
 
 
+def how_to(change: str) -> str:
+    """Advice on a setting. A stored run hides its control, and a read-only app has none."""
+    if is_read_only():
+        return ""
+    if url.text("run"):
+        return f"Press *Change settings* in the sidebar, then {change}."
+    return f"{change[0].upper()}{change[1:]}, above."
+
+
 def _ready(run: StoredRun) -> StoredRun:
     if is_read_only():
         return run

@@ -13,6 +13,7 @@ from core.studies.sweep import NONE, SweepStudy
 
 from . import url
 from .figures import Click, as_latex, downloads, show_figure
+from .opened_run import how_to
 from .sentence_list import Entry, sentence_list
 from .sweep_form import pair_box
 from .text import literal
@@ -79,8 +80,8 @@ def show(results: Sweep, study: SweepStudy, controls: DeltaGenerator) -> None:
         left, right = st.columns(2)
         show_figure(figures.all_pairs(), left)
         card = show_figure(asymmetry := figures.asymmetry(), right)
-        if not asymmetry.charts:
-            card.caption("Turn on *Add each pair's reverse*, above.")
+        if not asymmetry.charts and (advice := how_to("turn on *Add each pair's reverse*")):
+            card.caption(advice)
 
 
 def _entry(row: dict[str, Any], digits: str) -> Entry:
