@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from ..corpus import language_name
 from .marks import banded_lines, coloured, frame, ink_on, rule, shaped, signed_colour
-from .palette import language_colours, series_colours
+from .palette import CHOSEN, language_colours, series_colours
 
 POINT = "point"  # the name of the curves' selection
 _CONTROL_COLOURS = {"unrelated": "#aa4499", "random": "#8c8c8c", "orthogonal": "#009988"}
@@ -44,7 +44,7 @@ def dose_curves(
     )
     click = alt.selection_point(POINT, fields=["control", "alpha"], toggle=False, clear=False)
     ring = alt.Chart(rows[(rows["control"] == chosen[0]) & (rows["alpha"] == chosen[1])])
-    ring = ring.mark_point(size=330, color="#ff3d71", strokeWidth=2.5, opacity=1, aria=False)
+    ring = ring.mark_point(size=330, color=CHOSEN, strokeWidth=2.5, opacity=1, aria=False)
     layers = [*_rounding_band(repeated, pair), rule(y=0), *lines, ring.encode(x, y="delta:Q")]
     clickable = points.mark_point(size=110, filled=True, cursor="pointer").add_params(click)
     return alt.LayerChart(layer=[*layers, clickable], height=470)

@@ -19,7 +19,7 @@ from .marks import (
     shaped,
     signed_colour,
 )
-from .palette import language_colours, series_colours
+from .palette import CHOSEN, language_colours, series_colours
 
 CELL = "cell"  # the name of the identity matrix's selection
 MEASURE_TITLES = {
@@ -105,7 +105,7 @@ def identity_matrix(containment: pa.Table, chosen: tuple[str, str]) -> alt.Layer
         text=alt.Text("rho:Q", format="+.3f"), color=ink_on("rho", reach)
     )
     outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)
-    outline = outline.encode(stroke=alt.value("#ff3d71"), strokeWidth=alt.value(3))
+    outline = outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(3))
     return alt.LayerChart(layer=[squares.add_params(click), labels, outline], height=440)
 
 

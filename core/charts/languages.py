@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ..corpus import language_name
 from .marks import banded_lines, coloured, frame, layer_axis, named_colours, panel_title, rule, span
+from .palette import CHOSEN
 
 CELL, POINT = "cell", "point"  # the names of selections
 DISTANCE = "Normalised distance"
@@ -31,7 +32,7 @@ def heatmap(
         layers.append(_values(grid, domain, ".3f" if len(languages) <= 8 else ".2f"))
     # Only a stroke, so that it does not take the clicks of the cell below.
     outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)
-    layers.append(outline.encode(stroke=alt.value("#ff3d71"), strokeWidth=alt.value(3)))
+    layers.append(outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(3)))
     return alt.LayerChart(layer=layers, height=min(max(48 * len(languages), 380), 560) + 90)
 
 

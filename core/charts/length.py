@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from .languages import DISTANCE
 from .marks import banded_lines, coloured, frame, layer_axis, rule, span
+from .palette import CHOSEN
 
 PAIR = "pair"  # the name of the scatter plot's selection
 VIEW_NAMES = {
@@ -18,7 +19,6 @@ VIEW_NAMES = {
     "unrelated": "Unrelated sentence",
 }
 _COLOURS = dict(zip(VIEW_NAMES, ["#0077bb", "#8c8c8c", "#d55e00", "#009988"], strict=True))
-_CHOSEN = "#ff3d71"
 _LABELLED_UP_TO = 15
 
 
@@ -53,7 +53,7 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
         PAIR, fields=["language_a", "language_b"], toggle=False, clear=False
     )
     base = alt.Chart(pairs).encode(x, y)
-    marked = alt.when(alt.datum.chosen).then(alt.value(_CHOSEN))
+    marked = alt.when(alt.datum.chosen).then(alt.value(CHOSEN))
     colour = marked.otherwise(alt.value(_COLOURS["paper"]))
     named = pairs if len(pairs) <= _LABELLED_UP_TO else pairs[pairs["chosen"]]
     sides = _label_sides(
@@ -64,7 +64,7 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
         floor.mark_area(color="gray", opacity=0.14, clip=True, aria=False),
         floor.mark_line(color="gray", strokeWidth=1.5, clip=True, aria=False),
         alt.Chart(dots)
-        .mark_circle(size=18, color=_CHOSEN, opacity=0.3, aria=False)
+        .mark_circle(size=18, color=CHOSEN, opacity=0.3, aria=False)
         .encode(x, y, tooltip=[alt.Tooltip("sentence:Q", title="Sentence"), *tooltip]),
         base.mark_circle(size=90, opacity=0.9, cursor="pointer")
         .encode(color=colour, tooltip=[alt.Tooltip("pair:N", title="Pair"), *tooltip])

@@ -37,6 +37,7 @@ _FURTHER = {
     "fa": "#78609c",
 }
 _FIXED = _PAPERS | _FURTHER
+CHOSEN = "#ff3d71"  # of the mark that was clicked
 # Curves differ in their points as well, so that colour is never the only cue.
 SHAPES = ("circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right")
 

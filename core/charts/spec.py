@@ -9,6 +9,9 @@ import pandas as pd
 from ..keys import content_key
 
 FONT = "Arial, Helvetica, Liberation Sans, sans-serif"
+# For `style`: the colours of titles, of labels and of lines.
+LIGHT = {"ink": "#1c2430", "muted": "#4d5664", "line": "#dde2e9"}
+DARK = {"ink": "#fafafa", "muted": "#b9c1cc", "line": "#2e3746"}
 
 
 def style(ink: str, muted: str, line: str) -> dict[str, Any]:

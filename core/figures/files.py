@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import altair as alt
 
-from ..charts.spec import specification, style
+from ..charts.spec import LIGHT, specification, style
 from ..errors import GlottoscopeError
 from ..store.export import csv_bytes
 from .figure import Figure
@@ -16,7 +16,7 @@ from .figure import Figure
 PICTURES = ("svg", "png", "pdf")
 FORMATS = (*PICTURES, "csv")
 _WIDTHS = {1: 560, 2: 420, 3: 290}  # of a panel, by their number
-_INK, _MUTED, _LINE = "#1c2430", "#4d5664", "#dde2e9"
+_MUTED = LIGHT["muted"]
 _PNG_PPI = 216  # three pixels to a point
 _DRAWING = {"svg", "g", "rect", "circle", "path", "text", "title", "image"}  # of a tree
 
@@ -71,7 +71,7 @@ def _svg(figure: Figure) -> str:
     below = alt.Title(footer, orient="bottom", fontSize=9, fontWeight=400, color=_MUTED, offset=14)
     spec = specification(alt.vconcat(panels, title=below, padding=16, background="white"))
     # Labels for screen readers repeat the tooltips, and so would carry sentences into the file.
-    config = style(_INK, _MUTED, _LINE) | {"aria": False}
+    config = style(**LIGHT) | {"aria": False}
     return vl_convert.vegalite_to_svg(spec | {"config": config}, allowed_base_urls=[])
 
 

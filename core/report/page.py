@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader
 
-from ..charts.spec import style
+from ..charts.spec import DARK, LIGHT, style
 from ..charts.viewers import DOSE_VIEWER, TREE_VIEWER
 from ..store import Store
 from ..studies.containment import Geometry
@@ -21,10 +21,7 @@ from .runs import Shown, shown_runs, tables_of
 from .sections import blocks
 
 SENTENCES = 10
-_STYLES = {
-    "light": style("#1c2430", "#4d5664", "#dde2e9"),
-    "dark": style("#fafafa", "#b9c1cc", "#2e3746"),
-}
+_STYLES = {"light": style(**LIGHT), "dark": style(**DARK)}
 
 
 class Report(NamedTuple):
