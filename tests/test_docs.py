@@ -1,6 +1,10 @@
 import re
+import shlex
 
+import pandas as pd
 import pytest
+
+from core import read_corpus
 
 from .conftest import ROOT, SMOL, python
 
@@ -13,6 +17,27 @@ def test_the_library_examples_run(llama, tmp_path):
     result = python(f"import os; os.chdir({str(tmp_path)!r})\n{code}")
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "rows.parquet").exists()
+
+
+def test_the_readmes_commands_run(glottoscope, checkpoint, llama, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pd.DataFrame(read_corpus().select(limit=3).texts).to_csv("my.csv", index=False)
+    stand_ins = {
+        "Qwen/": "qwen3",
+        "HuggingFaceTB/": "gpt2",
+        "FacebookAI/": "xlm-r",
+        "google/": "t5",
+    }
+    commands = re.findall(r"^glottoscope (.*)", (ROOT / "README.md").read_text("utf-8"), re.M)
+    for command in commands:
+        for owner, name in stand_ins.items():
+            command = re.sub(rf"{owner}\S+", str(checkpoint(name)), command)
+        words = shlex.split(command)
+        words += ["--model", llama] * (words[0] != "report" and "--model" not in words)
+        words += ["--max-new-tokens", 4] * (words[0] == "sweep")
+        result = glottoscope(*words)
+        assert result.exit_code == 0, (command, result.output)
+    assert len(pd.read_csv("rows.csv")) and "t5" in (tmp_path / "results.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -18,6 +18,7 @@ from .text import counted, literal, show_notes, show_warnings
 
 _OPEN = "corpus-dialog"  # in the session, as a running job reruns the page and would close it
 _UPLOAD, _PREVIEW = "upload", "preview"
+_ACTIONS = {_UPLOAD: "Upload or paste", _PREVIEW: "Preview"}
 _FIRST_LANGUAGES = 5
 _ROWS = 1000
 _ROW_HEIGHT = 34
@@ -26,12 +27,18 @@ _EXAMPLE = 'en,de\nIt is raining.,Es regnet.\n"Yes, please.","Ja, bitte."'
 
 
 def dialog_buttons() -> None:
-    with st.container(horizontal=True, gap="small"):
-        for name, label, icon in (
-            (_UPLOAD, "Upload or paste", ":material/upload:"),
-            (_PREVIEW, "Preview", ":material/table:"),
-        ):
-            st.button(label, icon=icon, type="tertiary", on_click=_open, args=(name,))
+    def pressed() -> None:
+        _open(st.session_state["corpus-action"])
+        st.session_state["corpus-action"] = None
+
+    st.pills(
+        "Your own corpus",
+        _ACTIONS,
+        format_func=_ACTIONS.__getitem__,
+        key="corpus-action",
+        on_change=pressed,
+        label_visibility="collapsed",
+    )
     if st.session_state.get(_OPEN) == _UPLOAD:
         _upload()
 

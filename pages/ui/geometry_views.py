@@ -93,7 +93,7 @@ def _selection(figures: GeometryFigures, request: GeometryRequest) -> None:
             ):
                 rows = figures.geometry.selection().to_pylist()
                 pairs = [f"{r['language']}/{r['axis']}" for r in rows if r["family"] == family]
-                open_page("Ablation", pairs=pairs, layers=families[family], reverse=True)
+                open_page("Ablation", run="", pairs=pairs, layers=families[family], reverse=True)
 
 
 def _containment(figures: GeometryFigures) -> None:

@@ -10,7 +10,7 @@ TABLE = "Draft\nid;English;German;Swiss dialect\n1;Big size.;Größe zählt.;Gr�
 
 def test_an_upload_is_previewed_and_outlives_the_page(page, dashboard, llama):
     page.goto(dashboard.url("Languages", model=llama))
-    page.get_by_role("button", name="Upload or paste").click()
+    page.get_by_text("Upload or paste", exact=True).click()
     dialog = page.get_by_role("dialog")
     file = {"name": "my words.csv", "mimeType": "text/csv", "buffer": TABLE.encode("cp1252")}
     dialog.locator("input[type=file]").set_input_files(file)
@@ -27,14 +27,14 @@ def test_an_upload_is_previewed_and_outlives_the_page(page, dashboard, llama):
     expect(page.get_by_role("heading", name="Trees")).to_be_visible()
     settle(page)
     page.reload()
-    page.get_by_role("button", name="Preview").click()
+    page.get_by_text("Preview", exact=True).click()
     expect(dialog.locator("td", has_text="Größe zählt.")).to_be_attached()
     assert parameters(page)["corpus"].startswith(str(dashboard.cache / "uploads"))
 
 
 def test_pasted_columns_are_chosen_by_name(page, dashboard, llama):
     page.goto(dashboard.url("Languages", model=llama))
-    page.get_by_role("button", name="Upload or paste").click()
+    page.get_by_text("Upload or paste", exact=True).click()
     dialog = page.get_by_role("dialog")
     dialog.get_by_text("Paste text").click()
     dialog.locator("textarea").fill("original\tsimple\nIt precipitates.\tIt rains.")

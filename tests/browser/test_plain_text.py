@@ -58,7 +58,7 @@ def test_markup_is_shown_and_never_obeyed(page, dashboard, tmp_path, monkeypatch
 
     page.get_by_label(f"Sentence: {table['es'][1]}").hover(force=True)
     expect(page.locator("#vg-tooltip-element")).to_contain_text(table["es"][1])
-    page.get_by_role("button", name="Upload or paste").click()
+    page.get_by_text("Upload or paste", exact=True).click()
     dialog = page.get_by_role("dialog")
     dialog.locator("input[type=file]").set_input_files(corpus)
     expect(dialog.locator("strong")).to_have_text(corpus.name)
