@@ -17,7 +17,7 @@ with page("Glottoscope"):
         device = st.container(width="content")
     runs = read_runs(store())
     if any(map(demo.is_demo, runs)):
-        demo.notice()
+        demo.notice(can_change=False)
     overview.show(runs)
     st.header("Stored runs" if is_read_only() else "Your runs")
     show_history()

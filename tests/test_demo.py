@@ -33,8 +33,9 @@ for page, model in dict(
     app = AppTest.from_file(sys.argv[1], default_timeout=120).switch_page(f"pages/{page}.py").run()
     assert not app.exception and not app.error, page
     assert not [button for button in app.main.button if button.proto.type == "primary"], page
-    [notice] = [caption.value for caption in app.caption if "stand-ins" in caption.value]
-    assert model in notice and "starter" in notice and ("chrF" in notice) == (page == "Ablation")
+    said = " ".join(caption.value for caption in app.main.caption[:2])
+    assert "stand-ins" in said and model in said and "starter" in said, page
+    assert ("chrF" in said) == (page == "Ablation")
     assert any(model in code.value and "corpus:starter" in code.value for code in app.code), page
 app = AppTest.from_file(sys.argv[1], default_timeout=120).run()
 assert not app.exception and len(app.get("vega_lite_chart")) == 6

@@ -7,8 +7,6 @@ import streamlit as st
 from core.studies.demo import demo_keys
 from core.studies.stored_run import StoredRun
 
-from .text import literal
-
 
 def is_demo(run: StoredRun | None) -> bool:
     return run is not None and run.key in demo_keys()
@@ -27,14 +25,9 @@ def first_for(
     return max(filter(is_demo, reversed(runs)), key=fit, default=None)
 
 
-def notice(run: StoredRun | None = None) -> None:
-    """For one run, or for the overview."""
-    whose, advice = "small models", ""
-    if run:
-        whose = " and ".join(model.label for model in (run.model, run.against) if model)
-        advice = " For your own model or corpus, press *Change settings* in the sidebar."
-    scored = f", scored by {scorer.label}" if run and (scorer := run.scorer()) else ""
+def notice(*, can_change: bool = True) -> None:
+    """Beside it, each page names the model, the corpus and any scorer."""
     st.caption(
-        f":blue-badge[Demo] Real results of {literal(whose)} on our model-written starter "
-        f"corpus{literal(scored)}: small stand-ins for the papers' models and data.{advice}"
+        ":blue-badge[Demo] Real results, of small stand-ins for the papers' models and data."
+        + " For your own, press *Change settings*." * can_change
     )

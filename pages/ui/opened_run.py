@@ -86,7 +86,7 @@ def opened_run(page: str) -> OpenedRun | None:
             url.put(**{setting: run.settings[setting]})
     _run_box(run, runs)
     if demo.is_demo(run):
-        demo.notice(run)
+        demo.notice(can_change=not is_read_only())
     kept, settings = run.kept(store()), run.settings
     return OpenedRun(
         run.model.name,

@@ -42,7 +42,9 @@ def offer(
         st.error(literal(job.error), icon=":material/error:")
     if job and job.state == "cancelled":
         hint = f"Cancelled; what was done is kept. {hint}"
-    with st.container(border=True, horizontal=True, vertical_alignment="center", gap="medium"):
+    with st.container(
+        border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="medium"
+    ):
         if st.button(button, type="primary", icon=":material/play_arrow:"):
             jobs().submit(request, label, urgent=urgent)
             st.rerun()

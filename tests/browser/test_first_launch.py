@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 from core import open_run, read_corpus
 from core.corpus import language_name
 
+from ..conftest import SMOL
 from .conftest import parameters, serving, settle
 
 pytestmark = pytest.mark.browser
@@ -55,6 +56,14 @@ def test_find_the_most_distant_pair_and_whether_length_explains_it(page, dashboa
     share = means["ted_normalized"].corr(means["floor"]) ** 2
     expect(page.get_by_text(f"{share:.0%} of the variance between the 45 pairs")).to_be_visible()
     expect(page.get_by_text(f"Controls for {names}")).to_be_visible()
+
+    page.get_by_role("button", name="Change settings").click()
+    expect(page.get_by_role("combobox", name="Model")).to_have_value(SMOL)
+    settle(page)
+    page.get_by_role("spinbutton", name="Of 120").fill("60")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Very roughly")).to_be_visible()
+    expect(page.get_by_text("Partial: N").first).to_be_visible()  # the demo's rows count
 
 
 def test_a_translation_falls_apart_as_the_dose_rises(page, dashboard):
