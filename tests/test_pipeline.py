@@ -1,5 +1,6 @@
 """Batches, their halving when memory runs out, and what half precision does to a baseline."""
 
+import gc
 from collections import Counter
 from functools import partial
 from itertools import chain
@@ -99,7 +100,7 @@ def test_rows_are_the_same_when_memory_runs_out(llama, sweep, axis_corpus, tmp_p
 
     expected, load, refused = results(tmp_path / "roomy"), loading.load_model, []
     monkeypatch.setattr(loading, "load_model", cramped)
-    monkeypatch.setattr(ModelHost, "holds", lambda *_: False)
+    monkeypatch.setattr(gc, "collect", lambda: 0)  # slow, and there is nothing to free
     for ours, theirs in zip(results(tmp_path / "cramped"), expected, strict=True):
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-3, atol=1e-5)
     assert refused

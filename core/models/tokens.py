@@ -76,7 +76,8 @@ class Tokenizer:
         for row, (text, ids) in enumerate(zip(texts, batch["input_ids"], strict=True)):
             added = list(map(bool, batch["special_tokens_mask"][row]))
             unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
-            pieces = batch.tokens(row) if has_offsets else self.backend.convert_ids_to_tokens(ids)
+            quick = has_offsets and not any(unknown)  # it spells out what the model cannot read
+            pieces = batch.tokens(row) if quick else self.backend.convert_ids_to_tokens(ids)
             spans = batch["offset_mapping"][row] if has_offsets else []
             labels = _Labels(text, pieces, spans, added, unknown)
             found.append(Tokenized(ids, labels, added, sum(unknown), spans))

@@ -6,7 +6,15 @@ from core.store import Store
 from core.store.bundles import read_bundle
 from core.studies.stored_run import read_runs
 
+from .conftest import serving
+
 pytestmark = pytest.mark.browser
+
+
+@pytest.fixture(scope="module")
+def dashboard(tmp_path_factory):
+    """Its own, as other tests' runs would push this one's off the list's first page."""
+    yield from serving(tmp_path_factory.mktemp("runs"))
 
 
 def test_a_bundle_is_uploaded_opened_exported_and_deleted(page, dashboard, lab, tmp_path):
