@@ -14,7 +14,7 @@ from core.studies.run_listing import Kept, RunRequest
 from core.studies.runs import ready, resumed
 from core.studies.stored_run import StoredRun, read_runs
 
-from . import demo, own_code, url
+from . import demo, own_code, presenting, url
 from .choice import Choice
 from .engine import comet_python, store
 from .history import parameters, shows
@@ -86,7 +86,7 @@ def opened_run(page: str) -> OpenedRun | None:
             url.put(**{setting: run.settings[setting]})
     _run_box(run, runs)
     if demo.is_demo(run):
-        demo.notice(can_change=not is_read_only())
+        demo.notice(can_change=not is_read_only() and not presenting.is_on())
     kept, settings = run.kept(store()), run.settings
     return OpenedRun(
         run.model.name,
