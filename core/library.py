@@ -41,7 +41,7 @@ def compare_languages(
     The arguments are those of `glottoscope compare`. Only what the cache lacks is computed, and
     the model is not loaded if it lacks nothing. Warnings go to the "glottoscope" logger.
     """
-    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
+    engine = _engine(cache, device, trust_remote_code)
     analysis = analyses.comparison(
         engine,
         model,
@@ -78,7 +78,7 @@ def compare_models(
 
     The models are in memory one after the other.
     """
-    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
+    engine = _engine(cache, device, trust_remote_code)
     analysis = analyses.comparison(
         engine,
         model,
@@ -117,7 +117,7 @@ def language_metrics(
 
     `options` are the other options of `glottoscope metrics`, such as `metrics` and `prompt`.
     """
-    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
+    engine = _engine(cache, device, trust_remote_code)
     analysis = analyses.metrics(
         engine,
         model,
@@ -145,7 +145,7 @@ def sentence_trees(
     on_progress: Callable[[Progress], None] | None = None,
 ) -> SentenceTrees:
     """The StructLens trees of one sentence, at every layer."""
-    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
+    engine = _engine(cache, device, trust_remote_code)
     analysis = analyses.trees(engine, model, text, special_tokens=special_tokens, dtype=dtype)
     return engine.run(analysis, on_progress)
 
@@ -169,7 +169,7 @@ def ablation_sweep(
     A pair is "target/axis". `controls` is True for all three, or their names. `options` are the
     other options of `glottoscope sweep`, such as `alphas`, `layers`, `scorer` and `limit`.
     """
-    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
+    engine = _engine(cache, device, trust_remote_code)
     options |= {"corpus": corpus, "axis_corpus": axis_corpus, "dtype": dtype}
     analysis = analyses.sweep(engine, model, pairs=pairs, controls=controls, **options)
     return engine.run(analysis, on_progress)
@@ -193,7 +193,7 @@ def language_geometry(
     `options` are the other options of `glottoscope geometry`, such as `families`, `states`,
     `probes` and `limit`.
     """
-    engine = Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
+    engine = _engine(cache, device, trust_remote_code)
     options |= {"corpus": corpus, "axis_corpus": axis_corpus, "dtype": dtype}
     analysis = analyses.geometry(engine, model, languages=languages, **options)
     return engine.run(analysis, on_progress)
@@ -246,3 +246,7 @@ def survey_study(
     entries = read_study(study, replaced)
     with open_engine(cache=cache, device=device, trust_remote_code=trust_remote_code) as engine:
         return [survey(task.analysis, engine) for task in prepare(entries, engine, comet_python)]
+
+
+def _engine(cache: PathLike | None, device: str, trust_remote_code: bool) -> Engine:
+    return Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)

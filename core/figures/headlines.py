@@ -11,7 +11,6 @@ from ..studies.containment import Geometry
 from ..studies.dose_response import Sweep
 from ..studies.model_comparison import ModelComparison
 from ..studies.stored_run import StoredRun
-from ..studies.structure import StructureStudy
 from ..studies.sweep_request import SweepRequest
 from .distances import DistanceFigures, ModelFigures
 from .figure import Figure
@@ -32,13 +31,8 @@ def headline(page: str, run: StoredRun, store: Store) -> Figure | None:
     return replace(figure, charts=charts, about=about)
 
 
-def _structure(run: StoredRun, store: Store) -> StructureStudy:
-    corpus = run.kept(store).corpus.select(run.settings["languages"])
-    return StructureStudy(run.model, corpus, run.settings["special_tokens"])
-
-
 def _trees(run: StoredRun, store: Store) -> Figure | None:
-    study = _structure(run, store)
+    study = run.structure(run.kept(store))
     languages = list(study.corpus.languages)
     first = replace(study, corpus=study.corpus.select(languages[:2], limit=1))
     if not (trees := {tag: own for (_, tag), own in first.trees(store).items()}):
@@ -57,7 +51,7 @@ def _trees(run: StoredRun, store: Store) -> Figure | None:
 
 def _summary(page: str, run: StoredRun, store: Store) -> Figure | None:
     if page == "Languages":
-        comparison = Comparison.read(ComparisonRequest(_structure(run, store)), store)
+        comparison = Comparison.read(ComparisonRequest(run.structure(run.kept(store))), store)
         if not comparison.layers:
             return None
         layer = comparison.landmarks["middle"]

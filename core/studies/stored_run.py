@@ -144,14 +144,18 @@ class StoredRun:
             assert scorer
             sweep = self._values(SweepSettings, **chosen)
             return SweepRequest(self._setup(store, kept, sweep), sweep, scorer)
-        corpus = kept.corpus.select(settings["languages"])
-        study = StructureStudy(self.model, corpus, settings["special_tokens"])
+        study = self.structure(kept)
         if self.kind == "metrics":
             metrics = self._values(MetricsSettings, prompt=settings["english_prompt"])
             return MetricsRequest(study, self._facts(store), kept.corpus, metrics)
-        if self.against or corpus.pairs:
+        if self.against or study.corpus.pairs:
             return ComparisonRequest(study, self.against, settings.get("length_controls", False))
         return study
+
+    def structure(self, kept: Kept) -> StructureStudy:
+        """The study of its model's trees, for a run without axes."""
+        corpus = kept.corpus.select(self.settings["languages"])
+        return StructureStudy(self.model, corpus, self.settings["special_tokens"])
 
     def results(self, store: Store) -> "Results | None":
         """As far as they are stored. None until the studies before its last are complete."""
