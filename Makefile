@@ -12,6 +12,7 @@ test: .venv/.dev
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	mkdir -p .venv/source && ln -sfn ../.. .venv/source/glottoscope
 	$(BIN)/mypy
 
 bench: .venv/.dev
@@ -25,7 +26,7 @@ demo: .venv/.app
 
 .venv/.app: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install -r requirements.txt -e .
+	$(BIN)/pip install -r requirements.txt
 	touch $@
 
 .venv/.dev: .venv/.app requirements-dev.txt

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from core.read_only import is_read_only
-from core.studies.stored_run import read_runs
-from pages.ui import demo, overview
-from pages.ui.engine import store
-from pages.ui.frame import page
-from pages.ui.history import show_history
+from glottoscope.core.read_only import is_read_only
+from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.pages.ui.overview import questions as overview
+from glottoscope.pages.ui.shell import demo
+from glottoscope.pages.ui.shell.engine import store
+from glottoscope.pages.ui.shell.frame import page
+from glottoscope.pages.ui.shell.history import show_history
 
 QUESTIONS = overview.QUESTIONS
 

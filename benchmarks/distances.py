@@ -13,13 +13,13 @@ from itertools import combinations
 
 import numpy as np
 
-from core import read_corpus, tree_edit_distances
-from core.models.host import ModelHost
-from core.models.presets import DEFAULT_MODEL
-from core.store import Store
-from core.studies.model_choice import choose_model
-from core.studies.runner import run
-from core.studies.structure import StructureStudy
+from glottoscope.core import read_corpus, tree_edit_distances
+from glottoscope.core.engine.model_choice import choose_model
+from glottoscope.core.engine.runner import run
+from glottoscope.core.models.host import ModelHost
+from glottoscope.core.models.presets import DEFAULT_MODEL
+from glottoscope.core.store import Store
+from glottoscope.core.studies.trees.step import TreeStep
 
 from .figures import SHARED, Figure, check, timed
 from .peers import peer_distances
@@ -54,7 +54,7 @@ def _starter_trees() -> list[tuple[int, np.ndarray]]:
     with tempfile.TemporaryDirectory() as folder:
         store = Store(folder)
         model = choose_model(DEFAULT_MODEL, "float32", "cpu", store)
-        study = StructureStudy(model, corpus.select(corpus.languages[:8], limit=32))
+        study = TreeStep(model, corpus.select(corpus.languages[:8], limit=32))
         run(study, store, ModelHost("cpu"))
         return [(sentence, own.heads[1:]) for (sentence, _), own in study.trees(store).items()]
 

@@ -14,13 +14,13 @@ from pathlib import Path
 
 import click
 
-from core.cli.progress import progress_bars
-from core.geometry.projections import FAMILIES
-from core.models.host import ModelHost
-from core.store import Store
-from core.studies.containment import MEASURES, Geometry
-from core.studies.geometry_request import SelectionSettings
-from core.studies.runner import run
+from glottoscope.core.cli.progress import progress_bars
+from glottoscope.core.engine.runner import run
+from glottoscope.core.geometry.projections import FAMILIES
+from glottoscope.core.models.host import ModelHost
+from glottoscope.core.store import Store
+from glottoscope.core.studies.geometry.analysis import SelectionSettings
+from glottoscope.core.studies.geometry.results import MEASURES, Geometry
 
 from .planted import plant
 

@@ -13,8 +13,8 @@ from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 
-from core import compare_languages
-from core.models.presets import DEFAULT_MODEL
+from glottoscope.core import compare_languages
+from glottoscope.core.models.presets import DEFAULT_MODEL
 
 from .figures import Figure, check
 
@@ -56,7 +56,13 @@ def in_browser() -> Iterator[Figure]:
 def _dashboard(cache: str) -> Iterator[str]:
     with socket.create_server(("127.0.0.1", 0)) as free:
         address = free.getsockname()
-    command = [sys.executable, "-c", "from core.cli import main; main()", "app", "--no-browser"]
+    command = [
+        sys.executable,
+        "-c",
+        "from glottoscope.core.cli import main; main()",
+        "app",
+        "--no-browser",
+    ]
     command += ["--port", str(address[1]), "--cache", cache, "--device", "cpu"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from core.corpus import Corpus
-from core.models.identity import DECODER, ModelFacts, ModelRef
-from core.store import Store
-from core.store.schema import CENTRES
-from core.studies.axes import Axes, StateReader
-from core.studies.geometry import GeometryStudy
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.models.identity import DECODER, ModelFacts, ModelRef
+from glottoscope.core.store import Store
+from glottoscope.core.store.schema import CENTRES
+from glottoscope.core.studies.geometry.step import GeometryStep
+from glottoscope.core.studies.translation.axes import Axes, StateReader
 
 OWN, BORROWED, NOISE = 3.0, 2.0, 1.0  # the lengths of a state's parts
 QUALITY = 4.0  # in standard deviations of the noise along one coordinate
@@ -24,7 +24,7 @@ def plant(
     hidden: int,
     peak: int,
     informative: int,
-) -> GeometryStudy:
+) -> GeometryStep:
     """Fill `store` with centres and states, and return the study over them.
 
     Language i's axis is coordinate i. The last language also reaches along the first one's axis,
@@ -41,7 +41,7 @@ def plant(
     reader = StateReader(model, ModelFacts(DECODER, blocks, False), {}, "mean")
     generator = np.random.default_rng(0)
     labels = {t: dict(enumerate((generator.random(sentences) < 0.5).tolist())) for t in languages}
-    study = GeometryStudy(
+    study = GeometryStep(
         Axes(reader, corpus("axes", 5)), corpus("synthetic", sentences), tuple(languages), labels
     )
 

@@ -7,15 +7,15 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from core.charts import languages as charts
-from core.corpus import Corpus
-from core.models.identity import ModelRef
-from core.store import Store
-from core.store.schema import DISTANCES, TREES
-from core.studies.comparison import Comparison
-from core.studies.comparison_request import ComparisonRequest
-from core.studies.distance_units import DISTANCE_METHOD
-from core.studies.structure import StructureStudy
+from glottoscope.core.charts import languages as charts
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.methods import Methods
+from glottoscope.core.models.identity import ModelRef
+from glottoscope.core.store import Store
+from glottoscope.core.store.schema import DISTANCES, TREES
+from glottoscope.core.studies.compare.analysis import CompareAnalysis
+from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.trees.step import TreeStep
 
 from .figures import Figure, check, timed
 
@@ -29,9 +29,9 @@ def charts_from_store(sentences: int = 4827) -> Iterator[Figure]:
     model = ModelRef("synthetic", "0", "float32")
     with tempfile.TemporaryDirectory() as folder:
         store = Store(folder)
-        distances = _plant(StructureStudy(model, corpus), store)
+        distances = _plant(TreeStep(model, corpus), store)
         for count in sorted({min(997, sentences), sentences}):
-            request = ComparisonRequest(StructureStudy(model, corpus.select(limit=count)))
+            request = CompareAnalysis(TreeStep(model, corpus.select(limit=count)))
             expected = distances[:count, 0, _LAYER].mean() / _TOKENS
             for name, draw in {"heatmap": _heatmap, "curve": _curve}.items():
                 seconds, mean = timed(partial(draw, request, store), 5)
@@ -40,13 +40,13 @@ def charts_from_store(sentences: int = 4827) -> Iterator[Figure]:
                 yield Figure(work, f"{seconds * 1000:.0f} ms", "300 ms", seconds < 0.3)
 
 
-def _heatmap(request: ComparisonRequest, store: Store) -> float:
+def _heatmap(request: CompareAnalysis, store: Store) -> float:
     means = Comparison.read(request, store).means()
     charts.heatmap(means, _LANGUAGES, _LAYER).to_json(validate=False)
     return _first_pair(means)
 
 
-def _curve(request: ComparisonRequest, store: Store) -> float:
+def _curve(request: CompareAnalysis, store: Store) -> float:
     summary = Comparison.read(request, store).summary("en")
     charts.layer_curves([summary], _LANGUAGES, [_LAYER])[0].to_json(validate=False)
     return _first_pair(summary)
@@ -57,7 +57,7 @@ def _first_pair(table: pa.Table) -> float:
     return next(r["mean"] for r in rows if (r["language_a"], r["language_b"]) == _LANGUAGES[:2])
 
 
-def _plant(study: StructureStudy, store: Store) -> np.ndarray:
+def _plant(study: TreeStep, store: Store) -> np.ndarray:
     """Store random trees and distances of real size. Returns (sentences, pairs, layers)."""
     generator, keys = np.random.default_rng(0), study.manifest["tree"]
 
@@ -78,6 +78,6 @@ def _plant(study: StructureStudy, store: Store) -> np.ndarray:
     pairs = np.sort(shapes[:, np.transpose(np.triu_indices(len(_LANGUAGES), 1))]).reshape(-1, 2)
     values, ted = nested(len(pairs), _LAYERS)
     rows = {"shape_a": pairs[:, 0].tolist(), "shape_b": pairs[:, 1].tolist(), "ted": ted}
-    rows["method"] = pa.repeat(DISTANCE_METHOD, len(pairs))
+    rows["method"] = pa.repeat(Methods.distances, len(pairs))
     store.add({TREES: [pa.table(trees)], DISTANCES: [pa.table(rows)]})
     return values.reshape(len(shapes), -1, _LAYERS)

@@ -9,12 +9,12 @@ import transformers
 from tokenizers import Tokenizer as Backend
 from tokenizers import models, pre_tokenizers
 
-from core.corpus import Corpus
-from core.models.devices import resolve_device
-from core.models.host import ModelHost
-from core.models.identity import ModelRef
-from core.models.loading import LoadedModel, Stack
-from core.models.tokens import Tokenizer
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.models.devices import resolve_device
+from glottoscope.core.models.host import ModelHost
+from glottoscope.core.models.identity import ModelRef
+from glottoscope.core.models.loading import LoadedModel, Stack
+from glottoscope.core.models.tokens import Tokenizer
 
 _8B = {"hidden_size": 4096, "num_attention_heads": 32, "num_key_value_heads": 8, "head_dim": 128}
 QWEN3_8B = _8B | {"num_hidden_layers": 36, "intermediate_size": 12288, "vocab_size": 151936}

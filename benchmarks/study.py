@@ -11,19 +11,19 @@ from itertools import combinations
 import numpy as np
 import torch
 
-from core import read_corpus
-from core.corpus import Corpus
-from core.models.batches import length_sorted_batches
-from core.models.host import ModelHost
-from core.models.identity import ModelRef
-from core.models.presets import DEFAULT_MODEL
-from core.models.residual import padded, read_layers
-from core.store import Store
-from core.studies.comparison import Comparison
-from core.studies.comparison_request import ComparisonRequest
-from core.studies.model_choice import choose_model
-from core.studies.runner import run
-from core.studies.structure import StructureStudy
+from glottoscope.core import read_corpus
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.engine.model_choice import choose_model
+from glottoscope.core.engine.runner import run
+from glottoscope.core.models.batches import length_sorted_batches
+from glottoscope.core.models.host import ModelHost
+from glottoscope.core.models.identity import ModelRef
+from glottoscope.core.models.presets import DEFAULT_MODEL
+from glottoscope.core.models.residual import padded, read_layers
+from glottoscope.core.store import Store
+from glottoscope.core.studies.compare.analysis import CompareAnalysis
+from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.trees.step import TreeStep
 
 from .figures import SHARED, Figure, check, timed
 from .peers import peer_distances
@@ -73,7 +73,7 @@ def against_bare(
 def _stored(host: ModelHost, model: ModelRef, corpus: Corpus) -> tuple[float, Comparison]:
     """The time of the study from an empty cache, and its result."""
     with tempfile.TemporaryDirectory() as folder:
-        request, store = ComparisonRequest(StructureStudy(model, corpus)), Store(folder)
+        request, store = CompareAnalysis(TreeStep(model, corpus)), Store(folder)
         seconds, _ = timed(partial(run, request, store, host))
         comparison = Comparison.read(request, store)
     check(comparison.complete, "the study left distances out")

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from core.geometry.edits import Edit
-from core.models import prompts
-from core.models.identity import DECODER, ModelFacts
-from core.scoring import identify_scorer
-from core.store import Store
-from core.studies.axes import Axes, StateReader
-from core.studies.dose_response import Sweep
-from core.studies.runner import run
-from core.studies.sweep import Condition, Pair, SweepStudy
-from core.studies.sweep_request import ALPHAS
-from core.studies.translation import Translator
+from glottoscope.core.engine.runner import run
+from glottoscope.core.geometry.edits import Edit
+from glottoscope.core.models import prompts
+from glottoscope.core.models.identity import DECODER, ModelFacts
+from glottoscope.core.scoring import identify_scorer
+from glottoscope.core.store import Store
+from glottoscope.core.studies.sweep.analysis import ALPHAS
+from glottoscope.core.studies.sweep.results import Sweep
+from glottoscope.core.studies.translation.axes import Axes, StateReader
+from glottoscope.core.studies.translation.step import Condition, Pair, TranslationStep
+from glottoscope.core.studies.translation.translator import Translator
 
 from .figures import Figure, check, timed
 from .random_models import APERTUS_8B, RandomHost
@@ -64,7 +64,7 @@ def against_generate(name: str, host: RandomHost, sentences: int) -> Iterator[Fi
     )
 
 
-def _study(host: RandomHost, sentences: int) -> SweepStudy:
+def _study(host: RandomHost, sentences: int) -> TranslationStep:
     pairs = tuple(Pair(*way, _LAYERS) for pair in _PAIRS for way in (pair, pair[::-1]))
     tags = ["en", *dict.fromkeys(pair.target for pair in pairs)]
     reader = StateReader(host.ref, ModelFacts(DECODER, 32, False), {}, "mean")
@@ -73,7 +73,9 @@ def _study(host: RandomHost, sentences: int) -> SweepStudy:
     corpus = host.corpus("sweep", dict.fromkeys(tags, [TOKENS_IN - 1] * sentences))
     translator = Translator(host.ref, prompts.FEW_SHOT, "{sentence} {language}", "", {}, TOKENS_OUT)
     scorer = identify_scorer("chrf", Path())
-    return SweepStudy(translator, axes, corpus, pairs, scorer, ALPHAS, settings={"benchmark": True})
+    return TranslationStep(
+        translator, axes, corpus, pairs, scorer, ALPHAS, settings={"benchmark": True}
+    )
 
 
 def _plainly(host: RandomHost, sources: Sequence[str], edit: Edit | None) -> list[str]:

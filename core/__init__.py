@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .corpus import Corpus, read_corpus
+    from .engine.runner import Progress
+    from .engine.survey import Survey
     from .errors import GlottoscopeError
     from .library import (
         ablation_sweep,
@@ -32,13 +34,11 @@ if TYPE_CHECKING:
     from .structure.distance import tree_edit_distances
     from .structure.sentence_trees import SentenceTrees
     from .structure.trees import spanning_trees
-    from .studies.comparison import Comparison
-    from .studies.containment import Geometry
-    from .studies.dose_response import Sweep
-    from .studies.metrics import Metrics
-    from .studies.model_comparison import ModelComparison
-    from .studies.runner import Progress
-    from .studies.survey import Survey
+    from .studies.compare.model_results import ModelComparison
+    from .studies.compare.results import Comparison
+    from .studies.geometry.results import Geometry
+    from .studies.metrics.results import Metrics
+    from .studies.sweep.results import Sweep
 
 # The Hub's libraries read these on import. Left alone, they report usage and ask a service of the
 # Hub's to convert old checkpoints.

@@ -4,20 +4,20 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from .corpus import STARTER, Corpus
+from .engine.engine import Engine, PathLike
+from .engine.runner import Progress
 from .models.host import ModelHost
 from .store import Store
 from .structure.sentence_trees import SentenceTrees
 from .studies import analyses
-from .studies.comparison import Comparison
-from .studies.engine import Engine, PathLike
-from .studies.model_comparison import ModelComparison
-from .studies.runner import Progress
+from .studies.compare.model_results import ModelComparison
+from .studies.compare.results import Comparison
 
 if TYPE_CHECKING:
-    from .studies.containment import Geometry
-    from .studies.dose_response import Sweep
-    from .studies.metrics import Metrics
-    from .studies.survey import Survey
+    from .engine.survey import Survey
+    from .studies.geometry.results import Geometry
+    from .studies.metrics.results import Metrics
+    from .studies.sweep.results import Sweep
 
 
 def compare_languages(
@@ -239,7 +239,7 @@ def survey_study(
 ) -> list["Survey"]:
     """What each analysis of a study has stored and lacks, as `glottoscope run --dry-run` shows."""
     from .cli.tasks import open_engine
-    from .studies.survey import survey
+    from .engine.survey import survey
     from .study_files.reading import read_study
     from .study_files.running import prepare
 

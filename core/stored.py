@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .engine.engine import PathLike, warn
 from .errors import GlottoscopeError
+from .runs.bundles import Imported, export_bundle, import_bundle
+from .runs.states import RunSummary, delete_run, summarise
+from .runs.stored_run import StoredRun, named_runs, read_runs
 from .store import Store
 from .store.export import check_destination, replacing
-from .studies.engine import PathLike, warn
-from .studies.runs import RunSummary, delete_run, summarise
-from .studies.sharing import Imported, export_bundle, import_bundle
-from .studies.stored_run import StoredRun, named_runs, read_runs
 
 if TYPE_CHECKING:
-    from .studies.stored_run import Results
+    from .runs.stored_run import Results
 
 
 def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:

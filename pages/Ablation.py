@@ -4,27 +4,36 @@ from typing import cast
 
 import streamlit as st
 
-from core.studies.dose_response import Sweep
-from core.studies.sweep_request import SweepRequest
-from pages.ui import demonstration, reproduce, sweep_views, url
-from pages.ui.choice import choose
-from pages.ui.engine import store
-from pages.ui.frame import page
-from pages.ui.opened_run import opened_run
-from pages.ui.progress import offer
-from pages.ui.sweep_form import sweep_request
-from pages.ui.text import counted, literal, show_notes, show_signature, show_warnings
+from glottoscope.core.studies.sweep.analysis import SweepAnalysis
+from glottoscope.core.studies.sweep.results import Sweep
+from glottoscope.pages.ui.ablation import demonstration
+from glottoscope.pages.ui.ablation import views as sweep_views
+from glottoscope.pages.ui.ablation.form import sweep_request
+from glottoscope.pages.ui.settings.choice import choose
+from glottoscope.pages.ui.settings.opened_run import opened_run
+from glottoscope.pages.ui.shell import url
+from glottoscope.pages.ui.shell.engine import store
+from glottoscope.pages.ui.shell.frame import page
+from glottoscope.pages.ui.shell.progress import offer
+from glottoscope.pages.ui.shell.text import (
+    counted,
+    literal,
+    show_notes,
+    show_signature,
+    show_warnings,
+)
+from glottoscope.pages.ui.widgets import reproduce
 
 VIEWS = {"curves": "Dose-response", "demo": "Demo"}
 
 with page("Ablation"):
     heading = st.container()
     if opened := opened_run("Ablation"):
-        request, about_scorer = cast(SweepRequest, opened.request), list[str]()
+        request, about_scorer = cast(SweepAnalysis, opened.request), list[str]()
     else:
         request, about_scorer = sweep_request(choose(languages=False))
-    setup, study = request.setup, request.study(store())
-    results = study and Sweep.read(study, store(), request.settings.split)
+    setup, step = request.setup, request.step(store())
+    results = step and Sweep.read(step, store(), request.settings.split)
 
     size = counted(len(setup.evaluated), "sentence")
     subject = f"{setup.model.label} on {setup.whole.name}: {size}, scored by {request.scorer.label}"
@@ -32,16 +41,16 @@ with page("Ablation"):
     controls = st.container(horizontal=True, vertical_alignment="center")
     view = url.segments(controls, "View", "view", VIEWS)
     with st.container():
-        if not study or (view == "curves" and not (results and results.complete)):
+        if not step or (view == "curves" and not (results and results.complete)):
             hint = f"Up to {request.translations:,} translations. The charts fill in as it goes."
             offer(request, subject, "Run the sweep", hint)
         if view == "curves":
             show_warnings(about_scorer)
-    if study and view == "demo":
-        demonstration.show(study, controls)
-    elif study and results and results.sentences:
-        sweep_views.show(results, study, controls)
-    unknown = study.axes.unknown_notes(study.axis_languages, store()) if study else []
+    if step and view == "demo":
+        demonstration.show(step, controls)
+    elif step and results and results.sentences:
+        sweep_views.show(results, step, controls)
+    unknown = step.axes.unknown_notes(step.axis_languages, store()) if step else []
     show_notes([*request.notes(), *unknown])
     if results and results.sentences and view == "curves":
         show_signature(results.signature)

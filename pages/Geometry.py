@@ -5,22 +5,29 @@ from typing import cast
 
 import streamlit as st
 
-from core.geometry.projections import FAMILIES
-from core.studies.geometry_request import GeometryRequest
-from pages.ui import geometry_views, reproduce
-from pages.ui import settings_form as form
-from pages.ui.choice import choose
-from pages.ui.engine import store
-from pages.ui.frame import page
-from pages.ui.geometry_form import geometry_request
-from pages.ui.opened_run import opened_run
-from pages.ui.progress import offer
-from pages.ui.text import counted, literal, show_notes, show_signature, show_warnings
+from glottoscope.core.geometry.projections import FAMILIES
+from glottoscope.core.studies.geometry.analysis import GeometryAnalysis
+from glottoscope.pages.ui.geometry import views as geometry_views
+from glottoscope.pages.ui.geometry.form import geometry_request
+from glottoscope.pages.ui.settings import form
+from glottoscope.pages.ui.settings.choice import choose
+from glottoscope.pages.ui.settings.opened_run import opened_run
+from glottoscope.pages.ui.shell.engine import store
+from glottoscope.pages.ui.shell.frame import page
+from glottoscope.pages.ui.shell.progress import offer
+from glottoscope.pages.ui.shell.text import (
+    counted,
+    literal,
+    show_notes,
+    show_signature,
+    show_warnings,
+)
+from glottoscope.pages.ui.widgets import reproduce
 
 with page("Geometry"):
     heading = st.container()
     if opened := opened_run("Geometry"):
-        asked, about_scorer = cast(GeometryRequest, opened.request), list[str]()
+        asked, about_scorer = cast(GeometryAnalysis, opened.request), list[str]()
     else:
         preferred = ["en", *(tag for family in FAMILIES for tag in family)]
         asked, about_scorer = geometry_request(choose(preferred=preferred))

@@ -2,15 +2,17 @@
 
 import streamlit as st
 
-from core.studies.comparison import Comparison
-from core.studies.comparison_request import ComparisonRequest
-from core.studies.run_listing import RunRequest
-from pages.ui import distances, glance_views, length_views, metric_views, reproduce, url
-from pages.ui.choice import choose
-from pages.ui.frame import page
-from pages.ui.opened_run import opened_run
-from pages.ui.stored import remembered
-from pages.ui.text import literal, show_notes, show_signature
+from glottoscope.core.runs.listing import RunRequest
+from glottoscope.core.studies.compare.analysis import CompareAnalysis
+from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.pages.ui.languages import distances, glance_views, length_views, metric_views
+from glottoscope.pages.ui.settings.choice import choose
+from glottoscope.pages.ui.settings.opened_run import opened_run
+from glottoscope.pages.ui.shell import url
+from glottoscope.pages.ui.shell.frame import page
+from glottoscope.pages.ui.shell.stored import remembered
+from glottoscope.pages.ui.shell.text import literal, show_notes, show_signature
+from glottoscope.pages.ui.widgets import reproduce
 
 VIEWS = {"distance": "Tree distance", "metrics": "Other metrics", "glance": "At a glance"}
 
@@ -23,7 +25,7 @@ with page("Languages"):
 
     signature, requests = None, list[RunRequest]()
     if view == "distance":
-        request = ComparisonRequest(choice.structure(), controls=length_views.wanted())
+        request = CompareAnalysis(choice.structure(), controls=length_views.wanted())
         requests.append(request)
         comparison = remembered(Comparison.read, request)
         hint = "It runs in the background, and the charts fill in as it goes."

@@ -2,16 +2,19 @@
 
 import streamlit as st
 
-from core.models.presets import DEFAULT_MODEL, POST_TRAINED
-from core.studies.comparison_request import ComparisonRequest
-from core.studies.model_comparison import ModelComparison
-from core.studies.run_listing import RunRequest
-from pages.ui import length_views, metric_views, model_views, reproduce, url
-from pages.ui.choice import choose, model_box
-from pages.ui.frame import page
-from pages.ui.opened_run import opened_run
-from pages.ui.stored import remembered
-from pages.ui.text import literal, show_notes, show_signature
+from glottoscope.core.models.presets import DEFAULT_MODEL, POST_TRAINED
+from glottoscope.core.runs.listing import RunRequest
+from glottoscope.core.studies.compare.analysis import CompareAnalysis
+from glottoscope.core.studies.compare.model_results import ModelComparison
+from glottoscope.pages.ui.languages import length_views, metric_views
+from glottoscope.pages.ui.models import views as model_views
+from glottoscope.pages.ui.settings.choice import choose, model_box
+from glottoscope.pages.ui.settings.opened_run import opened_run
+from glottoscope.pages.ui.shell import url
+from glottoscope.pages.ui.shell.frame import page
+from glottoscope.pages.ui.shell.stored import remembered
+from glottoscope.pages.ui.shell.text import literal, show_notes, show_signature
+from glottoscope.pages.ui.widgets import reproduce
 
 VIEWS = {
     "between": "Tree distance",
@@ -31,7 +34,7 @@ with page("Models"):
             usual = POST_TRAINED.get(choice.model_name, DEFAULT_MODEL)
             against = model_box("Against", "against", usual)
         other = choice.other_model(against)
-    request = ComparisonRequest(choice.structure(), other, length_views.wanted())
+    request = CompareAnalysis(choice.structure(), other, length_views.wanted())
     subject = f"{choice.model.label} against {other.label} on {choice.corpus.name}: {choice.size}"
     heading.caption(literal(subject))
 

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from core.read_only import is_read_only
-from core.studies.stored_run import read_runs
-from pages.ui import bundles, run_cards
-from pages.ui.engine import store
-from pages.ui.frame import page
-from pages.ui.report_menu import report_menu
+from glottoscope.core.read_only import is_read_only
+from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.pages.ui.runs import bundles
+from glottoscope.pages.ui.runs import cards as run_cards
+from glottoscope.pages.ui.runs.report_menu import report_menu
+from glottoscope.pages.ui.shell.engine import store
+from glottoscope.pages.ui.shell.frame import page
 
 with page("Runs"):
     runs = read_runs(store())

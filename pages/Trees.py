@@ -2,17 +2,18 @@
 
 import streamlit as st
 
-from core.charts.palette import language_colours
-from core.corpus import language_name
-from core.read_only import is_read_only
-from core.studies.structure import StructureStudy
-from pages.ui import reproduce, url
-from pages.ui import sentence_sources as sources
-from pages.ui.choice import choose
-from pages.ui.frame import page
-from pages.ui.opened_run import opened_run
-from pages.ui.text import literal, show_notes, show_signature
-from pages.ui.tree_viewer import Panel, tree_viewer
+from glottoscope.core.charts.palette import language_colours
+from glottoscope.core.corpus import language_name
+from glottoscope.core.read_only import is_read_only
+from glottoscope.core.studies.trees.step import TreeStep
+from glottoscope.pages.ui.settings.choice import choose
+from glottoscope.pages.ui.settings.opened_run import opened_run
+from glottoscope.pages.ui.shell import url
+from glottoscope.pages.ui.shell.frame import page
+from glottoscope.pages.ui.shell.text import literal, show_notes, show_signature
+from glottoscope.pages.ui.widgets import reproduce
+from glottoscope.pages.ui.widgets import sentence_sources as sources
+from glottoscope.pages.ui.widgets.tree_viewer import Panel, tree_viewer
 
 SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
 
@@ -30,11 +31,11 @@ with page("Trees"):
     else:
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
-            study = StructureStudy(choice.model, sentence, choice.special_tokens)
+            step = TreeStep(choice.model, sentence, choice.special_tokens)
             heading.caption(literal(f"{choice.model.label} on {sentence.name}"))
-            for found in sources.model_trees([study]):
+            for found in sources.model_trees([step]):
                 colours = language_colours([*dict.fromkeys([*choice.corpus.languages, *found])])
                 tree_viewer([Panel(language_name(t), colours[t], found[t]) for t in found])
                 show_notes(sentence.notes())
-                show_signature(study.signature)
-            reproduce.show([study])
+                show_signature(step.signature)
+            reproduce.show([step])

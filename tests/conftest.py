@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
@@ -8,11 +9,12 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
-from core import read_corpus
-from core.cli import commands
-from core.models.host import ModelHost
-from core.store import Store
-from core.studies.model_choice import choose_model
+from glottoscope.core import read_corpus
+from glottoscope.core.cli import commands
+from glottoscope.core.engine.model_choice import choose_model
+from glottoscope.core.methods import Methods
+from glottoscope.core.models.host import ModelHost
+from glottoscope.core.store import Store
 
 from . import tiny
 
@@ -100,3 +102,9 @@ def lab(tmp_path_factory, checkpoint):
     from .lab import build
 
     return build(tmp_path_factory.mktemp("lab"), checkpoint)
+
+
+def correct(monkeypatch, **versions):
+    """Pretend that some methods have been corrected."""
+    now = asdict(Methods()) | versions
+    monkeypatch.setattr(Methods.__init__, "__defaults__", tuple(now.values()))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from core.corpus.catalogues import FLORES_REVISION
+from glottoscope.core.corpus.catalogues import FLORES_REVISION
 
 FLORES = f"/datasets/openlanguagedata/flores_plus/resolve/{FLORES_REVISION}"
 

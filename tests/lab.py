@@ -3,10 +3,11 @@
 import csv
 import gzip
 import shutil
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from core import (
+from glottoscope.core import (
     ablation_sweep,
     compare_languages,
     compare_models,
@@ -15,9 +16,12 @@ from core import (
     read_corpus,
     sentence_trees,
 )
-from core.store import Store
-from core.store.bundles import TABLES
-from core.studies.stored_run import read_runs
+from glottoscope.core.engine.runner import running
+from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.core.store import Store
+from glottoscope.core.store.bundles import TABLES
+from glottoscope.core.studies.compare.analysis import CompareAnalysis
+from glottoscope.core.studies.trees.step import TreeStep
 
 DATA = Path(__file__).parent / "data"
 TYPED = "A typed sentence."
@@ -83,3 +87,11 @@ def contents(store):
             name: transaction.query(f"FROM {name} ORDER BY {', '.join(table.key)}")
             for name, table in TABLES.items()
         }
+
+
+def begun(model, store, host):
+    """A comparison that has its first trees, and is still under way."""
+    study = TreeStep(model, read_corpus().select(["en", "de"], limit=10))
+    work = running(CompareAnalysis(study, controls=True), store, host)
+    next(progress for progress in work if progress.counts.get("trees", (0,))[0])
+    return closing(work)

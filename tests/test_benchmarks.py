@@ -5,9 +5,9 @@ import pytest
 
 from benchmarks import distances, peers, queries, study, sweep
 from benchmarks.random_models import APERTUS_8B, NARROW, QWEN3_8B, TABLE_6, RandomHost
-from core import tree_edit_distances
+from glottoscope.core import tree_edit_distances
 
-from .test_edit_distance import random_tree
+from .shapes import random_tree
 
 
 @pytest.mark.parametrize("peer", peers.PEERS)

@@ -4,7 +4,7 @@ import shlex
 import pandas as pd
 import pytest
 
-from core import read_corpus
+from glottoscope.core import read_corpus
 
 from .conftest import ROOT, SMOL, python
 

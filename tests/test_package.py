@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from core import compare_languages
+from glottoscope.core import compare_languages
 
 from .conftest import ROOT, python
 
@@ -103,7 +103,7 @@ def test_every_imported_package_is_a_dependency():
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.partition(".")[0])
     # These come with torch, numba and distributed, and comet is in an environment of its own.
-    imported -= {*sys.stdlib_module_names, "core", "pages", "triton", "llvmlite", "dask", "comet"}
+    imported -= {*sys.stdlib_module_names, "glottoscope", "triton", "llvmlite", "dask", "comet"}
     sources = packages_distributions()
     assert {
         module
@@ -152,7 +152,7 @@ def test_the_installed_app_serves_this_machine_only(installed, elsewhere):
 def test_help_imports_nothing_heavy():
     heavy = {"torch", "transformers", "numba", "streamlit", "pandas", "duckdb", "altair", "scipy"}
     result = python(
-        "import sys; from core.cli import commands; commands(standalone_mode=False)\n"
+        "import sys; from glottoscope.core.cli import commands; commands(standalone_mode=False)\n"
         f"assert not (found := {heavy} & set(sys.modules)), found",
         "--help",
     )

@@ -6,7 +6,7 @@ import torch
 import transformers as tf
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-from core.corpus import read_corpus
+from glottoscope.core.corpus import read_corpus
 
 BLOCKS = 3
 VOCABULARY = 600

@@ -56,8 +56,8 @@ def app(
 
 
 def _make_read_only() -> None:
+    from ..runs.states import keep_sentences
     from ..store import Store
-    from ..studies.runs import keep_sentences
 
     if not is_read_only():
         keep_sentences(Store())

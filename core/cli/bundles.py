@@ -42,8 +42,8 @@ def export(bundle: Path, keys: tuple[list[str], ...], typed: bool, cache: Path |
 @options.cache
 def import_(bundle: Path, cache: Path | None) -> None:
     """Add the runs of BUNDLE to the cache. The name `demo` stands for the demo results."""
+    from ..runs.demo import BUNDLE
     from ..stored import import_runs
-    from ..studies.demo import BUNDLE
 
     is_demo = str(bundle) == "demo" and not bundle.is_file()
     imported = import_runs(BUNDLE if is_demo else bundle, cache=cache)

@@ -16,7 +16,7 @@ from .tasks import PLACES, Task
 from .trees import trees
 
 if TYPE_CHECKING:
-    from ..studies.engine import Engine
+    from ..engine.engine import Engine
 
 COMMANDS = {str(command.name): command for command in (trees, compare, metrics, geometry, sweep)}
 # A study file may come from anyone, so it names no program to run and no machine to run on.

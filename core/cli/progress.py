@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 if TYPE_CHECKING:
-    from ..studies.runner import Progress
+    from ..engine.runner import Progress
 
 
 @contextmanager

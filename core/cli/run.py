@@ -4,14 +4,14 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from ..figures.text import aligned, figure
 from . import options
 from .entries import replaceable
 from .progress import progress_bars
-from .tables import aligned, figure
 from .tasks import PLACES, open_engine
 
 if TYPE_CHECKING:
-    from ..studies.survey import Survey
+    from ..engine.survey import Survey
 
 
 def _hidden(option: click.Option) -> click.Option:
@@ -47,7 +47,7 @@ def run(
     An option of those analyses, such as --model, --corpus, --encoding or --limit, replaces the
     file's value in every analysis that takes it.
     """
-    from ..studies.engine import warn
+    from ..engine.engine import warn
     from ..study_files.reading import read_study, study_text
     from ..study_files.running import prepare
 
@@ -62,7 +62,7 @@ def run(
         for number, (entry, task) in enumerate(zip(entries, tasks, strict=True), 1):
             click.echo("\n" * (number > 1) + f"== {number} of {len(tasks)}. {entry.title}\n")
             if dry_run:
-                from ..studies.survey import survey
+                from ..engine.survey import survey
 
                 warn(task.analysis.notes)
                 click.echo(_report(survey(task.analysis, engine)))

@@ -12,7 +12,7 @@ import click
 from .progress import progress_bars
 
 if TYPE_CHECKING:
-    from ..studies.engine import Analysis, Engine, PathLike
+    from ..engine.engine import Analysis, Engine, PathLike
 
 # Options that say where the work is done and kept, and what may run there, not what it is.
 PLACES = ("cache", "device", "scheduler", "workers", "trust_remote_code")
@@ -59,14 +59,14 @@ def open_engine(
     workers: int | None = None,
     trust_remote_code: bool = False,
 ) -> Iterator["Engine"]:
+    from ..engine.engine import Engine
     from ..models.host import ModelHost
     from ..store import Store
-    from ..studies.engine import Engine
 
     with ExitStack() as stack:
         cluster, host = None, ModelHost(device)
         if scheduler is not None or workers is not None:
-            from ..studies.cluster import open_cluster
+            from ..engine.cluster import open_cluster
 
             cluster, host = stack.enter_context(open_cluster(scheduler, workers, device))
         yield Engine(Store(cache), host, cluster, trust_remote_code)

@@ -7,8 +7,8 @@ from . import options
 from .tasks import Output, Task, runs_task
 
 if TYPE_CHECKING:
+    from ..engine.engine import Engine
     from ..structure.sentence_trees import SentenceTrees
-    from ..studies.engine import Engine
 
 
 @click.command()

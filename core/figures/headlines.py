@@ -4,18 +4,18 @@ import math
 from dataclasses import replace
 
 from ..charts import arcs
+from ..runs.stored_run import StoredRun
 from ..store import Store
-from ..studies.comparison import Comparison
-from ..studies.comparison_request import ComparisonRequest
-from ..studies.containment import Geometry
-from ..studies.dose_response import Sweep
-from ..studies.model_comparison import ModelComparison
-from ..studies.stored_run import StoredRun
-from ..studies.sweep_request import SweepRequest
-from .distances import DistanceFigures, ModelFigures
+from ..studies.compare.analysis import CompareAnalysis
+from ..studies.compare.figures import DistanceFigures, ModelFigures
+from ..studies.compare.model_results import ModelComparison
+from ..studies.compare.results import Comparison
+from ..studies.geometry.figures import GeometryFigures
+from ..studies.geometry.results import Geometry
+from ..studies.sweep.analysis import SweepAnalysis
+from ..studies.sweep.figures import SweepFigures
+from ..studies.sweep.results import Sweep
 from .figure import Figure
-from .geometry import GeometryFigures
-from .sweep import SweepFigures
 
 _HEIGHT = 360
 
@@ -32,9 +32,9 @@ def headline(page: str, run: StoredRun, store: Store) -> Figure | None:
 
 
 def _trees(run: StoredRun, store: Store) -> Figure | None:
-    study = run.structure(run.kept(store))
-    languages = list(study.corpus.languages)
-    first = replace(study, corpus=study.corpus.select(languages[:2], limit=1))
+    step = run.structure(run.kept(store))
+    languages = list(step.corpus.languages)
+    first = replace(step, corpus=step.corpus.select(languages[:2], limit=1))
     if not (trees := {tag: own for (_, tag), own in first.trees(store).items()}):
         return None
     layer = math.ceil(next(iter(trees.values())).layers[-1] / 2)
@@ -51,7 +51,7 @@ def _trees(run: StoredRun, store: Store) -> Figure | None:
 
 def _summary(page: str, run: StoredRun, store: Store) -> Figure | None:
     if page == "Languages":
-        comparison = Comparison.read(ComparisonRequest(run.structure(run.kept(store))), store)
+        comparison = Comparison.read(CompareAnalysis(run.structure(run.kept(store))), store)
         if not comparison.layers:
             return None
         layer = comparison.landmarks["middle"]
@@ -63,8 +63,8 @@ def _summary(page: str, run: StoredRun, store: Store) -> Figure | None:
             return replace(GeometryFigures(results).identity(), about="")
         case Sweep() if results.sentences:
             request = run.request(store)
-            assert isinstance(request, SweepRequest)
-            study = request.study(store)
-            if study and len((figures := SweepFigures(results, study)).own(study.pairs[0])):
-                return replace(figures.doses(study.pairs[0]), about=f"Pair {study.pairs[0].name}.")
+            assert isinstance(request, SweepAnalysis)
+            step = request.step(store)
+            if step and len((figures := SweepFigures(results, step)).own(step.pairs[0])):
+                return replace(figures.doses(step.pairs[0]), about=f"Pair {step.pairs[0].name}.")
     return None

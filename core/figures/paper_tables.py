@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from ..charts.length import VIEW_NAMES
 from ..corpus import language_name
-from ..studies.comparison import Comparison
-from ..studies.containment import Geometry
-from ..studies.dose_response import GROUPS, Sweep
-from ..studies.metrics import Metrics
-from ..studies.sweep import NONE
+from ..studies.compare.results import Comparison
+from ..studies.geometry.results import Geometry
+from ..studies.metrics.results import Metrics
+from ..studies.sweep.results import GROUPS, Sweep
+from ..studies.translation.step import NONE
 from .figure import Sample
 from .table import MISSING, Cell, Number, Table
 

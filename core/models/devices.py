@@ -54,11 +54,8 @@ def describe_device(device: str, memos: Path) -> str:
     """As in "the CPU". Another process asks torch, so that this one stays without it."""
 
     def ask() -> str:
-        code = f"from core.models.devices import _name; print(_name({device!r}))"
-        root = Path(__file__).resolve().parents[2]
-        done = subprocess.run(
-            [sys.executable, "-c", code], cwd=root, capture_output=True, text=True
-        )
+        code = f"from {__name__} import _name; print(_name({device!r}))"
+        done = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True)
         return done.stdout.strip()
 
     if device == "cpu":

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import ModelError
 from ..keys import content_key, file_key, files_stamp
+from ..methods import Methods
 from ..read_only import refuse_if_read_only
 from .memo import remember
 
@@ -21,13 +22,17 @@ _OWN_CODE = "+code"
 
 @dataclass(frozen=True)
 class ModelRef:
-    """Exactly one set of weights and its tokenizer, in one precision."""
+    """Exactly one set of weights and its tokenizer, in one precision.
+
+    `methods` are those that its results are keyed by: today's, unless it comes from a stored run.
+    """
 
     name: str  # a Hub id, or the absolute path of a folder
     revision: str  # the Hub commit, or the folder's fingerprint
     dtype: str
     stamp: str = field(default="", compare=False)  # of a folder's files, when it was fingerprinted
     trusted: bool = field(default=False, compare=False)  # whether its own code may run
+    methods: Methods = field(default_factory=Methods, compare=False)
 
     @property
     def has_own_code(self) -> bool:

@@ -10,12 +10,12 @@ from jinja2 import Environment, FileSystemLoader
 
 from ..charts.spec import DARK, LIGHT, style
 from ..charts.viewers import DOSE_VIEWER, TREE_VIEWER
+from ..runs.bundles import sharing_warnings
 from ..store import Store
-from ..studies.containment import Geometry
-from ..studies.geometry_request import GeometryRequest
-from ..studies.metrics import Metrics
-from ..studies.sharing import sharing_warnings
-from ..studies.sweep_request import SweepRequest
+from ..studies.geometry.analysis import GeometryAnalysis
+from ..studies.geometry.results import Geometry
+from ..studies.metrics.results import Metrics
+from ..studies.sweep.analysis import SweepAnalysis
 from ..version import VERSION
 from .runs import Shown, shown_runs, tables_of
 from .sections import blocks
@@ -64,7 +64,7 @@ def report(
 
 def _section(shown: Shown, store: Store, sentences: int) -> dict[str, Any]:
     _, request, results = shown
-    if isinstance(request, GeometryRequest | SweepRequest):
+    if isinstance(request, GeometryAnalysis | SweepAnalysis):
         notes = request.notes()
     else:
         notes = shown.run.kept(store).corpus.notes()

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..errors import GlottoscopeError, StoreError
 from ..figures import paper_tables
 from ..figures.table import Table
+from ..runs.listing import RunRequest
+from ..runs.stored_run import StoredRun, named_runs
 from ..store import Store
-from ..studies.comparison import Comparison
-from ..studies.comparison_request import ComparisonRequest
-from ..studies.containment import Geometry
-from ..studies.dose_response import Sweep
-from ..studies.metrics import Metrics
-from ..studies.run_listing import RunRequest
-from ..studies.stored_run import StoredRun, named_runs
-from ..studies.structure import StructureStudy
+from ..studies.compare.analysis import CompareAnalysis
+from ..studies.compare.results import Comparison
+from ..studies.geometry.results import Geometry
+from ..studies.metrics.results import Metrics
+from ..studies.sweep.results import Sweep
+from ..studies.trees.step import TreeStep
 
 if TYPE_CHECKING:
-    from ..studies.stored_run import Results
+    from ..runs.stored_run import Results
 
 
 class Shown(NamedTuple):
@@ -38,14 +38,14 @@ def shown_runs(names: Sequence[str] | None, store: Store) -> tuple[list[Shown], 
         except GlottoscopeError as error:  # as when its corpus is gone, or no layer is selected
             notes.append(f"Left out run {run.short_key}. {error}")
             continue
-        if isinstance(request, StructureStudy) or _has_any(results):
+        if isinstance(request, TreeStep) or _has_any(results):
             shown.append(Shown(run, request, results))
         else:
             notes.append(f"Left out run {run.short_key}: it has no results yet. Resume it.")
     if not shown:
         raise GlottoscopeError(" ".join([f"{store.folder} has no results to show.", *notes]))
     # A comparison with length controls has all that the same one without them has.
-    requests = [each.request for each in shown if isinstance(each.request, ComparisonRequest)]
+    requests = [each.request for each in shown if isinstance(each.request, CompareAnalysis)]
     covered = {replace(request, controls=False).key for request in requests if request.controls}
     return [each for each in shown if each.request.key not in covered], notes
 

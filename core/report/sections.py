@@ -10,24 +10,24 @@ from ..charts.palette import language_colours
 from ..charts.spec import specification
 from ..charts.viewers import Panel, dose_content, model_panels, tree_content
 from ..corpus import language_name
-from ..figures import metrics as metric_figures
-from ..figures.distances import DistanceFigures, ModelFigures
 from ..figures.figure import Figure, short_names
-from ..figures.geometry import GeometryFigures
-from ..figures.sweep import SweepFigures
 from ..geometry.axes import second_half
 from ..store import Store
-from ..studies.comparison import Comparison
-from ..studies.comparison_request import ComparisonRequest
-from ..studies.containment import Geometry
-from ..studies.dose_response import Sweep
-from ..studies.geometry_request import GeometryRequest
-from ..studies.metrics import Metrics
-from ..studies.metrics_request import KINDS
-from ..studies.model_comparison import ModelComparison
-from ..studies.structure import StructureStudy
-from ..studies.sweep import NONE, SweepStudy
-from ..studies.sweep_request import SweepRequest
+from ..studies.compare.analysis import CompareAnalysis
+from ..studies.compare.figures import DistanceFigures, ModelFigures
+from ..studies.compare.model_results import ModelComparison
+from ..studies.compare.results import Comparison
+from ..studies.geometry.analysis import GeometryAnalysis
+from ..studies.geometry.figures import GeometryFigures
+from ..studies.geometry.results import Geometry
+from ..studies.metrics import figures as metric_figures
+from ..studies.metrics.analysis import KINDS
+from ..studies.metrics.results import Metrics
+from ..studies.sweep.analysis import SweepAnalysis
+from ..studies.sweep.figures import SweepFigures
+from ..studies.sweep.results import Sweep
+from ..studies.translation.step import NONE, TranslationStep
+from ..studies.trees.step import TreeStep
 from .runs import Shown
 
 _PIVOTS = 12
@@ -48,20 +48,20 @@ def blocks(shown: Shown, store: Store, sentences: int) -> list[Block]:
     request, results = shown.request, shown.results
     found: list[Block] = []
     match request, results:
-        case StructureStudy(), _:
+        case TreeStep(), _:
             found = [_trees([request], store, sentences)]
-        case ComparisonRequest(), ModelComparison():
-            found = [*_models(results, len(request.study.corpus))]
+        case CompareAnalysis(), ModelComparison():
+            found = [*_models(results, len(request.step.corpus))]
             found.append(_trees(request.structures, store, sentences))
-        case ComparisonRequest(), Comparison():
-            found = [*_languages(results, len(request.study.corpus))]
+        case CompareAnalysis(), Comparison():
+            found = [*_languages(results, len(request.step.corpus))]
             found.append(_trees(request.structures, store, sentences))
         case _, Metrics():
             found = [*_metrics(results)]
-        case GeometryRequest(), Geometry():
+        case GeometryAnalysis(), Geometry():
             found = [*_geometry(results, request)]
-        case SweepRequest(), Sweep() if study := request.study(store):
-            found = [*_sweep(results, study, sentences)]
+        case SweepAnalysis(), Sweep() if step := request.step(store):
+            found = [*_sweep(results, step, sentences)]
     return [block for block in found if block.views]
 
 
@@ -123,7 +123,7 @@ def _metrics(metrics: Metrics) -> Iterator[Block]:
         yield _figures({figure.title: figure for figure in clusters}, "Clustered")
 
 
-def _geometry(geometry: Geometry, request: GeometryRequest) -> Iterator[Block]:
+def _geometry(geometry: Geometry, request: GeometryAnalysis) -> Iterator[Block]:
     figures, curves = GeometryFigures(geometry, len(request.setup.evaluated)), geometry.curves()
     axes = {language_name(tag): tag for tag in geometry.axis_languages}
     layer = second_half(geometry.layers[-1])[0]
@@ -138,9 +138,9 @@ def _geometry(geometry: Geometry, request: GeometryRequest) -> Iterator[Block]:
     yield _figure(figures.stability(layer))
 
 
-def _sweep(results: Sweep, study: SweepStudy, sentences: int) -> Iterator[Block]:
-    figures = SweepFigures(results, study)
-    pairs = {pair.name: pair for pair in study.pairs if len(figures.own(pair))}
+def _sweep(results: Sweep, step: TranslationStep, sentences: int) -> Iterator[Block]:
+    figures = SweepFigures(results, step)
+    pairs = {pair.name: pair for pair in step.pairs if len(figures.own(pair))}
     yield _figures({name: figures.doses(pair) for name, pair in pairs.items()}, "Pair", wide=True)
     for make in figures.output_languages, figures.damage:
         yield _figures({name: make(pair) for name, pair in pairs.items()}, "Pair")
@@ -158,20 +158,20 @@ def _sweep(results: Sweep, study: SweepStudy, sentences: int) -> Iterator[Block]
     yield Block("doses", views, "Translations of", wide=True)
 
 
-def _trees(studies: Sequence[StructureStudy], store: Store, sentences: int) -> Block:
+def _trees(steps: Sequence[TreeStep], store: Store, sentences: int) -> Block:
     """Each sentence in all languages or, for two models, each of its languages in both."""
-    corpus, views = studies[0].corpus, {}
+    corpus, views = steps[0].corpus, {}
     colours = language_colours(corpus.languages)
     rows = range(min(sentences, len(corpus)))
-    found = [replace(s, corpus=corpus.take(rows)).trees(store) if rows else {} for s in studies]
+    found = [replace(s, corpus=corpus.take(rows)).trees(store) if rows else {} for s in steps]
     for number in corpus.sentences[:sentences]:
         stored = [tag for tag in corpus.languages if all((number, tag) in each for each in found)]
-        if len(studies) == 1 and stored:
+        if len(steps) == 1 and stored:
             panels = [Panel(language_name(t), colours[t], found[0][number, t]) for t in stored]
             views[f"{number} · {panels[0].trees.text}"] = _content(panels)
-        for tag in stored if len(studies) == 2 else ():
+        for tag in stored if len(steps) == 2 else ():
             first, second = (each[number, tag] for each in found)
-            names = short_names(*(study.model.label for study in studies))
+            names = short_names(*(step.model.label for step in steps))
             views[f"{number} · {tag} · {first.text}"] = _content(model_panels(names, first, second))
     return Block("trees", views, "Trees of", wide=True)
 

@@ -9,7 +9,6 @@ from .lexical import LEXICAL
 from .loading import load_scorer
 from .outputs import (
     COMMON_LANGUAGES,
-    OUTPUT_METHOD,
     can_detect,
     detect_languages,
     detector_name,
@@ -25,7 +24,6 @@ __all__ = [
     "COMMON_LANGUAGES",
     "KIWI",
     "LEXICAL",
-    "OUTPUT_METHOD",
     "Scorer",
     "ScorerError",
     "ScorerRef",

@@ -10,9 +10,6 @@ from typing import Any
 
 from .languages import is_among, language_and_script
 
-# Raise this with any change that can alter a detected language or a flag.
-OUTPUT_METHOD = 1
-
 COMMON_LANGUAGES = (
     *("en", "de", "ja", "zh", "id", "gn", "oc", "es", "ca", "gl", "nl", "af"),
     *("fr", "pt", "it"),

@@ -17,7 +17,7 @@ from . import schema
 from .export import replacing
 from .schema import Table
 
-BUNDLE_FORMAT = 1  # raise it when a table or a column is added, and go on reading the older ones
+BUNDLE_FORMAT = 2  # raise it when a table or a column is added, and go on reading the older ones
 MAX_GIGABYTES = 8
 MANIFEST = "manifest.json"
 TABLES = {

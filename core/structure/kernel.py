@@ -45,9 +45,6 @@ class Layout(NamedTuple):
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
-    # The app imports this file as `core...` and the library as `glottoscope.core...`, and numba's
-    # disk cache cannot serve one name with what it compiled under the other.
-    function.__qualname__ = f"{function.__module__}.{function.__qualname__}"
     # nogil with a thread pool, as parallel=True aborts when two threads call it on macOS.
     try:
         return numba.njit(nogil=True, cache=True)(function)

@@ -10,41 +10,41 @@ from typing import TYPE_CHECKING, Any
 
 from ..corpus import STARTER, Corpus
 from ..corpus.holdout import ENGLISH
+from ..engine.engine import Analysis, Engine, PathLike, warn
 from ..errors import GlottoscopeError
 from ..store.structure import layer_count
 from ..structure.sentence_trees import SentenceTrees
-from .comparison import Comparison
-from .comparison_request import ComparisonRequest
-from .engine import Analysis, Engine, PathLike, warn
-from .geometry_request import GeometryRequest, GeometrySettings
-from .model_comparison import ModelComparison
-from .setup import Settings, Setup, choose_scorer
-from .structure import StructureStudy
-from .sweep import CONTROLS
-from .sweep_request import SweepRequest, SweepSettings
+from .compare.analysis import CompareAnalysis
+from .compare.model_results import ModelComparison
+from .compare.results import Comparison
+from .geometry.analysis import GeometryAnalysis, GeometrySettings
+from .sweep.analysis import SweepAnalysis, SweepSettings
+from .translation.setup import Settings, Setup, choose_scorer
+from .translation.step import CONTROLS
+from .trees.step import TreeStep
 from .values import whole_number
 
 if TYPE_CHECKING:
-    from .containment import Geometry
-    from .dose_response import Sweep
-    from .metrics import Metrics
-    from .metrics_request import MetricsRequest
+    from .geometry.results import Geometry
+    from .metrics.analysis import MetricsAnalysis
+    from .metrics.results import Metrics
+    from .sweep.results import Sweep
 
 _CHOICE = ("languages", "limit", "sample", "seed")
 
 
 def trees(
     engine: Engine, model: PathLike, text: str, *, special_tokens: bool = True, dtype: str = "auto"
-) -> Analysis[StructureStudy, SentenceTrees]:
+) -> Analysis[TreeStep, SentenceTrees]:
     corpus = Corpus.typed(text)
-    study = StructureStudy(engine.model(model, dtype), corpus, special_tokens)
+    step = TreeStep(engine.model(model, dtype), corpus, special_tokens)
 
     def read() -> SentenceTrees:
-        warn(study.notes(engine.store))
-        [found] = study.trees(engine.store).values()
+        warn(step.notes(engine.store))
+        [found] = step.trees(engine.store).values()
         return found
 
-    return Analysis(study, [study.model], read, listed=False)
+    return Analysis(step, [step.model], read, listed=False)
 
 
 def comparison(
@@ -58,12 +58,12 @@ def comparison(
     special_tokens: bool = True,
     dtype: str = "auto",
     **choice: Any,
-) -> Analysis[ComparisonRequest, Comparison]:
+) -> Analysis[CompareAnalysis, Comparison]:
     """With `against`, its result is a `ModelComparison`."""
     chosen = engine.corpus(corpus, encoding, choice.get("languages")).select(**choice)
-    study = StructureStudy(engine.model(model, dtype), chosen, special_tokens)
+    step = TreeStep(engine.model(model, dtype), chosen, special_tokens)
     other = None if against is None else engine.model(against, dtype)
-    request = ComparisonRequest(study, other, controls)
+    request = CompareAnalysis(step, other, controls)
 
     def read() -> Comparison:
         warn(note for each in request.structures for note in each.notes(engine.store))
@@ -82,24 +82,24 @@ def metrics(
     special_tokens: bool = True,
     dtype: str = "auto",
     **options: Any,
-) -> Analysis["MetricsRequest", "Metrics"]:
-    from .metrics import Metrics
-    from .metrics_request import MetricsRequest, MetricsSettings
+) -> Analysis["MetricsAnalysis", "Metrics"]:
+    from .metrics.analysis import MetricsAnalysis, MetricsSettings
+    from .metrics.results import Metrics
 
     choice = {name: options.pop(name) for name in _CHOICE if name in options}
     settings = MetricsSettings(**options)
     whole = engine.corpus(corpus, encoding, choice.get("languages"))
     chosen = whole.select(**choice)
-    study = StructureStudy(engine.model(model, dtype), chosen, special_tokens)
-    request = MetricsRequest(study, engine.facts(study.model), whole, settings)
+    step = TreeStep(engine.model(model, dtype), chosen, special_tokens)
+    request = MetricsAnalysis(step, engine.facts(step.model), whole, settings)
     _ = request.translation  # refuses a prompt or a style that the model cannot take
 
     def read() -> Metrics:
         found = Metrics.read(request, engine.store)
-        warn([*study.notes(engine.store), *found.notes])
+        warn([*step.notes(engine.store), *found.notes])
         return found
 
-    return Analysis(request, [study.model], read, chosen.notes(), whole.files, not chosen.is_typed)
+    return Analysis(request, [step.model], read, chosen.notes(), whole.files, not chosen.is_typed)
 
 
 def geometry(
@@ -110,13 +110,13 @@ def geometry(
     axis_corpus: Corpus | PathLike | None = None,
     dtype: str = "auto",
     **options: Any,
-) -> Analysis[GeometryRequest, "Geometry"]:
+) -> Analysis[GeometryAnalysis, "Geometry"]:
     settings = GeometrySettings(**options)
     setup, files = _set_up(engine, model, dtype, corpus, axis_corpus, settings)
     scorer, notes = None, list[str]()
     if settings.probes:
         scorer, notes = choose_scorer(settings.scorer, settings.comet_python, engine.store)
-    request = GeometryRequest(setup, settings, scorer)
+    request = GeometryAnalysis(setup, settings, scorer)
 
     def read() -> "Geometry":
         found = request.read(engine.store)
@@ -137,38 +137,38 @@ def sweep(
     edited_trees: int = 0,
     dtype: str = "auto",
     **options: Any,
-) -> Analysis[SweepRequest, "Sweep"]:
-    from .dose_response import Sweep
-    from .edited_trees import FirstEditedTrees
+) -> Analysis[SweepAnalysis, "Sweep"]:
+    from .sweep.edited_trees import FirstEditedTrees
+    from .sweep.results import Sweep
 
     shown = whole_number(edited_trees, "edited_trees", least=0)
     named = (CONTROLS if controls else ()) if isinstance(controls, bool) else controls
     settings = SweepSettings(controls=named, **options)
     setup, files = _set_up(engine, model, dtype, corpus, axis_corpus, settings)
     scorer, notes = choose_scorer(settings.scorer, settings.comet_python, engine.store)
-    request = SweepRequest(setup, settings, scorer)
+    request = SweepAnalysis(setup, settings, scorer)
 
     def read() -> Sweep:
-        study = request.study(engine.store)
-        assert study
-        warn(study.axes.unknown_notes(study.axis_languages, engine.store))
-        return Sweep.read(study, engine.store, settings.split)
+        step = request.step(engine.store)
+        assert step
+        warn(step.axes.unknown_notes(step.axis_languages, engine.store))
+        return Sweep.read(step, engine.store, settings.split)
 
     ahead = FirstEditedTrees(request, shown) if shown else None
     notes += request.notes()
     return Analysis(request, [setup.model], read, notes, files, afterwards=ahead)
 
 
-def check_layer(engine: Engine, study: StructureStudy, layer: int) -> None:
+def check_layer(engine: Engine, step: TreeStep, layer: int) -> None:
     """Refuse a layer that the study's trees will not have."""
-    layers = layer_count(engine.store, study.manifest)
+    layers = layer_count(engine.store, step.manifest)
     if not layers:
         from ..models.loading import load_skeleton
 
-        layers = len(load_skeleton(study.model).reader.blocks) + 1
+        layers = len(load_skeleton(step.model).reader.blocks) + 1
     if layer >= layers:
         raise GlottoscopeError(
-            f"There is no layer {layer}: {study.model.label} has layers 0 to {layers - 1}."
+            f"There is no layer {layer}: {step.model.label} has layers 0 to {layers - 1}."
         )
 
 

@@ -1,4 +1,4 @@
-"""Refusals and warnings that several studies share."""
+"""Refusals and warnings that several steps share."""
 
 from collections.abc import Mapping, Sequence
 

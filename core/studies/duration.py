@@ -2,14 +2,14 @@
 
 import re
 
+from ..engine.work import InTurn, Request
 from ..models.identity import ModelRef
-from .comparison_request import ComparisonRequest
-from .demonstration import Demonstration
-from .geometry_request import GeometryRequest
-from .metrics_request import MetricsRequest
-from .structure import StructureStudy
-from .sweep_request import SweepRequest
-from .work import InTurn, Request
+from .compare.analysis import CompareAnalysis
+from .geometry.analysis import GeometryAnalysis
+from .metrics.analysis import MetricsAnalysis
+from .sweep.analysis import SweepAnalysis
+from .sweep.demonstration import Demonstration
+from .trees.step import TreeStep
 
 # Seconds for each billion parameters on two cores, from docs/performance.md.
 _LOADING, _READING, _TRANSLATING = 40, 0.7, 1.3
@@ -38,18 +38,18 @@ def _work(request: Request) -> list[tuple[ModelRef, float]]:
     match request:
         case InTurn():
             return [work for each in request.requests for work in _work(each)]
-        case ComparisonRequest():
+        case CompareAnalysis():
             return _work(InTurn(request.structures))
-        case StructureStudy():
+        case TreeStep():
             read, translated = len(request.corpus) * len(request.corpus.languages), 0
-        case MetricsRequest():
+        case MetricsAnalysis():
             read = len(request.structure.manifest)
             translated = read if "translation" in request.kinds else 0
-        case GeometryRequest():
+        case GeometryAnalysis():
             sentences = len(request.setup.evaluated)
             read = (sentences + len(request.setup.axes.corpus)) * len(request.languages)
             translated = sentences * len(request.languages) if request.generated else 0
-        case SweepRequest():
+        case SweepAnalysis():
             read, translated = 3 * len(request.setup.axes.corpus), request.translations
         case Demonstration():
             read, translated = 0, len(request.sweep.conditions)
@@ -59,9 +59,9 @@ def _work(request: Request) -> list[tuple[ModelRef, float]]:
 
 
 def _model(
-    request: StructureStudy | MetricsRequest | GeometryRequest | SweepRequest | Demonstration,
+    request: TreeStep | MetricsAnalysis | GeometryAnalysis | SweepAnalysis | Demonstration,
 ) -> ModelRef:
-    if isinstance(request, GeometryRequest | SweepRequest):
+    if isinstance(request, GeometryAnalysis | SweepAnalysis):
         return request.setup.model
     return request.sweep.model if isinstance(request, Demonstration) else request.model
 

@@ -9,14 +9,14 @@ from ..cli.entries import Entry, defaults, parameters
 from ..corpus import Corpus
 from ..errors import CorpusError
 from ..models.identity import ModelRef
+from ..runs.listing import RunRequest
 from ..scoring import ScorerRef
-from ..studies.comparison_request import ComparisonRequest
-from ..studies.geometry_request import GeometryRequest
-from ..studies.metrics_request import MetricsRequest, MetricsSettings
-from ..studies.run_listing import RunRequest
-from ..studies.structure import StructureStudy
-from ..studies.sweep import CONTROLS
-from ..studies.sweep_request import SweepRequest
+from ..studies.compare.analysis import CompareAnalysis
+from ..studies.geometry.analysis import GeometryAnalysis
+from ..studies.metrics.analysis import MetricsAnalysis, MetricsSettings
+from ..studies.sweep.analysis import SweepAnalysis
+from ..studies.translation.step import CONTROLS
+from ..studies.trees.step import TreeStep
 
 # Defaults that another machine could fill in otherwise, or that a reader would miss.
 _ALWAYS = ("model", "corpus")
@@ -25,28 +25,28 @@ _ALWAYS = ("model", "corpus")
 def entries_of(request: RunRequest, listed: Mapping[str, Any] | None = None) -> list[Entry]:
     """With the commit, the precision and the scorer that `request` came to.
 
-    A `StructureStudy` gives the trees of each of its texts. A stored run's request holds only the
+    A `TreeStep` gives the trees of each of its texts. A stored run's request holds only the
     chosen sentences, so it needs the settings that the run was `listed` with.
     """
     match request:
-        case StructureStudy():
+        case TreeStep():
             texts = dict.fromkeys(request.manifest["text"].to_pylist())
             own = _model(request.model) | {"special_tokens": request.special_tokens}
             return [_entry("trees", own | {"text": text}) for text in texts]
-        case ComparisonRequest():
+        case CompareAnalysis():
             own = {"against": request.against and _pinned(request.against)}
-            own |= _structure(request.study) | {"controls": request.controls}
+            own |= _structure(request.step) | {"controls": request.controls}
             return [_entry("compare", {"model": None} | own)]
-        case MetricsRequest():
+        case MetricsAnalysis():
             own = _changed(request.settings, MetricsSettings())
             return [_entry("metrics", _structure(request.structure) | own)]
     return [_with_axes(request, listed or request.setup.listed(request.scorer))]
 
 
 def models_of(request: RunRequest) -> list[ModelRef]:
-    if isinstance(request, GeometryRequest | SweepRequest):
+    if isinstance(request, GeometryAnalysis | SweepAnalysis):
         return [request.setup.model]
-    against = request.against if isinstance(request, ComparisonRequest) else None
+    against = request.against if isinstance(request, CompareAnalysis) else None
     return [request.model, *filter(None, [against])]
 
 
@@ -59,7 +59,7 @@ def without_folders(entry: Entry) -> Entry:
     return Entry(entry.command, {**entry.options, **names})
 
 
-def _with_axes(request: GeometryRequest | SweepRequest, listed: Mapping[str, Any]) -> Entry:
+def _with_axes(request: GeometryAnalysis | SweepAnalysis, listed: Mapping[str, Any]) -> Entry:
     setup, settings = request.setup, request.settings
     own = _model(setup.model) | {"corpus": _source(setup.whole)}
     if listed["axis_corpus"] == "":
@@ -69,16 +69,16 @@ def _with_axes(request: GeometryRequest | SweepRequest, listed: Mapping[str, Any
     own |= {name: value for name, value in _changed(settings, usual).items() if name not in own}
     own["scorer"] = request.scorer and _pinned(request.scorer)
     own["families"] = [f.split(",") if isinstance(f, str) else f for f in settings.families]
-    if isinstance(request, GeometryRequest):
+    if isinstance(request, GeometryAnalysis):
         return _entry("geometry", own)
     named = own.pop("controls", ())
     own |= {"controls": True} if {*named} == {*CONTROLS} else {"control": named}
     return _entry("sweep", own)
 
 
-def _structure(study: StructureStudy) -> dict[str, Any]:
-    corpus = study.corpus
-    own = _model(study.model) | {"special_tokens": study.special_tokens}
+def _structure(step: TreeStep) -> dict[str, Any]:
+    corpus = step.corpus
+    own = _model(step.model) | {"special_tokens": step.special_tokens}
     own |= {"corpus": _source(corpus), "encoding": corpus.encoding, "languages": corpus.languages}
     if corpus.sample_seed is not None:
         return own | {"sample": len(corpus), "seed": corpus.sample_seed}

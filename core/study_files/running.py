@@ -6,7 +6,7 @@ import click
 
 from ..cli.entries import Entry
 from ..cli.tasks import Task, check_outputs
-from ..studies.engine import Engine
+from ..engine.engine import Engine
 from .reading import Problems, StudyError
 
 

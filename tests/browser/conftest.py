@@ -1,6 +1,7 @@
 """One dashboard on loopback, and a Chromium page for each test."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -45,7 +46,13 @@ def serving(folder, **environment):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    command = [sys.executable, "-c", "from core.cli import main; main()", "app", "--no-browser"]
+    command = [
+        sys.executable,
+        "-c",
+        "from glottoscope.core.cli import main; main()",
+        "app",
+        "--no-browser",
+    ]
     command += ["--port", str(port), "--cache", str(folder / "cache"), "--device", "cpu"]
     with subprocess.Popen(
         command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT), **environment}
@@ -97,3 +104,8 @@ def page(chromium, dashboard):
         problems += tab.get_by_test_id("stException").all_inner_texts()
     context.close()
     assert problems == []
+
+
+def drawn_heads(panel):
+    tips = panel.locator(".node title").all_text_contents()
+    return [0] + [int(re.search(r"\(head (\d+):", tip)[1]) for tip in tips[1:]]

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 from safetensors.numpy import load
 
-from core import ablation_sweep, language_geometry, read_corpus
+from glottoscope.core import ablation_sweep, language_geometry, read_corpus
 
 from .conftest import parameters, settle
 

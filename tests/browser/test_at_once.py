@@ -8,18 +8,18 @@ import pyarrow.parquet as pq
 import pytest
 from playwright.sync_api import expect
 
-from core import compare_languages, sentence_trees
-from core.store import Store
+from glottoscope.core import compare_languages, sentence_trees
+from glottoscope.core.store import Store
 
 from .. import tiny
 from ..conftest import ROOT
-from .test_trees_page import drawn_heads
+from .conftest import drawn_heads
 
 pytestmark = pytest.mark.browser
 # Imports take longer than these runs, so each command waits for its cue after them.
 ON_CUE = """
-import core.models.loading, transformers.models.llama.modeling_llama
-from core.cli import main
+import glottoscope.core.models.loading, transformers.models.llama.modeling_llama
+from glottoscope.core.cli import main
 input("ready\\n")
 main()
 """

@@ -5,8 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from core import open_run, read_corpus
-from core.corpus import language_name
+from glottoscope.core import open_run, read_corpus
+from glottoscope.core.corpus import language_name
 
 from ..conftest import SMOL
 from .conftest import parameters, serving, settle

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from core import compare_languages, language_metrics, read_corpus
+from glottoscope.core import compare_languages, language_metrics, read_corpus
 
 from .conftest import parameters, settle
 

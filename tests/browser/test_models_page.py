@@ -3,7 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from core import compare_models, sentence_trees
+from glottoscope.core import compare_models, sentence_trees
 
 from .. import tiny
 from .conftest import parameters, settle

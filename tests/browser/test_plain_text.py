@@ -4,8 +4,14 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from core import ablation_sweep, compare_models, language_geometry, language_metrics, read_corpus
-from core.models.tokens import Tokenizer
+from glottoscope.core import (
+    ablation_sweep,
+    compare_models,
+    language_geometry,
+    language_metrics,
+    read_corpus,
+)
+from glottoscope.core.models.tokens import Tokenizer
 
 from .. import tiny
 from .conftest import settle

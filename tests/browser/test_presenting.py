@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from core import compare_languages
+from glottoscope.core import compare_languages
 
 from .conftest import settle
 

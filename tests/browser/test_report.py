@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from core import compare_languages, open_run, read_corpus, sentence_trees, write_report
+from glottoscope.core import compare_languages, open_run, read_corpus, sentence_trees, write_report
 
-from .test_trees_page import drawn_heads
+from .conftest import drawn_heads
 
 pytestmark = pytest.mark.browser
 HOSTILE = "</script><!--<img src=x onerror=\"document.title='ran'\"> {{ 1 + 1 }} 夜"

@@ -1,10 +1,10 @@
 import pytest
 from playwright.sync_api import expect
 
-from core import export_runs
-from core.store import Store
-from core.store.bundles import read_bundle
-from core.studies.stored_run import read_runs
+from glottoscope.core import export_runs
+from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.core.store import Store
+from glottoscope.core.store.bundles import read_bundle
 
 from .conftest import serving
 

@@ -5,10 +5,10 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import expect
 
-from core import compare_languages, read_corpus, sentence_trees
+from glottoscope.core import compare_languages, read_corpus, sentence_trees
 
 from ..oracles import apted_distance
-from .conftest import parameters, settle
+from .conftest import drawn_heads, parameters, settle
 
 pytestmark = pytest.mark.browser
 HOSTILE = '<img src="http://127.0.0.1:9/x"> href ![a](http://127.0.0.1:9/y) </script>\x01'
@@ -23,11 +23,6 @@ def trees(page, dashboard, llama):
     settle(page)
     texts = read_corpus().texts
     return [sentence_trees(llama, texts[tag][0], cache=dashboard.cache) for tag in ("en", "ja")]
-
-
-def drawn_heads(panel):
-    tips = panel.locator(".node title").all_text_contents()
-    return [0] + [int(re.search(r"\(head (\d+):", tip)[1]) for tip in tips[1:]]
 
 
 def download(page, button):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from core.scoring import ScorerError, ScorerRef, identify_scorer, load_scorer
+from glottoscope.core.scoring import ScorerError, ScorerRef, identify_scorer, load_scorer
 
 from .conftest import SAMPLES
 

@@ -11,7 +11,7 @@ import pytest
 import yaml
 from huggingface_hub import constants
 
-from core.scoring import (
+from glottoscope.core.scoring import (
     COMET_DA,
     KIWI,
     ScorerError,
@@ -227,7 +227,7 @@ def test_languages_that_comet_does_not_cover_are_warned_of(memos):
 def test_identifying_imports_nothing_slow(local, memos):
     code = """
 import pathlib, sys
-from core.scoring import can_detect, identify_scorer
+from glottoscope.core.scoring import can_detect, identify_scorer
 chrf, comet = (identify_scorer(name, pathlib.Path(sys.argv[2])) for name in ("chrf", sys.argv[1]))
 chrf.key("de"), comet.key("de"), comet.signature("de"), comet.warning("gn"), can_detect("gn")
 assert not {"sacrebleu", "py3langid"} & set(sys.modules)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from sacrebleu.metrics import BLEU, CHRF, TER
 
-from core.scoring import (
+from glottoscope.core.scoring import (
     KIWI,
     LEXICAL,
     ScorerError,

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from core.corpus.languages import parse_language
-from core.scoring import (
+from glottoscope.core.corpus.languages import parse_language
+from glottoscope.core.scoring import (
     COMMON_LANGUAGES,
     can_detect,
     detect_languages,

@@ -12,8 +12,8 @@ from ..palette import series_colours
 from ..word_diff import word_diff
 
 if TYPE_CHECKING:
-    from ...studies.dose_response import Sweep
-    from ...studies.sweep import Pair
+    from ...studies.sweep.results import Sweep
+    from ...studies.translation.step import Pair
 
 
 def _read(*names: str) -> str:
@@ -74,7 +74,7 @@ def tree_content(panels: Sequence[Panel]) -> dict[str, Any]:
 
 def dose_content(results: "Sweep", pair: "Pair", rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """One sentence's `rows` of a sweep, by dose from 0."""
-    from ...studies.dose_response import FLAGS
+    from ...studies.sweep.results import FLAGS
 
     doses = []
     for row in rows:

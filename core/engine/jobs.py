@@ -1,0 +1,104 @@
+"""Running steps in the background, for the app."""
+
+import logging
+import threading
+from collections.abc import Generator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..errors import GlottoscopeError
+from ..models.host import ModelHost
+from ..read_only import refuse_if_read_only
+from ..runs.listing import listed_key, run_requests
+from ..store import Store
+from .runner import Progress, running
+from .work import Request
+
+_KEPT_JOBS = 200
+_logger = logging.getLogger("glottoscope")
+
+
+@dataclass(eq=False)
+class Job:
+    key: str
+    label: str
+    urgent: bool
+    steps: Generator[Progress, None, None]
+    progress: Progress = field(default_factory=lambda: Progress("Waiting for another job"))
+    state: Literal["running", "done", "cancelled", "failed"] = "running"
+    error: str = ""
+    cancelling: bool = False
+    ended: threading.Event = field(default_factory=threading.Event)
+    runs: tuple[str, ...] = ()  # the keys that it is listed by
+
+    def cancel(self) -> None:
+        """Stop after the current batch. What is done stays stored."""
+        self.cancelling = True
+
+
+class JobQueue:
+    """One thread owns the model and its tokenizer, and advances one job a unit at a time.
+
+    So an urgent job, such as a typed sentence, goes ahead of a long one between its batches.
+    """
+
+    def __init__(self, store: Store, host: ModelHost) -> None:
+        self.store = store
+        self.host = host
+        self._jobs: dict[str, Job] = {}
+        self._changed = threading.Condition()
+        # A daemon, so that Ctrl-C does not wait for a job.
+        threading.Thread(target=self._work, name="glottoscope-jobs", daemon=True).start()
+
+    def submit(self, request: Request, label: str, *, urgent: bool = False) -> Job:
+        """Start `request`, or return its job if it is running. Urgent ones are not recorded."""
+        refuse_if_read_only("compute")
+        runs = tuple(listed_key(each, self.store) for each in run_requests(request) if not urgent)
+        with self._changed:
+            job = self._jobs.pop(request.key, None)
+            if job is None or job.state != "running":
+                work = running(request, self.store, self.host, record=not urgent)
+                job = Job(request.key, label, urgent, work, runs=runs)
+            for old in list(self._jobs.values())[:-_KEPT_JOBS]:
+                if old.state != "running":
+                    del self._jobs[old.key]
+            self._jobs[request.key] = job
+            self._changed.notify()
+            return job
+
+    def find(self, request: Request) -> Job | None:
+        with self._changed:
+            return self._jobs.get(request.key)
+
+    def by_run(self) -> dict[str, Job]:
+        """For the key of each run, its job that is running or else its latest."""
+        with self._changed:
+            jobs = sorted(self._jobs.values(), key=lambda job: job.state == "running")
+            return {run: job for job in jobs for run in job.runs}
+
+    def running(self) -> list[Job]:
+        with self._changed:
+            return [job for job in self._jobs.values() if job.state == "running"]
+
+    def _work(self) -> None:
+        while True:
+            with self._changed:
+                jobs = self._changed.wait_for(self.running)
+            _advance(min(jobs, key=lambda job: (not job.cancelling, not job.urgent)))
+
+
+def _advance(job: Job) -> None:
+    try:
+        if not job.cancelling:
+            job.progress = next(job.steps)
+            return
+        job.steps.close()
+        job.state = "cancelled"
+    except StopIteration:
+        job.state = "done"
+    except GlottoscopeError as error:
+        job.error, job.state = str(error), "failed"
+    except Exception as error:  # the thread must live on for the other jobs
+        _logger.exception("The job %r failed.", job.label)
+        job.error, job.state = f"Unexpected {type(error).__name__}: {error}", "failed"
+    job.ended.set()

@@ -1,0 +1,88 @@
+"""From the model that a user names to the weights that results are keyed by."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from typing import ClassVar
+
+import pyarrow as pa
+
+from ..errors import ModelError
+from ..keys import content_key
+from ..models.devices import resolve_dtype
+from ..models.host import ModelHost
+from ..models.identity import ModelFacts, ModelRef, ModelUnavailable, canonical_name, identify
+from ..store import Store
+from ..store.history import last_revision
+from ..store.schema import MODELS
+from .work import Rows, Stage, Step
+
+
+def choose_model(
+    model: str | os.PathLike[str],
+    dtype: str,
+    device: str,
+    store: Store,
+    *,
+    trust_remote_code: bool = False,
+) -> ModelRef:
+    """The model as it is now or, where it cannot be had, as it was in its latest step."""
+    name = canonical_name(model)
+    dtype = resolve_dtype(dtype, device, store.memos)
+    try:
+        return identify(name, dtype, store.memos, trust_remote_code=trust_remote_code)
+    except ModelUnavailable as error:
+        revision = last_revision(store, name)
+        if revision is None:
+            raise
+        logging.getLogger("glottoscope").warning("%s Looking for its stored results.", error)
+        return ModelRef(name, revision, dtype)
+
+
+def with_files(model: ModelRef, store: Store, trust_remote_code: bool = False) -> ModelRef:
+    """A stored model, which can be loaded if its folder still holds the same weights."""
+    trusted = trust_remote_code and model.has_own_code
+    if not model.is_local:
+        return replace(model, trusted=trusted)
+    with suppress(ModelError):
+        found = identify(model.name, model.dtype, store.memos, trust_remote_code=trusted)
+        if found == model:
+            return found
+    return model
+
+
+@dataclass(frozen=True)
+class FactsStep:
+    """Finds a model's facts and stores them, so that its results open without it. Its own unit."""
+
+    model: ClassVar[None] = None
+    items: ClassVar[int] = 1
+    cost: ClassVar[int] = 1
+    subject: ModelRef
+
+    @property
+    def key(self) -> str:
+        return content_key("facts", self.subject.revision)
+
+    def read(self, store: Store) -> ModelFacts | None:
+        rows = store.rows(MODELS, [self.subject.revision], "* EXCLUDE (revision)").to_pylist()
+        return ModelFacts(**rows[0]) if rows else None
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        yield self
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        return [Stage("configuration", 1, 1, lambda: [self])]
+
+    def record(self) -> Rows:
+        return {}
+
+    def run(self, host: ModelHost) -> Rows:
+        from ..models.loading import load_facts
+
+        facts = load_facts(self.subject, host.tokenizer(self.subject))
+        return {
+            MODELS: pa.Table.from_pylist([{"revision": self.subject.revision, **asdict(facts)}])
+        }

@@ -1,0 +1,109 @@
+"""What an analysis has stored and lacks, and the memory that its models need. Nothing is run."""
+
+import tempfile
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from ..errors import ModelError
+from ..models.host import ModelHost
+from ..models.identity import ModelRef
+from ..store import Store
+from ..studies.compare.analysis import CompareAnalysis
+from ..studies.geometry.analysis import GeometryAnalysis
+from ..studies.sweep.analysis import SweepAnalysis
+from .engine import Analysis, Engine
+from .work import Step
+
+
+class Count(NamedTuple):
+    stored: int | None  # None if that takes a tokenizer that cannot be had
+    missing: int
+
+
+class Memory(NamedTuple):
+    """In bytes. A batch's other activations are small beside these."""
+
+    weights: int
+    cache: int  # the keys and values of a full batch, if anything is still to be generated
+
+
+@dataclass(frozen=True)
+class Survey:
+    """The items that an analysis has stored and missing, by stage, and its models' memory."""
+
+    stages: dict[str, Count]
+    later: str  # the work that can only be counted once that is done, if there is any
+    memory: dict[ModelRef, Memory | None]  # None if the model cannot be had
+
+    @property
+    def complete(self) -> bool:
+        return not self.later and not any(count.missing for count in self.stages.values())
+
+
+def survey(analysis: Analysis[Any, Any], engine: Engine) -> Survey:
+    """What is stored is what an empty cache would lack, less what this one lacks."""
+    store, host, request = engine.store, engine.host, analysis.request
+    steps = list(request.steps(store))
+    missing = _items(steps, store, host)
+    try:
+        with tempfile.TemporaryDirectory() as empty:
+            totals = _items(steps, Store(empty), host)
+    except ModelError:
+        totals = None
+    stages = {
+        name: Count(None if totals is None else max(0, totals[name] - missing[name]), missing[name])
+        for name in totals or missing
+    }
+    later = _later(request, store)
+    generates = bool(missing["translations"] or later)
+    if analysis.afterwards and (
+        generates or missing.total() or _items([*analysis.afterwards.steps(store)], store, host)
+    ):
+        later = ", and ".join(filter(None, [later, "the edited trees"]))
+    memory = {model: _memory(model, host, generates) for model in analysis.models}
+    return Survey(stages, later, memory)
+
+
+def _items(steps: list[Step], store: Store, host: ModelHost) -> Counter[str]:
+    """A model's later step wants again what an earlier one will have stored, and maybe more."""
+    by_model: dict[object, Counter[str]] = {}
+    for step in steps:
+        own: Counter[str] = Counter()
+        for stage in step.plan(store, host):
+            own[stage.name] += stage.items
+        model = getattr(getattr(step, "structure", step), "model", None)
+        # The distances between two models are neither's own.
+        owner = None if isinstance(step, CompareAnalysis) else model
+        by_model[owner] = by_model.get(owner, Counter()) | own
+    return sum(by_model.values(), Counter())
+
+
+def _later(request: object, store: Store) -> str:
+    if isinstance(request, SweepAnalysis) and request.step(store) is None:
+        return f"up to {request.translations:,} translations at the layers that this selects"
+    if isinstance(request, GeometryAnalysis) and request.generated and not request.read(store):
+        return "the geometry of these translations"
+    return ""
+
+
+def _memory(model: ModelRef, host: ModelHost, generates: bool) -> Memory | None:
+    import torch
+
+    from ..models.loading import load_skeleton
+
+    try:
+        skeleton = load_skeleton(model)
+    except ModelError:
+        return None
+    width = getattr(torch, model.dtype).itemsize
+    skeleton.network.tie_weights()
+    weights = sum(weight.numel() for weight in skeleton.network.parameters()) * width
+    if not generates:
+        return Memory(weights, 0)
+    config = skeleton.network.config.get_text_config()
+    heads = getattr(config, "num_attention_heads", 1)
+    size = getattr(config, "head_dim", None) or config.hidden_size // heads
+    cached_heads = getattr(config, "num_key_value_heads", None) or heads
+    per_token = 2 * len(skeleton.writer.blocks) * cached_heads * size * width
+    return Memory(weights, per_token * host.generation_tokens())

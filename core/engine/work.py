@@ -1,0 +1,169 @@
+"""What the runner needs to know of a step, and what all steps share."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import ClassVar, Protocol
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..keys import content_key
+from ..models.host import ModelHost
+from ..models.identity import ModelRef
+from ..store import Store
+from ..store.schema import STUDIES, Table
+from ..version import VERSION
+
+_FIRST_WINDOW, LARGEST_WINDOW = 8, 256
+Rows = Mapping[Table, pa.Table]
+
+
+class Unit(Protocol):
+    """A pure function from its own fields to rows of tables. It never reads the store.
+
+    Keys belong to the rows; how items were grouped into units leaves no trace in them.
+    """
+
+    @property
+    def model(self) -> ModelRef | None:
+        """The model that `run` will ask the host for."""
+
+    @property
+    def items(self) -> int:
+        """How many of its stage's items it completes."""
+
+    @property
+    def cost(self) -> int:
+        """Its share of its stage's cost."""
+
+    def run(self, host: ModelHost) -> Rows: ...
+
+
+class StaysHere:
+    """The base of units whose inputs would take longer to send to a worker than to work on."""
+
+
+@dataclass(frozen=True)
+class Stage:
+    """Missing items of one kind. Stages with one name are reported as one."""
+
+    name: str
+    items: int
+    cost: int  # in any measure that time is proportional to, such as tokens
+    units: Callable[[], Iterable[Unit]]  # called once all earlier stages are committed
+    independent: bool = False  # it needs no earlier stage, so `units` may be called sooner
+    background: bool = False  # it may run beside later stages that are independent
+    needs_host: bool = False  # then only on workers, as a host is for one thread's use
+
+
+class Workers(Protocol):
+    """Other processes that run units, each with a model host of its own."""
+
+    @property
+    def capacity(self) -> int:
+        """The most units to have in flight."""
+
+    def submit(self, unit: Unit) -> Future[Rows]: ...
+
+
+class Step(Protocol):
+    """Frozen settings that say which results are wanted."""
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        """The stages for what `store` lacks, in order. Refuses bad input before any long work."""
+
+    def record(self) -> Rows:
+        """The rows that list this step in the store: its settings and its manifest."""
+
+
+class Request(Protocol):
+    """What a user asked for: one step, or several of which each needs the results before it."""
+
+    @property
+    def key(self) -> str: ...
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        """Each step is complete before the next is asked for."""
+
+
+@dataclass(frozen=True)
+class InTurn:
+    """Several requests as one."""
+
+    requests: Sequence[Request]
+
+    @property
+    def key(self) -> str:
+        return content_key([request.key for request in self.requests])
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        for request in self.requests:
+            yield from request.steps(store)
+
+
+class Listed(Protocol):
+    kind: ClassVar[str]
+
+    @property
+    def key(self) -> str: ...
+    @property
+    def model(self) -> ModelRef: ...
+    @property
+    def signature(self) -> str: ...
+
+
+def listing(step: Listed, settings: Mapping[str, object], manifests: Rows) -> Rows:
+    """What a study's `record` returns."""
+    row = {
+        "study": step.key,
+        "kind": step.kind,
+        "model": step.model.name,
+        "revision": step.model.revision,
+        "settings": json.dumps(settings),
+        "signature": step.signature,
+        "created": datetime.now(UTC).replace(tzinfo=None),
+    }
+    return {STUDIES: pa.Table.from_pylist([row])} | {
+        table: rows.append_column("study", pa.repeat(step.key, len(rows)))
+        for table, rows in manifests.items()
+    }
+
+
+def model_label(model: ModelRef) -> str:
+    return f"{model.label}@{model.revision[:12]}"
+
+
+def signature_of(model: ModelRef, fields: Mapping[str, object]) -> str:
+    """One line with all that affects a result."""
+    start = {
+        "glottoscope": VERSION,
+        "model": model_label(model),
+        "dtype": model.dtype,
+    }
+    return "|".join(f"{name}:{value}" for name, value in {**start, **fields}.items())
+
+
+def windows(
+    sentences: Sequence[int], first: int = _FIRST_WINDOW, growth: float = 1.5
+) -> Iterator[Sequence[int]]:
+    """Runs of sentences to finish one after another, so that results fill in as they arrive.
+
+    Small at first, for a quick first picture; then larger, for less padding.
+    """
+    start, size = 0, max(first, _FIRST_WINDOW)
+    while start < len(sentences):
+        yield sentences[start : start + size]
+        start += size
+        size = min(int(size * growth), LARGEST_WINDOW)
+
+
+def within(rows: pa.Table, window: Sequence[int]) -> pa.Table:
+    return rows.filter(pc.field("sentence").isin(pa.array(window, pa.int32())))
+
+
+def table_of(rows: Sequence[Sequence[object]], schema: pa.Schema) -> pa.Table:
+    """Each row has its values in the order of `schema`."""
+    return pa.table([[row[i] for row in rows] for i in range(len(schema))], schema)

@@ -1,0 +1,1 @@
+"""Stored runs: listing, opening, deleting and sharing them."""

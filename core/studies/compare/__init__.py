@@ -1,0 +1,1 @@
+"""Tree edit distances between languages and between models."""

@@ -1,0 +1,197 @@
+"""Figures of tree distances, between languages and between models."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...charts import languages as charts
+from ...charts import length
+from ...corpus import language_name
+from ...figures.figure import Figure, Sample, resampled, short_names, stacked, titled
+from ...store.export import with_signature
+from ...store.structure import PAPER
+from .model_results import ModelComparison
+from .results import Comparison
+
+Pair = tuple[str, str]
+_BRIGHTER = "Brighter is more alike."
+_CURVES = "Lower is more alike. The dashed line is the chosen layer."
+_NO_DISTANCES = "This language has no distances yet."
+
+
+@dataclass(frozen=True, eq=False)
+class DistanceFigures:
+    """`wanted` is how many sentences the comparison will have when it is complete."""
+
+    comparison: Comparison
+    wanted: int | None = None
+
+    @cached_property
+    def means(self) -> pa.Table:
+        return self.comparison.means()
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.means, self.comparison.complete, self.wanted)
+
+    def pairs(self, layer: int) -> list[Pair]:
+        """The most distant first."""
+        rows = charts.at_layer(self.means, layer).sort_by([("mean", "descending")])
+        return [(row["language_a"], row["language_b"]) for row in rows.to_pylist()]
+
+    def heatmap(self, layer: int, view: str = PAPER, chosen: Pair | None = None) -> Figure:
+        name, title = f"distance-{view}-layer-{layer}", f"Distance at layer {layer}"
+        means = self.means if view == PAPER else self.comparison.means(view)
+        if not len(means):
+            return Figure(name, title, "It takes two different sentences in a language.")
+        rows = charts.at_layer(means, layer)
+        return Figure(
+            name,
+            title,
+            f"A cell is two languages' mean tree distance. {_BRIGHTER}",
+            [charts.heatmap(means, self.comparison.languages, layer, chosen)],
+            self._signed(rows.append_column("view", pa.repeat(view, len(rows)))),
+            "" if view == PAPER else f"Control: {length.VIEW_NAMES[view].lower()}.",
+            self.sample,
+        )
+
+    def from_pivot(self, pivot: str, layer: int) -> Figure:
+        name, title = f"distance-from-{pivot}", f"Distance from {language_name(pivot)}, by layer"
+        if not len(rows := self.comparison.summary(pivot)):
+            return Figure(name, title, _NO_DISTANCES)
+        curves = charts.layer_curves([rows], self.comparison.languages, [layer])
+        return Figure(name, title, _CURVES, curves, rows, f"{resampled(rows)}.", self.sample)
+
+    def landmarks(self) -> Figure:
+        panels = {
+            f"{name.capitalize()}: layer {at}": charts.at_layer(self.means, at)
+            for name, at in self.comparison.landmarks.items()
+        }
+        return Figure(
+            "distance-low-middle-high",
+            "Low, middle and high layers",
+            f"{_BRIGHTER} All three share one colour scale, so cells compare across them.",
+            charts.small_multiples(panels, self.comparison.languages),
+            self._signed(pa.concat_tables(panels.values())),
+            sample=self.sample,
+        )
+
+    def against_length(self, pair: Pair, layer: int) -> Figure:
+        means = charts.at_layer(self.means, layer)
+        sentences = self.comparison.pair_sentences(*pair, layer)
+        dots = sentences.drop_columns(["text_a", "text_b"])
+        for column, tag in zip(("language_a", "language_b"), pair, strict=True):
+            dots = dots.append_column(column, pa.repeat(tag, len(dots)))
+        return Figure(
+            f"length-{'-'.join(pair)}-layer-{layer}",
+            "Distance against length ratio",
+            "A dot near the grey floor is as close as its token counts allow.",
+            [length.against_length(means, sentences, pair)],
+            self._signed(pa.concat_tables([means, dots], promote_options="permissive")),
+            f"Layer {layer}. Large dots are pairs, small ones the sentences of {_names(pair)}.",
+            self.sample,
+        )
+
+    def control_curves(self, pair: Pair, layer: int) -> Figure:
+        rows = self.comparison.controls(pair[0]).filter(pc.field("language_b") == pair[1])
+        return Figure(
+            f"controls-{'-'.join(pair)}",
+            f"Controls for {_names(pair)}",
+            "Where the paper's curve runs with the unrelated one, meaning adds nothing.",
+            [length.control_curves(rows, layer)],
+            rows,
+            f"{resampled(rows)}.",
+            self.sample,
+        )
+
+    def control_ranges(self, layer: int) -> Figure:
+        rows = self.comparison.controls(layer=layer)
+        return Figure(
+            f"controls-layer-{layer}",
+            f"Length controls at layer {layer}",
+            "Left, each view's distance. Right, a line that crosses 0 means that the paper's "
+            "distance cannot be told from that control.",
+            length.control_ranges(rows),
+            rows,
+            f"{resampled(rows)}, paired for the differences.",
+            self.sample,
+        )
+
+    def _signed(self, rows: pa.Table) -> pa.Table:
+        return with_signature(rows, self.comparison.signature)
+
+
+@dataclass(frozen=True, eq=False)
+class ModelFigures(DistanceFigures):
+    comparison: ModelComparison
+
+    def between(self, layer: int) -> Figure:
+        rows, languages = self.comparison.summary(), self.comparison.languages
+        return Figure(
+            "distance-between-models",
+            "Distance between the two models' trees",
+            "Higher means that the models shape a sentence more differently.",
+            charts.layer_curves([rows], languages, [layer], narrow=True, clickable=True),
+            rows,
+            f"{resampled(rows)}.",
+            self.sample,
+        )
+
+    def agreement(self, layer: int) -> Figure:
+        name, title = "edge-agreement", "Edge agreement"
+        if not len(rows := self.comparison.agreement()):
+            reason = "Not available: the two tokenizers cut no sentence into the same tokens."
+            return Figure(name, title, reason)
+        return Figure(
+            name,
+            title,
+            "The share of tokens with the same head in both; heads can differ at distance 0.",
+            charts.layer_curves([rows], self.comparison.languages, [layer], "Same head"),
+            rows,
+            f"Over the sentences that both cut into the same tokens. {resampled(rows)}.",
+            Sample.of(rows, self.comparison.complete),
+        )
+
+    def each_from_pivot(self, pivot: str, layer: int) -> Figure:
+        name, title = f"both-from-{pivot}", f"Distance from {language_name(pivot)}, by layer"
+        summaries = [each.summary(pivot) for each in self.comparison.within]
+        if not all(map(len, summaries)):
+            return Figure(name, title, _NO_DISTANCES)
+        curves = charts.layer_curves(summaries, self.comparison.languages, self._layers(layer))
+        return Figure(
+            name,
+            title,
+            f"Each model's own distances, on one scale. {_CURVES}",
+            titled(curves, short_names(*self.comparison.models)),
+            pa.concat_tables(summaries),
+            f"{resampled(summaries[0])}.",
+            self._within[0].sample,
+        )
+
+    def each_heatmap(self, layer: int) -> Figure:
+        names = short_names(*self.comparison.models)
+        panels = {
+            f"{name}: layer {at}": charts.at_layer(each.means, at)
+            for name, at, each in zip(names, self._layers(layer), self._within, strict=True)
+        }
+        return Figure(
+            f"both-layer-{layer}",
+            "Distance between languages",
+            f"{_BRIGHTER} Both share one colour scale, so cells compare across them.",
+            charts.small_multiples(panels, self.comparison.languages),
+            stacked([*panels.values()], [each.signature for each in self.comparison.within]),
+            sample=self._within[0].sample,
+        )
+
+    @cached_property
+    def _within(self) -> list[DistanceFigures]:
+        return [DistanceFigures(each, self.wanted) for each in self.comparison.within]
+
+    def _layers(self, layer: int) -> list[int]:
+        return [layer, self.comparison.matched_layers[layer]]
+
+
+def _names(pair: Pair) -> str:
+    return " and ".join(map(language_name, pair))

@@ -1,0 +1,104 @@
+"""How much of a distance is mere token count."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ...statistics import Groups, bootstrap_means
+from ...store.structure import EQUAL_LENGTH, PAPER, UNRELATED
+from .pair_rows import groups, normalised, of_pair, sizes
+
+FLOOR = "floor"
+VIEWS = (PAPER, FLOOR, EQUAL_LENGTH, UNRELATED)
+MIN_PAIRS = 3  # any two points lie on a line
+Pair = tuple[str, str]
+
+
+@dataclass(frozen=True)
+class LengthEffect:
+    """How the pairs' mean distances at one layer relate to their mean floors."""
+
+    layer: int
+    pairs: int
+    correlation: float | None  # Pearson's; None with too few pairs, or if either does not vary
+    spreads: Mapping[str, float]  # by view: the standard deviation of the pairs' means
+    unit: str  # what the pairs are called; between two models, each is a language
+
+    @property
+    def share(self) -> float | None:
+        """Of the variance between pairs, the part that a line through their floors gives."""
+        return None if self.correlation is None else self.correlation**2
+
+    def __str__(self) -> str:
+        if self.pairs < MIN_PAIRS:
+            return f"It takes {MIN_PAIRS} {self.unit} to say how much of a spread follows length."
+        if self.correlation is None:
+            same = "have the same floor" if self.spreads[PAPER] else "are equally distant"
+            return f"At layer {self.layer} all {self.unit} {same}, so the floor explains nothing."
+        direction = "follows" if self.correlation >= 0 else "runs against"
+        sentence = (
+            f"At layer {self.layer}, {self.share:.0%} of the variance between the {self.pairs} "
+            f"{self.unit} {direction} the difference in token count (r = {self.correlation:.2f} "
+            f"with the floor)"
+        )
+        if EQUAL_LENGTH not in self.spreads:
+            return f"{sentence}."
+        return (
+            f"{sentence}; at equal length their standard deviation goes from "
+            f"{self.spreads[PAPER]:.3f} to {self.spreads[EQUAL_LENGTH]:.3f}."
+        )
+
+
+def effect(views: Mapping[str, pa.Table], pairs: Sequence[Pair], layer: int) -> LengthEffect:
+    means: dict[str, list[float]] = {PAPER: [], FLOOR: []}
+    for pair in pairs:
+        for view, values in _values(views, pair, [layer]).items():
+            means.setdefault(view, []).append(float(values.mean()))
+    # Rounded, so that equal means do not seem to vary.
+    spreads = {view: round(float(np.std(m)), 12) for view, m in means.items() if m}
+    varies = len(means[PAPER]) >= MIN_PAIRS and spreads[PAPER] and spreads[FLOOR]
+    correlation = float(np.corrcoef(means[PAPER], means[FLOOR])[0, 1]) if varies else None
+    unit = "languages" if all(a == b for a, b in pairs) else "pairs"
+    return LengthEffect(layer, len(means[PAPER]), correlation, spreads, unit)
+
+
+def estimates(
+    views: Mapping[str, pa.Table], pairs: Sequence[Pair], layers: list[int]
+) -> list[dict[str, Any]]:
+    """For each pair, view and layer: its mean, and the paper's less it, paired by sentence."""
+    samples: dict[tuple[Pair, str], tuple[NDArray[np.float64], Groups]] = {}
+    for pair in pairs:
+        if found := _values(views, pair, layers):
+            own = groups(of_pair(views[PAPER], *pair))
+            samples |= {
+                (pair, v): (np.hstack([a, found[PAPER] - a]), own) for v, a in found.items()
+            }
+    table = []
+    for ((a, b), view), estimate in bootstrap_means(samples).items():
+        for column, layer in enumerate(layers):
+            less = estimate.columns("difference", len(layers) + column)
+            table.append(
+                {"language_a": a, "language_b": b, "layer": layer, "view": view}
+                | {"sentences": len(samples[(a, b), view][1])}
+                | estimate.columns("mean", column)
+                | {"difference": less["difference"]}
+                | {f"difference_{end}": less[end] for end in ("low", "high")}
+                | {"resampled": estimate.resampled}
+            )
+    return table
+
+
+def _values(
+    views: Mapping[str, pa.Table], pair: Pair, layers: list[int]
+) -> dict[str, NDArray[np.float64]]:
+    """Each view's (sentences, layers). A language of one sentence has no unrelated one."""
+    rows = {view: own for view, table in views.items() if len(own := of_pair(table, *pair))}
+    values = {view: normalised(own)[:, layers] for view, own in rows.items()}
+    if rows:
+        smaller, larger = sizes(rows[PAPER])
+        values[FLOOR] = np.tile(((larger - smaller) / larger)[:, None], len(layers))
+    return {view: values[view] for view in VIEWS if view in values}

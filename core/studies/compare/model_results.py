@@ -1,0 +1,86 @@
+"""The distances between two models' trees for the same text (structure paper, Figure 9a)."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...store import Store
+from ...store.structure import layer_count
+from ...structure.sentence_trees import matching_layers
+from .analysis import CompareAnalysis
+from .pair_rows import by_layer
+from .results import Comparison
+
+_MODEL_COLUMNS = """,
+    unnest({matched})::INTEGER AS layer_b, unnest(range(len(ted))) / (len(ted) - 1) AS depth,
+    unnest(shared_edges) / nullif(tokens_a - 1, 0) AS edge_agreement
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class ModelComparison(Comparison):
+    """Each of its pairs is one language: `a` in the first model, and `b` in the other.
+
+    Layers are the first model's. `matched_layers` has, for each, the other's at the nearest
+    relative depth. `within` has each model's own comparison of languages, if there are several,
+    over the sentences that both have done.
+    """
+
+    matched_layers: tuple[int, ...] = ()
+    within: tuple[Comparison, ...] = ()
+
+    @classmethod
+    def read(cls, request: CompareAnalysis, store: Store) -> Self:
+        assert request.other
+        found = Comparison.read(request, store)
+        depth = layer_count(store, request.other.manifest) if found.layers else 0
+        within = [CompareAnalysis(step) for step in request.structures if step.corpus.pairs]
+        return cls(
+            request,
+            found._distances,
+            found._controls,
+            tuple(matching_layers(len(found.layers), depth)),
+            _on_shared_sentences([Comparison.read(each, store) for each in within]),
+        )
+
+    @property
+    def models(self) -> tuple[str, str]:
+        assert self._request.against
+        return self._request.model.label, self._request.against.label
+
+    def rows(self) -> pa.Table:
+        """A row for each sentence, language and layer."""
+        return self._rows(_MODEL_COLUMNS.format(matched=list(self.matched_layers)))
+
+    def agreement(self) -> pa.Table:
+        """As `summary`: the share of tokens that have the same head in both models.
+
+        It covers the sentences that both cut into the same two or more tokens.
+        """
+        rows = self._distances.filter(
+            pc.field("shared_edges").is_valid() & (pc.field("tokens_a") > 1)
+        )
+        return self._layer_means(
+            rows,
+            lambda own: by_layer(own, "shared_edges") / (own["tokens_a"].to_numpy()[:, None] - 1),
+            None,
+        )
+
+    def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
+        chosen = self.languages if pivot is None else [self._request.step.corpus.match(pivot)]
+        return [(language, language) for language in chosen]
+
+
+def _on_shared_sentences(both: list[Comparison]) -> tuple[Comparison, ...]:
+    keys = [
+        pc.binary_join_element_wise(
+            rows["sentence"].cast(pa.string()), rows["language_a"], rows["language_b"], " "
+        )
+        for rows in (each._distances for each in both)
+    ]
+    return tuple(
+        replace(each, _distances=each._distances.filter(pc.is_in(own, other.combine_chunks())))
+        for each, own, other in zip(both, keys, keys[::-1], strict=True)
+    )

@@ -1,0 +1,62 @@
+"""Tables with a row for each sentence and pair of languages, and a list of values by layer."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ...statistics import Groups
+
+
+def of_pair(rows: pa.Table, a: str, b: str) -> pa.Table:
+    """One pair's rows, whichever way round it is stored."""
+    first, second = rows["language_a"], rows["language_b"]
+    ways = (pc.and_(pc.equal(first, x), pc.equal(second, y)) for x, y in ((a, b), (b, a)))
+    return rows.filter(pc.or_(*ways))
+
+
+def by_layer(rows: pa.Table, column: str) -> NDArray[np.float64]:
+    """(sentences, layers)."""
+    return pc.list_flatten(rows[column]).to_numpy().reshape(len(rows), -1).astype(float)
+
+
+def sizes(rows: pa.Table) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """The smaller and the larger tree's."""
+    both = rows["tokens_a"].to_numpy(), rows["tokens_b"].to_numpy()
+    return np.minimum(*both), np.maximum(*both)
+
+
+def normalised(rows: pa.Table) -> NDArray[np.float64]:
+    """Distances (sentences, layers), divided by the larger tree's size."""
+    return by_layer(rows, "ted") / sizes(rows)[1][:, None]
+
+
+def groups(rows: pa.Table) -> Groups:
+    return Groups.of(rows["document"].to_pylist(), rows["texts"].to_pylist())
+
+
+def pair_means(rows: pa.Table, floor: bool = False) -> pa.Table:
+    """For each pair and layer, the mean normalised distance or its `floor`, and mean lengths."""
+    names = ["language_a", "language_b"]
+    numbered = rows.select(names).append_column("row", [np.arange(len(rows))])
+    pairs = numbered.group_by(names, use_threads=False).aggregate([("row", "list")])
+    pairs = pairs.sort_by([(name, "ascending") for name in names])
+    layers = len(rows["ted"][0]) if len(rows) else 0
+    ted = pc.list_flatten(rows["ted"]).to_numpy().reshape(len(rows), layers)
+    smaller, larger = sizes(rows)
+    members = [own.values.to_numpy() for own in pairs["row_list"]]
+
+    def each_layer(values: NDArray[np.number]) -> NDArray[np.float64]:
+        return np.repeat([values[own].mean() for own in members], layers)
+
+    means = [np.einsum("s,sl->l", 1 / larger[own], ted[own]) / len(own) for own in members]
+    columns = {
+        "layer": np.tile(np.arange(layers, dtype=np.int32), len(pairs)),
+        "sentences": np.repeat(np.fromiter(map(len, members), np.int64), layers),
+        "mean": each_layer((larger - smaller) / larger) if floor else np.ravel(means),
+        "tokens_a": each_layer(rows["tokens_a"].to_numpy()),
+        "tokens_b": each_layer(rows["tokens_b"].to_numpy()),
+        "length_ratio": each_layer(larger / smaller),
+    }
+    repeats = np.repeat(np.arange(len(pairs)), layers)
+    return pa.table({name: pairs[name].take(repeats) for name in names} | columns)

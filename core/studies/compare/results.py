@@ -1,0 +1,217 @@
+"""The distances of a comparison, and the tables that are made of them."""
+
+import math
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import combinations
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...errors import GlottoscopeError
+from ...statistics import RESAMPLES, SEED, bootstrap_means
+from ...store import Store
+from ...store.export import signed_table, with_signature, write_rows
+from ...store.store import query_tables
+from ...store.structure import EQUAL_LENGTH, PAPER, UNRELATED
+from ..values import check_choice
+from . import length_controls
+from .analysis import CompareAnalysis
+from .length_controls import FLOOR, VIEWS, LengthEffect
+from .pair_rows import groups, normalised, of_pair, pair_means
+
+_LARGER = "greatest(tokens_a, tokens_b)"
+_FLOOR = f"abs(tokens_a - tokens_b) / {_LARGER}"
+_ROWS = f"""
+    SELECT sentence, language_a, language_b, unnest(range(len(ted)))::INTEGER AS layer,
+        tokens_a, tokens_b, unnest(ted)::INTEGER AS ted, unnest(ted) / {_LARGER} AS ted_normalized
+        {{more}}
+    FROM {{source}}
+"""
+_CONTROL_COLUMNS = f""",
+    {_FLOOR} AS floor, unnest(cut) / least(tokens_a, tokens_b) AS equal_length,
+    unnest(swapped) / swapped_size AS unrelated, unrelated_sentence
+"""
+_WITH_CONTROLS = f"""(
+    SELECT * FROM distances
+    JOIN (SELECT sentence, language_a, language_b, ted AS cut FROM {EQUAL_LENGTH})
+        USING (sentence, language_a, language_b)
+    LEFT JOIN (
+        SELECT sentence, language_a, language_b, ted AS swapped, {_LARGER} AS swapped_size,
+            sentence_b AS unrelated_sentence
+        FROM {UNRELATED}
+    ) USING (sentence, language_a, language_b)
+    ORDER BY sentence, list_position($order, language_a), list_position($order, language_b)
+)"""
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Tree edit distances between languages, as far as they are stored."""
+
+    _request: CompareAnalysis
+    _distances: pa.Table  # a row for each sentence and pair, with all layers in `ted`
+    _controls: Mapping[str, pa.Table]  # the same by view; empty until all are stored
+
+    @classmethod
+    def read(cls, request: CompareAnalysis, store: Store) -> Self:
+        distances = request.pairing().distances(store)
+        views = (EQUAL_LENGTH, UNRELATED) if len(distances) == request.size else ()
+        wanted = [request.pairing(view) for view in views if request.controls]
+        ready = not any(pairing.unmeasured_counts(store) for pairing in wanted)
+        return cls(request, distances, {p.view: p.distances(store) for p in wanted if ready})
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self._request.step.corpus.languages
+
+    @property
+    def subject(self) -> str:
+        """Its models and corpus, for a caption."""
+        models = " against ".join(step.model.label for step in self._request.structures)
+        return f"{models} on {self._request.step.corpus.name}"
+
+    @property
+    def layers(self) -> range:
+        """From 0 to the number of blocks; empty while nothing is stored."""
+        return range(len(self._distances["ted"][0]) if len(self._distances) else 0)
+
+    @property
+    def landmarks(self) -> dict[str, int]:
+        """The low, middle and high layer: a quarter, half and three quarters of the way up."""
+        names = ("low", "middle", "high")
+        return {name: math.ceil(self.layers[-1] * n / 4) for n, name in enumerate(names, 1)}
+
+    @property
+    def complete(self) -> bool:
+        """Whether all of the paper's distances are there."""
+        return len(self._distances) == self._request.size
+
+    @property
+    def has_controls(self) -> bool:
+        return bool(self._controls)
+
+    @cached_property
+    def sentences(self) -> int:
+        """How many sentences have a distance."""
+        return pc.count_distinct(self._distances["sentence"]).as_py()
+
+    @property
+    def signature(self) -> str:
+        so_far = "" if self.complete else f"|partial:{self.sentences}"
+        return f"{self._request.signature}|bootstrap:{RESAMPLES},seed={SEED}{so_far}"
+
+    def rows(self) -> pa.Table:
+        """A row for each sentence, pair of languages and layer."""
+        return self._rows("")
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write `rows()` as .csv, .parquet or .jsonl."""
+        write_rows(self.rows(), Path(path))
+
+    def means(self, view: str = PAPER) -> pa.Table:
+        """The mean normalised distance of each pair at each layer, without intervals."""
+        return self._once(("means", view), lambda: pair_means(self._view(view), view == FLOOR))
+
+    def summary(self, pivot: str | None = None) -> pa.Table:
+        """The mean of each pair at each layer with its 95% interval, from `low` to `high`.
+
+        With a `pivot`, only that language's pairs, with it as `language_a`.
+        """
+        make = partial(self._layer_means, self._distances, normalised, pivot)
+        return self._once(("summary", pivot), make)
+
+    def controls(self, pivot: str | None = None, layer: int | None = None) -> pa.Table:
+        """`summary` for each `view`, with the paper's distance less that view's as `difference`."""
+        views = {view: self._view(view) for view in (PAPER, EQUAL_LENGTH, UNRELATED)}
+        if layer is not None:
+            self.check_layer(layer)
+        layers = list(self.layers) if layer is None else [layer]
+        rows = length_controls.estimates(views, self._pairs(pivot), layers)
+        return signed_table(rows, self.signature)
+
+    def length_effect(self, layer: int) -> LengthEffect:
+        """How much of the spread between the pairs follows their token counts."""
+        self.check_layer(layer)
+        views = {PAPER: self._distances, **self._controls}
+        return length_controls.effect(views, self._pairs(None), layer)
+
+    def pair_sentences(self, a: str, b: str, layer: int, view: str = PAPER) -> pa.Table:
+        """One pair's sentences at one layer, the most distant first."""
+        self.check_layer(layer)
+        a, b = map(self._request.step.corpus.match, (a, b))
+        ted = "abs(tokens_a - tokens_b)" if view == FLOOR else "ted[$layer + 1]"
+        return query_tables(
+            f"""SELECT sentence, $layer AS layer, {ted} AS ted, {ted} / {_LARGER} AS ted_normalized,
+                if(language_a = $a, tokens_a, tokens_b) AS tokens_a,
+                if(language_a = $a, tokens_b, tokens_a) AS tokens_b,
+                if(language_a = $a, text_a, text_b) AS text_a,
+                if(language_a = $a, text_b, text_a) AS text_b
+            FROM distances
+            JOIN texts a(sentence, language_a, text_a) USING (sentence, language_a)
+            JOIN texts b(sentence_b, language_b, text_b) USING (sentence_b, language_b)
+            ORDER BY ted_normalized DESC, sentence""",
+            {"a": a, "layer": layer},
+            distances=of_pair(self._view(view), a, b),
+            texts=self._request.step.manifest.select(["sentence", "language", "text"]),
+        )
+
+    def check_layer(self, layer: int) -> None:
+        if layer not in self.layers:
+            raise GlottoscopeError(
+                f"There is no layer {layer}: {self._request.model.label} has layers 0 to "
+                f"{self.layers[-1]}."
+            )
+
+    def _once(self, name: object, make: Callable[[], pa.Table]) -> pa.Table:
+        """A page asks for the same tables at every layer."""
+        if name not in self._made:
+            self._made[name] = make()
+        return self._made[name]
+
+    @cached_property
+    def _made(self) -> dict[object, pa.Table]:
+        return {}
+
+    def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
+        if pivot is None:
+            return list(combinations(self.languages, 2))
+        pivot = self._request.step.corpus.match(pivot)
+        return [(pivot, other) for other in self.languages if other != pivot]
+
+    def _view(self, view: str) -> pa.Table:
+        check_choice("view", view, VIEWS)
+        if view in (PAPER, FLOOR):
+            return self._distances
+        if not self._controls:
+            raise GlottoscopeError("This comparison was made without the length controls.")
+        return self._controls[view]
+
+    def _rows(self, more: str) -> pa.Table:
+        if self._controls:
+            sql = _ROWS.format(more=_CONTROL_COLUMNS + more, source=_WITH_CONTROLS)
+            order = {"order": self.languages}
+            rows = query_tables(sql, order, distances=self._distances, **self._controls)
+        else:
+            sql = _ROWS.format(more=more, source="distances")
+            rows = query_tables(sql, distances=self._distances)
+        return with_signature(rows, self.signature)
+
+    def _layer_means(
+        self, rows: pa.Table, values: Callable[[pa.Table], np.ndarray], pivot: str | None
+    ) -> pa.Table:
+        pairs = {pair: own for pair in self._pairs(pivot) if len(own := of_pair(rows, *pair))}
+        estimates = bootstrap_means({p: (values(own), groups(own)) for p, own in pairs.items()})
+        table = [
+            {"language_a": a, "language_b": b, "layer": layer, "sentences": len(pairs[a, b])}
+            | estimate.columns("mean", layer)
+            | {"resampled": estimate.resampled}
+            for (a, b), estimate in estimates.items()
+            for layer in self.layers
+        ]
+        return signed_table(table, self.signature)

@@ -1,0 +1,1 @@
+"""Where each language's states lie along the languages' axes."""

@@ -1,0 +1,150 @@
+"""Figures of language geometry."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...charts import geometry as charts
+from ...corpus import language_name
+from ...figures.figure import Figure, Sample, resampled
+from ...geometry.axes import second_half
+from ...store.export import with_signature
+from .results import Geometry
+
+
+@dataclass(frozen=True, eq=False)
+class GeometryFigures:
+    """`wanted` is how many sentences the step will have when it is complete."""
+
+    geometry: Geometry
+    wanted: int | None = None
+
+    @cached_property
+    def containment(self) -> pa.Table:
+        return self.geometry.containment()
+
+    @cached_property
+    def sample(self) -> Sample:
+        return Sample.of(self.containment, self.geometry.complete, self.wanted)
+
+    def projections(self, curves: pa.Table, axis: str) -> Figure:
+        """`curves` are `Geometry.curves` of any measure."""
+        measure = curves["measure"][0].as_py()
+        signs = "below 0 is against it" if "signed" in measure else "both directions count"
+        return Figure(
+            f"projection-{measure}-{axis}",
+            "Projection by layer",
+            f"How far each language's states reach along the axis; {signs}.",
+            [charts.projection_curves(curves, axis, self.geometry.languages)],
+            curves.filter(pc.field("axis") == axis),
+            f"On the {language_name(axis)} axis. {resampled(curves)}.",
+            self.sample,
+        )
+
+    def selections(self, select_by: str) -> dict[str, Figure]:
+        """By family."""
+        curves, selection = self.geometry.curves(select_by), self.geometry.selection()
+        half, figures = second_half(self.geometry.layers[-1]), {}
+        for family, layers in self.geometry.family_layers().items():
+            own = selection.filter(pc.field("family") == family).to_pylist()
+            pairs = {(row["language"], row["axis"]): row for row in own}
+            rows = [
+                row | {"level": pair["level"], "selected": row["layer"] in pair["layers"]}
+                for row in curves.to_pylist()
+                if (pair := pairs.get((row["language"], row["axis"])))
+            ]
+            figures[family] = Figure(
+                f"layers-{family.replace(',', '-')}",
+                ", ".join(map(language_name, family.split(","))),
+                "Ringed layers reach their pair's dashed level; shaded ones do for all pairs.",
+                [charts.selection_curves(curves, selection, family, half, layers)],
+                pa.Table.from_pylist(rows),
+                f"Selected: {', '.join(map(str, layers))}."
+                if layers
+                else "No layer is common to its pairs. Lower the threshold, or choose layers.",
+                self.sample,
+            )
+        return figures
+
+    def identity(self, chosen: tuple[str, str] = ("", "")) -> Figure:
+        return Figure(
+            "identity-scores",
+            "Identity score ρ",
+            "Blue: the row's language lies along the column's axis. Red: against it.",
+            [charts.identity_matrix(self.containment, chosen)],
+            self.containment,
+            "Mean cosine with each axis over the second half.",
+            self.sample,
+        )
+
+    def asymmetry(self, rows: pa.Table) -> Figure:
+        """`rows` are `Geometry.asymmetry`."""
+        name, title = "containment-asymmetry", "Asymmetry Δρ"
+        if not len(rows):
+            return Figure(name, title, "These languages make no family.")
+        return Figure(
+            name,
+            title,
+            "Right of 0, the first language lies more inside the second than the reverse.",
+            [charts.asymmetry_bars(rows)],
+            rows,
+            f"ρ(first → second) − ρ(second → first), with paired {resampled(rows)}.",
+            self.sample,
+        )
+
+    def probes(self) -> list[Figure]:
+        probes, figures = self.geometry.probes(), []
+        for language in probes["language"].unique().to_pylist() if len(probes) else ():
+            rows = probes.filter(pc.field("language") == language)
+            figures.append(
+                Figure(
+                    f"probe-{language}",
+                    f"Probe for {language_name(language)}",
+                    "The states tell more than length does where they beat its line.",
+                    [charts.probe_curve(probes, language, self.geometry.languages)],
+                    rows,
+                    f"{resampled(rows)}. N = {rows['sentences'][0].as_py():,} translations.",
+                )
+            )
+        return figures
+
+    def state_map(self, layer: int, with_text: bool = True) -> Figure:
+        name, title = f"states-layer-{layer}", f"Sentence states at layer {layer}"
+        if not (found := self.geometry.diagnostics.state_map(layer)):
+            return Figure(name, title, "Not measured yet.")
+        points = found.points if with_text else found.points.drop_columns("text")
+        rows = pa.concat_tables([points, found.axes], promote_options="permissive")
+        return Figure(
+            name,
+            title,
+            "Dots are sentences and lines are axes; a short line points mostly out of the plane.",
+            [charts.state_map(points, found.axes, self.geometry.languages)],
+            with_signature(rows, self.geometry.signature),
+            f"States at length 1, in the plane that holds {found.explained:.0%} of their variance.",
+        )
+
+    def cosines(self, axis: str, layer: int) -> Figure:
+        name, title = f"axis-cosines-{axis}", "Cosines between axes"
+        if not len(cosines := self.geometry.diagnostics.cosines()):
+            return Figure(name, title, "There is only one axis.")
+        return Figure(
+            name,
+            title,
+            "Near 1, removing one axis removes most of the other.",
+            [charts.axis_cosines(cosines, axis, self.geometry.languages, layer)],
+            cosines.filter(pc.field("axis_a") == axis),
+            f"With the {language_name(axis)} axis. All share the contrast with English.",
+        )
+
+    def stability(self, layer: int) -> Figure:
+        rows = self.geometry.diagnostics.stability()
+        return Figure(
+            "axis-stability",
+            "Split-half stability",
+            "Near 1, the axis does not depend on which sentences made it.",
+            [charts.axis_stability(rows, self.geometry.languages, layer)],
+            rows,
+            "The cosine between the axes of the even and of the odd axis sentences.",
+        )

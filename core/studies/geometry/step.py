@@ -1,0 +1,220 @@
+"""The geometry step: each sentence's state, projected onto each language's axis, and probed."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from ...corpus import Corpus
+from ...corpus.holdout import ENGLISH
+from ...engine.work import Rows, Stage, Step, listing, signature_of, windows
+from ...keys import content_key
+from ...models.host import ModelHost
+from ...models.identity import ModelRef
+from ...store import Store
+from ...store.geometry import unprojected
+from ...store.schema import GEOMETRY_MANIFESTS, MAPS, PROBES
+from ..translation.axes import Axes, Prompted
+from .units import MapUnit, ProbeUnit, ProjectionUnit, StateUnit
+
+MAPPED_SENTENCES = 200
+LENGTH_ONLY = -1  # stands for the layer of the probe that sees only lengths
+_STATES_PER_UNIT = 128
+
+
+class Item(NamedTuple):
+    sentence: int
+    language: str
+    document: str | None
+    text: str
+    state: str  # its key
+    english: str
+
+
+@dataclass(frozen=True)
+class GeometryStep:
+    kind: ClassVar[str] = "geometry"
+    axes: Axes
+    corpus: Corpus  # the texts to measure, and their English
+    languages: tuple[str, ...]
+    labels: Mapping[str, Mapping[int, bool]] = field(
+        default_factory=dict
+    )  # for probes: is it good?
+    seed: int = 0
+    mapped: bool = True
+    origin: Mapping[str, object] = field(default_factory=dict)  # of the texts, for the signature
+    settings: Mapping[str, object] | None = None  # to list it by; None if it is not listed
+
+    @property
+    def model(self) -> ModelRef:
+        return self.axes.reader.model
+
+    @property
+    def layers(self) -> range:
+        return range(self.axes.reader.facts.blocks + 1)
+
+    @cached_property
+    def key(self) -> str:
+        wanted = [self.items, self.axis_keys, list(self.probe_keys.values()), self.mapped]
+        return content_key(self.kind, self.model.name, self.corpus.source, wanted)
+
+    @cached_property
+    def axis_keys(self) -> dict[str, str]:
+        tags = [tag for tag in self.languages if tag != ENGLISH]
+        return {tag: content_key(self.model.methods.geometry, self.axes.key(tag)) for tag in tags}
+
+    @cached_property
+    def items(self) -> list[Item]:
+        corpus, reader, items = self.corpus, self.axes.reader, []
+        for row, (sentence, document) in enumerate(
+            zip(corpus.sentences, corpus.documents, strict=True)
+        ):
+            english = corpus.texts[ENGLISH][row]
+            for language in self.languages:
+                if english and (text := corpus.texts[language][row]):
+                    key = reader.key([reader.prompted(sentence, language, text, english)])
+                    items.append(Item(sentence, language, document, text, key, english))
+        return items
+
+    @cached_property
+    def manifest(self) -> pa.Table:
+        names = Item._fields[:-1]
+        schema = pa.schema(dict.fromkeys(names, pa.string()) | {"sentence": pa.int32()})
+        return pa.table([[item[i] for item in self.items] for i in range(len(names))], schema)
+
+    @property
+    def axis_rows(self) -> pa.Table:
+        keys = self.axis_keys
+        return pa.table({"position": range(len(keys)), "tag": [*keys], "axis": [*keys.values()]})
+
+    @cached_property
+    def mapped_items(self) -> list[Item]:
+        first = set(self.corpus.sentences[:MAPPED_SENTENCES]) if self.mapped else ()
+        return [item for item in self.items if item.sentence in first]
+
+    @cached_property
+    def map_keys(self) -> dict[int, str]:
+        key = content_key([item.state for item in self.mapped_items], [*self.axis_keys.values()])
+        return {layer: content_key(key, layer) for layer in self.layers if self.mapped_items}
+
+    def probed_items(self, language: str) -> list[Item]:
+        labels = self.labels[language]
+        return [
+            item for item in self.items if item.language == language and item.sentence in labels
+        ]
+
+    @cached_property
+    def probe_keys(self) -> dict[tuple[str, int], str]:
+        keys: dict[tuple[str, int], str] = {}
+        for language, labels in self.labels.items():
+            examples = [
+                (i.state, i.english, labels[i.sentence]) for i in self.probed_items(language)
+            ]
+            key = content_key(self.model.methods.geometry, self.seed, examples)
+            keys |= {(language, k): content_key(key, k) for k in [LENGTH_ONLY, *self.layers]}
+        return keys
+
+    @property
+    def signature(self) -> str:
+        fields = {
+            "corpus": self.corpus.label,
+            "languages": ",".join(self.languages),
+            "n": len(self.corpus),
+            **self.axes.fields(list(self.axis_keys)),
+            **self.origin,
+            "method": f"{self.model.methods.states}.{self.model.methods.geometry}",
+        }
+        return signature_of(self.model, fields)
+
+    def complete(self, store: Store) -> bool:
+        return not (
+            unprojected(store, self.manifest, self.axis_rows)
+            or store.missing(MAPS, self.map_keys.values())
+            or store.missing(PROBES, self.probe_keys.values())
+        )
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        yield self
+
+    def record(self) -> Rows:
+        if not self.settings:
+            return {}
+        return listing(self, self.settings, {GEOMETRY_MANIFESTS: self.manifest})
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        """Axes; states and projections, a window at a time; then maps and probes.
+
+        States are computed only where something else that is missing needs them.
+        """
+        to_project = unprojected(store, self.manifest, self.axis_rows)
+        absent = store.missing(MAPS, self.map_keys.values())
+        to_map = [layer for layer, key in self.map_keys.items() if key in absent]
+        absent = store.missing(PROBES, self.probe_keys.values())
+        to_probe = [probe for probe, key in self.probe_keys.items() if key in absent]
+
+        needed = {*to_project, *(item.state for item in self.mapped_items if to_map)}
+        for language in {language for language, _ in to_probe}:
+            needed |= {item.state for item in self.probed_items(language)}
+        to_read = store.states.missing(needed)
+        firsts = list({item.state: item for item in reversed(self.items)}.values())[::-1]
+        lengths = {
+            item.state: len(self.axes.reader.tokenized([self._prompted(item)], host)[0].passage)
+            for item in firsts
+            if item.state in to_read
+        }
+
+        stages = self.axes.stages(list(self.axis_keys), store, host)
+        for window in windows(self.corpus.sentences):
+            inside = set(window)
+            items = [item for item in firsts if item.sentence in inside]
+            if unread := [item for item in items if item.state in to_read]:
+                cost = sum(lengths[item.state] for item in unread)
+                stages.append(Stage("states", len(unread), cost, partial(self._read, unread, host)))
+            if keys := [item.state for item in items if item.state in to_project]:
+                units = partial(self._project, keys, store)
+                stages.append(Stage("projections", len(keys), len(keys), units))
+        if to_map:
+            stages.append(
+                Stage("maps", len(to_map), len(to_map), partial(self._map, to_map, store))
+            )
+        for language in self.labels:
+            if layers := [layer for tag, layer in to_probe if tag == language]:
+                probes = partial(self._probe, language, layers, store)
+                stages.append(Stage("probes", len(layers), len(layers), probes))
+        return stages
+
+    def _prompted(self, item: Item) -> Prompted:
+        return self.axes.reader.prompted(item.sentence, item.language, item.text, item.english)
+
+    def _read(self, items: Sequence[Item], host: ModelHost) -> Iterator[StateUnit]:
+        readings = self.axes.reader.tokenized([self._prompted(item) for item in items], host)
+        lengths = [len(reading.passage) for reading in readings]
+        for rows in host.batches(lengths):
+            yield StateUnit(self.model, [items[r].state for r in rows], [readings[r] for r in rows])
+
+    def _project(self, keys: Sequence[str], store: Store) -> Iterator[ProjectionUnit]:
+        axes = self.axes.read(list(self.axis_keys), store)
+        by_key = {key: axes[tag] for tag, key in self.axis_keys.items()}
+        for start in range(0, len(keys), _STATES_PER_UNIT):
+            part = keys[start : start + _STATES_PER_UNIT]
+            yield ProjectionUnit(part, store.states.read(part), by_key)
+
+    def _map(self, layers: Sequence[int], store: Store) -> Iterator[MapUnit]:
+        axes = np.stack(list(self.axes.read(list(self.axis_keys), store).values()), axis=1)
+        keys = [item.state for item in self.mapped_items]
+        for layer in layers:
+            yield MapUnit(self.map_keys[layer], store.states.read(keys, layer), axes[layer])
+
+    def _probe(self, language: str, layers: Sequence[int], store: Store) -> Iterator[ProbeUnit]:
+        """One language and layer is in memory at a time."""
+        items = self.probed_items(language)
+        labels = np.array([self.labels[language][item.sentence] for item in items])
+        for layer in layers:
+            if layer == LENGTH_ONLY:
+                features = np.log([(len(item.english), len(item.text)) for item in items])
+            else:
+                features = store.states.read([item.state for item in items], layer)
+            yield ProbeUnit(self.probe_keys[language, layer], features, labels, self.seed)

@@ -1,0 +1,1 @@
+"""The structure paper's other metrics."""

@@ -1,0 +1,129 @@
+"""Figures of the structure paper's other metrics, and of tree distance against them."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...charts import glance as glance_charts
+from ...charts import languages as charts
+from ...corpus import language_name
+from ...figures.figure import Figure, Sample, resampled, titled
+from ...store.export import signed_table
+from .analysis import KINDS, LABELS
+from .glance import BESIDE, TREES, Glance
+from .results import Metrics
+
+_SIMILARITY = {"cosine": "Higher is more alike", "l2": "Lower is more alike"}
+_CLUSTERED_BY = {
+    TREES: ("By tree distance", "Normalised distance"),
+    "cosine": ("By mean state", "1 − cosine"),
+    "syntactic": ("By syntax", "Syntactic distance"),
+}
+
+
+def similarity(
+    metric: str,
+    results: Sequence[Metrics],
+    pivot: str,
+    layers: Sequence[int],
+    names: Sequence[str] = (),
+) -> Figure:
+    """Cosine or L2 by layer, with a panel for each model."""
+    label, summaries = LABELS[metric][0], [metrics.summary(metric, pivot) for metrics in results]
+    name, title = f"{metric}-to-{pivot}", f"{label} to {language_name(pivot)}"
+    if not all(map(len, summaries)):
+        return Figure(name, title, "Not measured yet.")
+    curves = charts.layer_curves(
+        summaries,
+        results[0].languages,
+        layers,
+        label,
+        series="other",
+        value="value",
+        narrow=True,
+        # L2 is in a model's own units, which only models of one family share.
+        own_scales=metric == "l2" and len(set(map(len, summaries))) > 1,
+    )
+    rows = pa.concat_tables(summaries)
+    return Figure(
+        name,
+        title,
+        f"{_SIMILARITY[metric]}, for a sentence's mean state and its translation's.",
+        titled(curves, names),
+        rows,
+        f"{resampled(summaries[0])}.",
+        Sample.of(rows, all(each.complete for each in results)),
+    )
+
+
+def typology(metrics: Metrics) -> Figure:
+    found = [metrics.summary(m).filter(pc.field("value").is_valid()) for m in KINDS["typology"]]
+    names = {"language": "language_a", "other": "language_b", "value": "mean"}
+    panels = {
+        LABELS[metric][0]: rows.select(list(names)).rename_columns(names)
+        for metric, rows in zip(KINDS["typology"], found, strict=True)
+        if len(rows)
+    }
+    if not panels:
+        return Figure("typology", "Typology", "URIEL+ has no data for any pair of these languages.")
+    return Figure(
+        "typology",
+        "Typology",
+        "How far apart grammars describe two languages, with no model. Brighter is more alike.",
+        charts.small_multiples(panels, metrics.languages, "Angle over π"),
+        pa.concat_tables(found),
+        "From URIEL+ (CC BY-SA 4.0), with missing features imputed.",
+    )
+
+
+def against_metrics(metrics: Metrics, glance: Glance) -> list[Figure]:
+    """Tree distance against each other metric; those that have no values come last."""
+    correlations, figures = glance.correlations(), []
+    for metric in sorted(BESIDE, key=lambda name: name not in correlations):
+        name, label = f"trees-against-{metric}-layer-{glance.layer}", LABELS[metric][0]
+        if metric not in correlations:
+            figures.append(Figure(name, label, _why_not(metrics, metric)))
+            continue
+        rho, rows = correlations[metric], glance.points.filter(pc.field("metric") == metric)
+        figures.append(
+            Figure(
+                name,
+                label if rho is None else f"{label} \u2002ρ = {rho:+.2f}",
+                "Dots on a slope agree with the trees.",
+                [glance_charts.against_metric(glance.points, metric, label, metrics.languages)],
+                rows,
+                f"From {language_name(glance.pivot)}, layer {glance.layer}.",
+                Sample.of(rows, metrics.complete),
+            )
+        )
+    return figures
+
+
+def clusterings(metrics: Metrics, glance: Glance) -> list[Figure]:
+    figures = []
+    for name, clustering in glance.clusterings().items():
+        title, measure = _CLUSTERED_BY[name]
+        joins = [
+            {"first": " ".join(first), "second": " ".join(second), "distance": distance}
+            for first, second, distance in clustering.joins
+        ]
+        figures.append(
+            Figure(
+                f"clusters-by-{name}-layer-{glance.layer}",
+                title,
+                "The nearest languages join furthest left.",
+                [glance_charts.dendrogram(clustering, measure, metrics.languages)],
+                signed_table(joins, metrics.signature),
+                "From URIEL+ (CC BY-SA 4.0)." if name == "syntactic" else f"Layer {glance.layer}.",
+            )
+        )
+    return figures
+
+
+def _why_not(metrics: Metrics, metric: str) -> str:
+    if reason := metrics.unavailable.get(metric):
+        return f"Not available. {reason}"
+    if metric not in metrics.names:
+        return "Not measured."
+    return "There is no value for these languages yet."

@@ -1,0 +1,119 @@
+"""Tree distance beside the other metrics (structure paper, 5.3 and 5.4)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+
+from ...errors import GlottoscopeError
+from ...store.export import signed_table
+from ...structure.clustering import Clustering, cluster
+from ..compare.results import Comparison
+from .analysis import KIND_OF
+
+if TYPE_CHECKING:
+    from .results import Metrics
+
+TREES, LENGTH_RATIO = "trees", "length_ratio"
+BESIDE = ("cosine", "perplexity", "chrf", "syntactic", "featural", LENGTH_RATIO)
+MIN_LANGUAGES = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """Each language's tree distance from `pivot` at `layer`, against its other metrics."""
+
+    _metrics: "Metrics"
+    pivot: str
+    layer: int
+
+    @cached_property
+    def points(self) -> pa.Table:
+        """A row for each metric and language: its `value`, and its `distance` with its interval.
+
+        `sentences` is the smaller of their two sample sizes.
+        """
+        summary = self._comparison.summary(self.pivot).to_pylist()
+        distances = {row["language_b"]: row for row in summary if row["layer"] == self.layer}
+        rows = [
+            {"metric": metric, "language": tag, "value": row["value"], "distance": own["mean"]}
+            | {"low": own["low"], "high": own["high"]}
+            | {"sentences": min(own["sentences"], row["sentences"] or own["sentences"])}
+            for metric, values in self._values().items()
+            for tag, row in values.items()
+            if (own := distances.get(tag)) and row["value"] is not None
+        ]
+        return signed_table(rows, self._metrics.signature)
+
+    def correlations(self) -> dict[str, float | None]:
+        """Spearman's, over languages; None for fewer than three, or if either side is constant."""
+        from scipy.stats import spearmanr
+
+        found: dict[str, float | None] = {}
+        if not len(self.points):
+            return found
+        for metric, rows in self.points.to_pandas().groupby("metric", sort=False):
+            sides = rows["value"], rows["distance"]
+            usable = len(rows) >= MIN_LANGUAGES and min(side.nunique() for side in sides) > 1
+            found[metric] = float(spearmanr(*sides).statistic) if usable else None
+        return found
+
+    def clusterings(self) -> dict[str, Clustering]:
+        """The languages clustered by tree distance, by 1 - cosine and by syntactic distance."""
+        means = self._comparison.means().to_pylist()
+        distances = {
+            TREES: {
+                (row["language_a"], row["language_b"]): row["mean"]
+                for row in means
+                if row["layer"] == self.layer
+            }
+        }
+        for metric in filter(self._metrics.names.__contains__, ("cosine", "syntactic")):
+            distances[metric] = {
+                (r["language"], r["other"]): 1 - r["value"] if metric == "cosine" else r["value"]
+                for r in self._at_layer(metric, None)
+                if r["value"] is not None
+            }
+        found = {name: _clustered(self._metrics.languages, d) for name, d in distances.items()}
+        return {name: clustering for name, clustering in found.items() if clustering}
+
+    @property
+    def _comparison(self) -> Comparison:
+        comparison = self._metrics.comparison
+        if comparison is None or not comparison.layers:
+            raise GlottoscopeError("These metrics have no tree distances to be set against.")
+        comparison.check_layer(self.layer)
+        return comparison
+
+    def _at_layer(self, metric: str, pivot: str | None) -> list[dict]:
+        rows = self._metrics.summary(metric, pivot).to_pylist()
+        return [row for row in rows if row["layer"] in (None, self.layer)]
+
+    def _values(self) -> dict[str, dict[str, dict]]:
+        values = {}
+        for metric in filter(self._metrics.names.__contains__, BESIDE):
+            side = "other" if KIND_OF[metric] in ("similarity", "typology") else "language"
+            values[metric] = {r[side]: r for r in self._at_layer(metric, self.pivot)}
+        ratios = {
+            ({row["language_a"], row["language_b"]} - {self.pivot}).pop(): (
+                row | {"value": row[LENGTH_RATIO]}
+            )
+            for row in self._comparison.means().to_pylist()
+            if self.pivot in (row["language_a"], row["language_b"])
+        }
+        return values | {LENGTH_RATIO: ratios}
+
+
+def _clustered(
+    languages: Sequence[str], distances: Mapping[tuple[str, str], float]
+) -> Clustering | None:
+    """Of the languages that have any distance, if those have all of theirs."""
+    present = [tag for tag in languages if any(tag in pair for pair in distances)]
+    pairs = list(combinations(present, 2))
+    if len(present) < MIN_LANGUAGES or not all(map(distances.__contains__, pairs)):
+        return None
+    return cluster(present, np.array([distances[pair] for pair in pairs]))

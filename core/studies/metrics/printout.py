@@ -1,0 +1,40 @@
+"""What `glottoscope metrics` prints."""
+
+from ...figures.text import aligned, figure, interval
+from .analysis import LABELS
+from .results import Metrics
+
+
+def printout(results: Metrics, pivot: str, layer: int | None) -> str:
+    if (comparison := results.comparison) and layer is None:
+        layer = comparison.landmarks["middle"]
+    parts = [_table(results, name, pivot, layer) for name in results.names]
+    if comparison and layer is not None:
+        parts.append(_glance(results, pivot, layer))
+    return "\n\n".join(filter(None, [*parts, results.signature]))
+
+
+def _table(results: Metrics, name: str, pivot: str, layer: int | None) -> str:
+    label, digits = LABELS[name]
+    if reason := results.unavailable.get(name):
+        return f"{label}: not available. {reason}"
+    rows = [r for r in results.summary(name, pivot).to_pylist() if r["layer"] in (None, layer)]
+    columns = {
+        "value": [figure(row["value"], digits) for row in rows],
+        "95% interval": [interval(row, digits) for row in rows],
+        "sd": [figure(row["sd"], digits) for row in rows],
+        "median": [figure(row["median"], digits) for row in rows],
+        "N": [figure(row["sentences"], "d") for row in rows],
+        "note": [row["note"] or "-" for row in rows],
+    }
+    shown = [[title, *cells] for title, cells in columns.items() if set(cells) - {"-"}]
+    names = ["", *("/".join(filter(None, [row["language"], row["other"]])) for row in rows)]
+    at = f" at layer {layer}" if rows and rows[0]["layer"] is not None else ""
+    return f"{label}{at}\n\n{aligned(list(zip(names, *shown, strict=True)))}"
+
+
+def _glance(results: Metrics, pivot: str, layer: int) -> str:
+    glance = results.glance(pivot, layer)
+    lines = [[LABELS[m][0], f"{r:+.2f}"] for m, r in glance.correlations().items() if r is not None]
+    title = f"Rank correlation over languages with tree distance from {pivot}, at layer {layer}"
+    return f"{title}\n\n{aligned(lines)}" if lines else ""

@@ -1,0 +1,250 @@
+"""The structure paper's other metrics, in one shape: per sentence, and summed up."""
+
+import math
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ... import scoring
+from ...corpus.holdout import ENGLISH
+from ...errors import GlottoscopeError
+from ...scoring.typology import typological_distance, typology_note
+from ...statistics import RESAMPLES, SEED, Groups, bootstrap_mean, bootstrap_means
+from ...store import Store
+from ...store.export import with_signature, write_rows
+from ...store.store import query_tables
+from ..compare.analysis import CompareAnalysis
+from ..compare.pair_rows import by_layer, groups, of_pair
+from ..compare.results import Comparison
+from ..trees.step import TreeStep
+from ..values import check_choice
+from .analysis import KIND_OF, KINDS, MetricsAnalysis
+from .glance import Glance
+
+Row = dict[str, Any]
+_NAMES = {"metric": pa.string(), "language": pa.string(), "other": pa.string(), "layer": pa.int32()}
+_ROWS = pa.schema(
+    {"sentence": pa.int32(), **_NAMES, "value": pa.float64()}
+    | dict.fromkeys(["output", "uncut", "note"], pa.string())
+)
+_SUMMARY = pa.schema(
+    _NAMES
+    | {"sentences": pa.int64()}
+    | dict.fromkeys(["value", "low", "high", "sd", "median"], pa.float64())
+    | dict.fromkeys(["resampled", "note"], pa.string())
+)
+_ONE_TOKEN = "A sentence of one token has nothing to predict."
+# How each kind's stored rows give the columns that all share. A metric's `values` are by layer.
+_SHAPES = {
+    "tokens": "language AS language_a, language AS language_b, text AS texts, text AS text_a, "
+    "[size::DOUBLE] AS values FROM stored WHERE size IS NOT NULL",
+    "perplexity": "language AS language_a, language AS language_b, text AS texts, text AS text_a, "
+    "[exp(loss)] AS values FROM stored WHERE stored",
+    "similarity": "language_a, language_b, texts, text_a, text_b, {metric} AS values "
+    "FROM stored WHERE {metric} IS NOT NULL",
+    "translation": "language AS language_a, 'en' AS language_b, source AS texts, source AS text_a, "
+    "reference AS text_b, output, uncut, statistics, [score] AS values "
+    "FROM stored WHERE metric = '{metric}' AND score IS NOT NULL",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Metrics:
+    """Token counts, perplexity, similarity, translation scores and typology, as far as stored.
+
+    A metric that cannot be had has rows with no `value`, and the reason as their `note`.
+    """
+
+    _request: MetricsAnalysis
+    _measured: Mapping[str, pa.Table]  # by metric
+    complete: bool
+    comparison: Comparison | None  # the tree distances of the same pass
+
+    @classmethod
+    def read(cls, request: MetricsAnalysis, store: Store) -> Self:
+        stored, comparison = {}, None
+        if passes := request.passes:
+            stored = dict.fromkeys(["tokens", "perplexity"], passes.measures(store))
+            stored["similarity"] = passes.similarities(store)
+            if request.structure.corpus.pairs:
+                comparison = Comparison.read(CompareAnalysis(request.structure), store)
+        if request.translation:
+            stored["translation"] = request.translation.read(store)
+        measured, complete = {}, comparison is None or comparison.complete
+        for kind in filter(stored.__contains__, request.kinds):
+            for metric in KINDS[kind]:
+                sql = f"SELECT sentence, document, {_SHAPES[kind].format(metric=metric)}"
+                measured[metric] = query_tables(sql, stored=stored[kind])
+            rows_each = len(KINDS[kind]) if kind == "translation" else 1
+            complete &= all(len(measured[m]) * rows_each == len(stored[kind]) for m in KINDS[kind])
+        return cls(request, measured, complete, comparison)
+
+    @property
+    def request(self) -> MetricsAnalysis:
+        return self._request
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self._request.structure.corpus.languages
+
+    @property
+    def structure(self) -> TreeStep:
+        """Its model and sentences."""
+        return self._request.structure
+
+    @property
+    def names(self) -> list[str]:
+        """The metrics that were asked for."""
+        return [metric for kind in self._request.settings.metrics for metric in KINDS[kind]]
+
+    @property
+    def unavailable(self) -> dict[str, str]:
+        """By metric, why it cannot be had."""
+        reasons = self._request.unavailable
+        return {metric: reason for kind, reason in reasons.items() for metric in KINDS[kind]}
+
+    @property
+    def notes(self) -> list[str]:
+        wanted = "typology" in self._request.kinds
+        return [note for tag in self.languages if wanted and (note := typology_note(tag))]
+
+    @property
+    def signature(self) -> str:
+        partial = "" if self.complete else "|partial"
+        return f"{self._request.signature}|bootstrap:{RESAMPLES},seed={SEED}{partial}"
+
+    def rows(self) -> pa.Table:
+        """A row for each sentence, metric, language or pair, and layer."""
+        tables = []
+        for metric in self.names:
+            if metric not in self._measured:
+                tables.append(pa.Table.from_pylist(list(self._without_sentences(metric)), _ROWS))
+                continue
+            kind = KIND_OF[metric]
+            layer = "unnest(range(len(values)))" if kind == "similarity" else "NULL"
+            texts = "output, uncut" if kind == "translation" else "NULL AS output, NULL AS uncut"
+            rows = query_tables(
+                f"""SELECT sentence, $metric AS metric, language_a AS language,
+                    nullif(language_b, language_a) AS other, {layer} AS layer,
+                    unnest(values) AS value, {texts}, if(values[1] IS NULL, $note, NULL) AS note
+                FROM measured""",
+                {"metric": metric, "note": _ONE_TOKEN},
+                measured=self._measured[metric],
+            )
+            tables.append(rows.cast(_ROWS))
+        return with_signature(pa.concat_tables(tables), self.signature)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write `rows()` as .csv, .parquet or .jsonl."""
+        write_rows(self.rows(), Path(path))
+
+    def summary(self, metric: str | None = None, pivot: str | None = None) -> pa.Table:
+        """One metric's `value` with its 95% interval for each language or pair, or all metrics'.
+
+        That is the mean over sentences, but for translation sacrebleu's corpus score. With a
+        `pivot`, metrics of pairs have only that language's, with it as `language`.
+        """
+        table: list[Row] = []
+        for name in self.names if metric is None else [self._checked(metric)]:
+            if name not in self._measured:
+                table += self._without_sentences(name, pivot)
+            elif KIND_OF[name] == "translation":
+                table += self._corpus_scores(name)
+            else:
+                table += self._means(name, pivot)
+        return with_signature(pa.Table.from_pylist(table, _SUMMARY), self.signature)
+
+    def sentences(
+        self, metric: str, language: str, other: str | None = None, layer: int = 0
+    ) -> pa.Table:
+        """The sentences behind one figure, the highest `value` first."""
+        if self._checked(metric) not in self._measured:
+            raise GlottoscopeError(f"There are no sentences behind {metric}.")
+        kind, match = KIND_OF[metric], self._request.structure.corpus.match
+        other = ENGLISH if kind == "translation" else match(other or language)
+        rows = self._valued(metric, match(language), other)
+        layer = layer if kind == "similarity" else 0
+        rows = rows.append_column("value", pc.list_element(rows["values"], layer))
+        hidden = {"texts", "values", "statistics"} & {*rows.column_names}
+        return rows.drop_columns(list(hidden)).sort_by([("value", "descending")])
+
+    def glance(self, pivot: str, layer: int) -> Glance:
+        return Glance(self, self._request.structure.corpus.match(pivot), layer)
+
+    def _checked(self, metric: str) -> str:
+        check_choice("metric among these results called", metric, self.names)
+        return metric
+
+    def _pairs(self, metric: str, pivot: str | None) -> list[tuple[str, str]]:
+        """A metric of one language has it twice."""
+        kind = KIND_OF[metric]
+        if kind in ("tokens", "perplexity"):
+            return [(tag, tag) for tag in self.languages]
+        if kind == "translation":
+            return [(tag, ENGLISH) for tag in self.languages if tag != ENGLISH]
+        if pivot is None:
+            return list(combinations(self.languages, 2))
+        pivot = self._request.structure.corpus.match(pivot)
+        return [(pivot, tag) for tag in self.languages if tag != pivot]
+
+    def _valued(self, metric: str, a: str, b: str) -> pa.Table:
+        rows = of_pair(self._measured[metric], a, b)
+        return rows.filter(pc.list_element(rows["values"], 0).is_valid())
+
+    def _without_sentences(self, metric: str, pivot: str | None = None) -> Iterator[Row]:
+        reason = self.unavailable.get(metric)
+        for a, b in self._pairs(metric, pivot) or [(self.languages[0],) * 2]:
+            value, note = (None, reason) if reason else typological_distance(a, b, metric)
+            note = note or " ".join(filter(None, map(typology_note, (a, b)))) or None
+            yield _named(metric, a, b) | {"value": value, "note": note}
+
+    def _means(self, metric: str, pivot: str | None) -> Iterator[Row]:
+        found = {pair: self._valued(metric, *pair) for pair in self._pairs(metric, pivot)}
+        samples = {p: (by_layer(r, "values"), groups(r)) for p, r in found.items() if len(r)}
+        for pair, estimate in bootstrap_means(samples).items():
+            values = samples[pair][0]
+            spread = values.std(axis=0, ddof=1) if len(values) > 1 else [None] * values.shape[1]
+            for layer, median in enumerate(np.median(values, axis=0)):
+                yield (
+                    _named(metric, *pair)
+                    | {"layer": layer if KIND_OF[metric] == "similarity" else None}
+                    | estimate.columns("value", layer)
+                    | {"sentences": len(values), "sd": spread[layer], "median": median}
+                    | {"resampled": estimate.resampled}
+                )
+
+    def _corpus_scores(self, metric: str) -> Iterator[Row]:
+        assert self._request.translation
+        scorer = self._request.translation.scorers[metric]
+        for pair in self._pairs(metric, None):
+            if len(rows := self._valued(metric, *pair)):
+                counts, own = by_layer(rows, "statistics"), groups(rows)
+                low, high = _score_interval(scorer, counts, own)
+                yield (
+                    _named(metric, *pair)
+                    | {"value": scoring.corpus_score(scorer, ENGLISH, counts.tolist())}
+                    | {"low": low, "high": high, "sentences": len(rows), "resampled": own.unit}
+                )
+
+
+def _named(metric: str, a: str, b: str) -> Row:
+    return {"metric": metric, "language": a, "other": None if a == b else b}
+
+
+def _score_interval(
+    scorer: scoring.ScorerRef, counts: np.ndarray, own: Groups
+) -> list[float] | list[None]:
+    """Each resample is scored as a corpus."""
+    estimate = bootstrap_mean(counts, own)
+    if math.isnan(estimate.low[0]):
+        return [None, None]
+    sums = (estimate.resamples * len(counts)).tolist()
+    scores = [scoring.corpus_score(scorer, ENGLISH, [row]) for row in sums]
+    return np.percentile(scores, [2.5, 97.5]).tolist()

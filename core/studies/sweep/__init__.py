@@ -1,0 +1,1 @@
+"""Translation while a language's axis is removed, dose by dose."""

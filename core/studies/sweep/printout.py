@@ -1,0 +1,97 @@
+"""What `glottoscope sweep` prints."""
+
+from typing import Any
+
+from ...figures.text import aligned, interval
+from .results import Sweep
+
+
+def printout(results: Sweep) -> str:
+    parts = [_doses(results), _trends(results), _asymmetry(results), _repeats(results)]
+    return "\n\n".join(filter(None, [*parts, results.signature]))
+
+
+def _pair(row: dict[str, Any]) -> str:
+    return f"{row['target']}/{row['axis']}"
+
+
+def _doses(results: Sweep) -> str:
+    languages = results.output_languages().to_pylist()
+    english = {
+        (_pair(row), row["control"], row["alpha"]): row["share"]
+        for row in languages
+        if row["output_language"] == "en"
+    }
+    rows = results.summary().to_pylist()
+    digits = results.digits
+    lines = [
+        [
+            _pair(row),
+            row["control"],
+            f"{row['alpha']:g}",
+            f"{row['score']:{digits}}",
+            f"{row['delta']:+{digits}}",
+            interval(row, f"+{digits}"),
+            f"{row['on_target']:.0%}",
+            f"{english.get((_pair(row), row['control'], row['alpha']), 0):.0%}",
+            f"{row['share_removed']:.1%}",
+            str(row["sentences"]),
+        ]
+        for row in rows
+        if row["alpha"] or row["control"] == "none"
+    ]
+    header = ["pair", "control", "alpha", "score", "change", "95% interval"]
+    header += ["in target", "in English", "norm removed", "N"]
+    resampled = " or ".join({row["resampled"]: None for row in rows})
+    title = f"Mean sentence {results.scorer}, and its paired change (bootstrap over {resampled})"
+    return f"{title}\n\n{aligned([header, *lines])}"
+
+
+def _trends(results: Sweep) -> str:
+    digits = f"+{results.digits}"
+    lines = [
+        [
+            _pair(row),
+            row["control"],
+            f"{row['slope']:{digits}}",
+            interval(row, digits),
+            "yes" if row["monotonic"] else "no",
+            f"{row['monotonic_share']:.0%}",
+        ]
+        for row in results.trends().to_pylist()
+    ]
+    header = ["pair", "control", "slope", "95% interval", "monotonic", "in resamples"]
+    return f"Change per unit of alpha\n\n{aligned([header, *lines])}"
+
+
+def _asymmetry(results: Sweep) -> str:
+    digits = f"+{results.digits}"
+    lines = [
+        [
+            _pair(row),
+            f"{row['alpha']:g}",
+            *(f"{row[name]:{digits}}" for name in ("forward", "reversed", "difference")),
+            interval(row, digits),
+            f"{row['p_holm']:.4f}",
+            str(row["sentences"]),
+        ]
+        for row in results.asymmetry().to_pylist()
+    ]
+    header = ["pair", "alpha", "forward", "reversed", "difference", "95% interval", "p (Holm)", "N"]
+    return f"Forward minus reversed\n\n{aligned([header, *lines])}" if lines else ""
+
+
+def _repeats(results: Sweep) -> str:
+    digits = f"+{results.digits}"
+    lines = [
+        [
+            row["target"],
+            f"{row['changed']:.1%}",
+            f"{row['delta']:{digits}}",
+            interval(row, digits),
+            str(row["sentences"]),
+        ]
+        for row in results.repeated_baseline().to_pylist()
+    ]
+    header = ["target", "outputs changed", "change in score", "95% interval", "N"]
+    return f"The baseline again, in other batches\n\n{aligned([header, *lines])}" if lines else ""

@@ -1,0 +1,280 @@
+"""A sweep's results, and the statistics that are made of them."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ... import scoring
+from ...errors import GlottoscopeError
+from ...geometry.quality import good_and_bad
+from ...statistics import RESAMPLES, SEED, Groups, bootstrap_mean, holm, sign_flip_test
+from ...store import Store
+from ...store.export import signed_table, with_signature, write_rows
+from ...store.sweeps import finished_rows
+from ..translation.step import NONE, Pair, TranslationStep
+from ..values import check_choice
+
+FLAGS = ("empty", "copied", "repetitive", "cut_off")
+GROUPS = ("all", "good", "bad")
+NO_LANGUAGE = "und"
+
+
+class _Series(NamedTuple):
+    """One pair under one control. Its rows are sorted by sentence, then dose from 0."""
+
+    pair: Pair
+    control: str
+    rows: pd.DataFrame
+    doses: int
+
+    @property
+    def names(self) -> dict[str, str]:
+        return {"target": self.pair.target, "axis": self.pair.axis, "control": self.control}
+
+    def matrix(self, column: str) -> np.ndarray:
+        """(sentences, doses)."""
+        return self.rows[column].to_numpy().reshape(-1, self.doses)
+
+    def groups(self, sentences: np.ndarray | slice = slice(None)) -> Groups:
+        documents, sources = (self.matrix(name)[sentences, 0] for name in ("document", "source"))
+        return Groups.of([None if pd.isna(name) else name for name in documents], list(sources))
+
+
+@dataclass(frozen=True, eq=False)
+class Sweep:
+    """The results of an ablation sweep, as far as they are stored.
+
+    Effects are per-sentence differences from the unedited translation. `group` is "all", or the
+    sentences whose baseline is "good" or "bad".
+    """
+
+    _step: TranslationStep
+    _rows: pa.Table
+    _split: str
+    _repeats: pa.Table | None = None
+
+    @classmethod
+    def read(cls, step: TranslationStep, store: Store, split: str = "median") -> Self:
+        rows = finished_rows(store, step.sources, step.condition_rows)
+        if not len(step.repeat_rows):
+            return cls(step, rows, split)
+        return cls(step, rows, split, finished_rows(store, step.sources, step.repeat_rows))
+
+    @property
+    def pairs(self) -> dict[str, tuple[int, ...]]:
+        """The layers that were edited, by pair."""
+        return {pair.name: pair.layers for pair in self._step.pairs}
+
+    @property
+    def alphas(self) -> tuple[float, ...]:
+        return (0.0, *self._step.alphas)
+
+    @property
+    def scorer(self) -> str:
+        return self._step.scorer.label if self._step.scorer else "no score"
+
+    @property
+    def digits(self) -> str:
+        """A format for scores: COMET's run to 1, and the others' to 100."""
+        return ".1f" if self._step.scorer and self._step.scorer.is_lexical else ".3f"
+
+    @property
+    def sentences(self) -> int:
+        return self.frame["sentence"].nunique()
+
+    @property
+    def complete(self) -> bool:
+        return len(self.frame[["sentence", "target"]].drop_duplicates()) == len(self._step.sources)
+
+    @property
+    def signature(self) -> str:
+        partial = "" if self.complete else f"|partial:{self.sentences}"
+        statistics = f"split:{self._split}|bootstrap:{RESAMPLES},seed={SEED}"
+        return f"{self._step.signature}|{statistics}{partial}"
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        frame = self._rows.to_pandas()
+        frame["group"] = None
+        if self._step.scorer:
+            baselines = frame[frame["alpha"] == 0].drop_duplicates(["target", "sentence"])
+            for target, rows in baselines.groupby("target"):
+                good, bad = good_and_bad(self.sign * rows["score"].to_numpy(), self._split)
+                for name, chosen in (("good", good), ("bad", bad)):
+                    among = frame["sentence"].isin(rows["sentence"][chosen])
+                    frame.loc[among & (frame["target"] == target), "group"] = name
+        return frame
+
+    def rows(self) -> pa.Table:
+        """A row for each sentence, pair, control and dose. Baselines have alpha 0."""
+        rows = self._rows.drop_columns(["document", "statistics"])
+        rows = rows.append_column("group", pa.array(self.frame["group"], pa.string()))
+        return with_signature(rows, self.signature)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write `rows()` as .csv, .parquet or .jsonl."""
+        write_rows(self.rows(), Path(path))
+
+    def summary(self, group: str = "all") -> pa.Table:
+        """For each pair, control and dose: the mean score, and its change with a 95% interval."""
+        table: list[dict[str, Any]] = []
+        for series in self._series(group):
+            groups = series.groups()
+            change = bootstrap_mean(series.matrix("delta"), groups)
+            means = {
+                name: series.matrix(name).mean(axis=0)
+                for name in ("score", "norm_removed", "share_removed", *FLAGS)
+            }
+            on_target = (series.matrix("output_language") == series.pair.target).mean(axis=0)
+            for dose, alpha in enumerate(self.alphas):
+                table.append(
+                    series.names
+                    | {"alpha": alpha, "group": group, "sentences": len(groups)}
+                    | change.columns("delta", dose)
+                    | {
+                        "corpus_score": self._corpus_score(series, dose),
+                        "on_target": on_target[dose],
+                    }
+                    | {name: values[dose] for name, values in means.items()}
+                    | {"resampled": change.resampled}
+                )
+        return signed_table(table, self.signature)
+
+    def repeated_baseline(self, group: str = "all") -> pa.Table:
+        """For each target, what changes when its baseline is generated again in another batch.
+
+        `changed` is the share of outputs that differ, and `delta` the mean change in score with
+        its 95% interval. It is empty in float32, where nothing is repeated.
+        """
+        table: list[dict[str, Any]] = []
+        if self._repeats is not None:
+            repeats = self._repeats.select(["sentence", "target", "output", "score"]).to_pandas()
+            for target, series in {s.pair.target: s for s in self._series(group)}.items():
+                baselines = series.rows[series.rows["alpha"] == 0]
+                rows = baselines.merge(repeats, on=["sentence", "target"], suffixes=("", "_again"))
+                if len(rows):
+                    moves = (rows["score_again"] - rows["score"]).to_numpy()
+                    groups = series._replace(rows=rows, doses=1).groups()
+                    table.append(
+                        {"target": target, "group": group, "sentences": len(rows)}
+                        | {"changed": (rows["output_again"] != rows["output"]).mean()}
+                        | bootstrap_mean(moves[:, None], groups).columns("delta", 0)
+                        | {"mean_absolute": np.abs(moves).mean()}
+                    )
+        return signed_table(table, self.signature)
+
+    def trends(self, group: str = "all") -> pa.Table:
+        """For each pair and control: the slope of score on alpha, and whether each dose harms more.
+
+        `monotonic_share` is the share of bootstrap resamples in which each dose does.
+        """
+        centred = np.array(self.alphas) - np.mean(self.alphas)
+        table: list[dict[str, Any]] = []
+        for series in self._series(group):
+            changes = series.matrix("delta")
+            slopes = changes @ centred / (centred @ centred)
+            harm = -self.sign * np.diff(changes)
+            estimate = bootstrap_mean(np.column_stack([slopes, harm]), series.groups())
+            table.append(
+                series.names
+                | {"group": group, "sentences": len(slopes)}
+                | estimate.columns("slope", 0)
+                | {
+                    "monotonic": bool((estimate.mean[1:] > 0).all()),
+                    "monotonic_share": (estimate.resamples[:, 1:] > 0).all(axis=1).mean(),
+                }
+            )
+        return signed_table(table, self.signature)
+
+    def asymmetry(self, group: str = "all") -> pa.Table:
+        """Forward minus reversed change at each dose, on the sentences that both have.
+
+        `p_holm` is the sign-flip test's `p`, corrected for the number of pairs at that dose.
+        """
+        ablations = {s.pair.name: s for s in self._series(group) if s.control == NONE}
+        table: list[dict[str, Any]] = []
+        for name in list(ablations):
+            forward = ablations.pop(name, None)
+            reverse = forward and ablations.pop(f"{forward.pair.axis}/{forward.pair.target}", None)
+            if not forward or not reverse:
+                continue
+            first, second = (series.matrix("sentence")[:, 0] for series in (forward, reverse))
+            both, ours, theirs = np.intersect1d(first, second, return_indices=True)
+            if not len(both):
+                continue
+            there, back = forward.matrix("delta")[ours], reverse.matrix("delta")[theirs]
+            groups = forward.groups(ours)
+            estimate = bootstrap_mean(there - back, groups)
+            p_values = sign_flip_test(there - back, groups)
+            table += [
+                {"target": forward.pair.target, "axis": forward.pair.axis, "alpha": alpha}
+                | {"group": group, "sentences": len(both)}
+                | {"forward": there[:, dose].mean(), "reversed": back[:, dose].mean()}
+                | estimate.columns("difference", dose)
+                | {"p": p_values[dose]}
+                for dose, alpha in enumerate(self.alphas)
+                if dose
+            ]
+        for alpha in self._step.alphas:
+            rows = [row for row in table if row["alpha"] == alpha]
+            for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True):
+                row["p_holm"] = p
+        return signed_table(table, self.signature)
+
+    def output_languages(self, group: str = "all") -> pa.Table:
+        """For each pair, control and dose, the share of outputs in each detected language."""
+        table: list[dict[str, Any]] = []
+        for series in self._series(group):
+            rows = series.rows.fillna({"output_language": NO_LANGUAGE})
+            for (alpha, tag), count in rows.groupby(["alpha", "output_language"]).size().items():
+                table.append(
+                    series.names
+                    | {"alpha": alpha, "output_language": tag, "outputs": count}
+                    | {"share": count * series.doses / len(rows)}
+                )
+        return signed_table(table, self.signature)
+
+    def point_sentences(
+        self, pair: str, control: str, alpha: float, group: str = "all"
+    ) -> pa.Table:
+        """The sentences behind one point, the most harmed first, each with its `baseline`."""
+        points = {(c.pair.name, c.control) for c in self._step.conditions}
+        if (pair, control) not in points or alpha not in self.alphas:
+            raise GlottoscopeError(
+                f"The sweep has no point for {pair} with the control {control!r} at alpha {alpha}."
+            )
+        for series in self._series(group):
+            if (series.pair.name, series.control) == (pair, control):
+                rows = series.rows[series.rows["alpha"] == alpha].drop(columns="statistics")
+                rows = rows.assign(baseline=series.matrix("output")[:, 0])
+                rows = rows.sort_values("delta", ascending=self.sign > 0, kind="stable")
+                return pa.Table.from_pandas(rows, preserve_index=False)
+        return pa.table({})
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher score is better, else -1."""
+        return -1 if self._step.scorer and not self._step.scorer.higher_is_better else 1
+
+    def _series(self, group: str) -> Iterator[_Series]:
+        check_choice("group", group, GROUPS)
+        frame = self.frame if group == "all" else self.frame[self.frame["group"] == group]
+        by_pair = dict(list(frame.groupby(["target", "axis"])))
+        for pair, control in dict.fromkeys((c.pair, c.control) for c in self._step.conditions):
+            if (rows := by_pair.get((pair.target, pair.axis))) is not None:
+                rows = rows[(rows["control"] == control) | (rows["alpha"] == 0)]
+                yield _Series(pair, control, rows, len(self.alphas))
+
+    def _corpus_score(self, series: _Series, dose: int) -> float | None:
+        scorer = self._step.scorer
+        if scorer is None or not scorer.is_lexical:
+            return None
+        statistics = [row.tolist() for row in series.matrix("statistics")[:, dose]]
+        return scoring.corpus_score(scorer, series.pair.target, statistics)

@@ -1,0 +1,1 @@
+"""What several analyses share: axes, prompts, translations and their scores."""

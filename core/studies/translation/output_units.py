@@ -1,0 +1,72 @@
+"""The units of work that score outputs and inspect them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import pyarrow as pa
+
+from ... import scoring
+from ...engine.work import Rows
+from ...models.devices import resolve_device
+from ...models.host import ModelHost
+from ...store.schema import INSPECTIONS, SCORES
+
+
+@dataclass(frozen=True)
+class _OutputUnit:
+    model: ClassVar[None] = None
+    outputs: pa.Table  # with their keys, sources and references, and the `items` that each serves
+
+    @property
+    def items(self) -> int:
+        return sum(self.outputs["items"].to_pylist())
+
+    cost = items
+
+
+@dataclass(frozen=True)
+class ScoreUnit(_OutputUnit):
+    scorer: scoring.ScorerRef
+    target: str
+
+    def run(self, host: ModelHost) -> Rows:
+        if self.scorer.is_lexical:
+            scorer = scoring.load_scorer(self.scorer, "cpu")
+        else:
+            device = resolve_device(host.device)
+            scorer = host.companion(self.scorer, lambda: scoring.load_scorer(self.scorer, device))
+        columns = self.outputs.to_pydict()
+        references = columns["reference"] if self.scorer.needs_references else None
+        scores = scorer.score(self.target, columns["source"], columns["output"], references)
+        return {
+            SCORES: pa.table(
+                {
+                    "scoring": columns["scoring"],
+                    "output": columns["output"],
+                    "score": pa.array(scores.values, pa.float64()),
+                    "statistics": pa.array(scores.statistics, pa.list_(pa.float64())),
+                }
+            )
+        }
+
+
+@dataclass(frozen=True)
+class InspectionUnit(_OutputUnit):
+    candidates: Sequence[str]
+
+    def run(self, host: ModelHost) -> Rows:
+        outputs, sources = self.outputs["output"].to_pylist(), self.outputs["source"].to_pylist()
+        languages = scoring.detect_languages(outputs, self.candidates)
+        return {
+            INSPECTIONS: pa.table(
+                {
+                    "inspection": self.outputs["inspection"],
+                    "output": outputs,
+                    "output_language": pa.array(languages, pa.string()),
+                    "empty": list(map(scoring.is_empty, outputs)),
+                    "copied": list(map(scoring.is_copy, outputs, sources)),
+                    "repetitive": list(map(scoring.is_repetitive, outputs)),
+                }
+            )
+        }

@@ -1,0 +1,256 @@
+"""The sweep step: translations under each pair, control and dose, and their scores."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import pyarrow as pa
+
+from ... import scoring
+from ...corpus import Corpus, language_name
+from ...corpus.holdout import ENGLISH
+from ...engine.work import Rows, Stage, Step, listing, signature_of, table_of
+from ...errors import GlottoscopeError
+from ...geometry.axes import without
+from ...geometry.edits import Edit
+from ...keys import content_key
+from ...models.host import ModelHost
+from ...models.identity import ModelRef
+from ...store import Store
+from ...store.schema import SWEEP_CONDITIONS, SWEEP_SOURCES
+from ..checks import sentence_name
+from .axes import Axes
+from .stages import SweepPlan
+from .translator import NONE, Translator
+
+CONTROLS = ("unrelated", "random", "orthogonal")
+REPEAT = "repeat"  # the key of no edit, for a baseline that is generated a second time
+_SOURCES = pa.schema(
+    {"sentence": pa.int32()}
+    | dict.fromkeys(
+        ["target", "document", "source", "reference", "prompt", "scoring", "inspection"],
+        pa.string(),
+    )
+)
+
+
+class Pair(NamedTuple):
+    """Translate into `target` with the axis of `axis` removed at `layers`."""
+
+    target: str
+    axis: str
+    layers: tuple[int, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.target}/{self.axis}"
+
+
+class Condition(NamedTuple):
+    pair: Pair
+    control: str  # NONE for the ablation itself
+    alpha: float
+
+
+@dataclass(frozen=True)
+class TranslationStep:
+    """With no `alphas` it has only the baseline translations of its pairs' targets."""
+
+    kind: ClassVar[str] = "sweep"
+    translator: Translator
+    axes: Axes
+    corpus: Corpus  # English, and references by target
+    pairs: tuple[Pair, ...]
+    scorer: scoring.ScorerRef | None
+    alphas: tuple[float, ...] = ()
+    controls: tuple[str, ...] = ()
+    unrelated: Mapping[str, str] = field(default_factory=dict)  # by the name of the pair
+    generated_only: bool = False
+    seed: int = 0
+    settings: Mapping[str, object] | None = None  # to list it by; None if it is not listed
+    other_languages: frozenset[str] = frozenset()
+
+    @property
+    def model(self) -> ModelRef:
+        return self.translator.model
+
+    @cached_property
+    def key(self) -> str:
+        manifest = [self.sources.to_pydict(), self.condition_rows.to_pydict()]
+        return content_key(self.kind, self.model.name, self.corpus.source, manifest)
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(pair.target for pair in self.pairs))
+
+    @property
+    def languages(self) -> frozenset[str]:
+        """Those that an output may be in, besides the common ones."""
+        own = (language for pair in self.pairs for language in (pair.target, pair.axis))
+        return self.other_languages | {*own, *self.unrelated.values()}
+
+    @cached_property
+    def conditions(self) -> dict[Condition, str]:
+        """Each condition, with the key of its edit."""
+        axis_keys = {language: self.axes.key(language) for language in self.axis_languages}
+        found = {}
+        for pair in self.pairs:
+            found[Condition(pair, NONE, 0.0)] = NONE
+            for control in self._controls(pair):
+                axes = [axis_keys[language] for language in self._languages(pair, control)]
+                seed = self.seed if control == "random" else None
+                for alpha in self.alphas:
+                    edit = [
+                        self.model.methods.edits,
+                        axes,
+                        seed,
+                        pair.layers,
+                        alpha,
+                        self.generated_only,
+                    ]
+                    found[Condition(pair, control, alpha)] = content_key(edit)
+        return found
+
+    @property
+    def axis_languages(self) -> list[str]:
+        needed = (self._languages(p, c) for p in self.pairs for c in self._controls(p))
+        return list(dict.fromkeys(language for languages in needed for language in languages))
+
+    @cached_property
+    def sources(self) -> pa.Table:
+        corpus, scorer, detector, rows = self.corpus, self.scorer, self.model.methods.detector, []
+        for target in self.targets:
+            references = corpus.texts.get(target, (None,) * len(corpus))
+            scorer_key = scorer and scorer.key(target)
+            detector_key = content_key(
+                self.model.methods.outputs, detector, self.candidates(target)
+            )
+            for sentence, document, source, reference in zip(
+                corpus.sentences, corpus.documents, corpus.texts[ENGLISH], references, strict=True
+            ):
+                needs = scorer is not None and scorer.needs_references
+                if source and (reference or not needs):
+                    keys = [
+                        self.translator.key(target, source),
+                        scorer_key and content_key(scorer_key, source, needs and reference),
+                        content_key(detector_key, source),
+                    ]
+                    rows.append([sentence, target, document, source, reference, *keys])
+        return table_of(rows, _SOURCES)
+
+    @cached_property
+    def condition_rows(self) -> pa.Table:
+        return pa.Table.from_pylist(
+            [
+                {"position": position, "target": c.pair.target, "axis": c.pair.axis}
+                | {"control": c.control, "alpha": c.alpha, "edit": edit}
+                for position, (c, edit) in enumerate(self.conditions.items())
+            ]
+        )
+
+    @cached_property
+    def repeat_rows(self) -> pa.Table:
+        """As `condition_rows`, for the baselines that are generated again in other batches.
+
+        In half precision a batch's shape changes the rounding, and so some translations.
+        """
+        wanted = self.model.dtype != "float32" and self.alphas and self.scorer and self.settings
+        repeat = {"position": 0, "axis": "", "control": REPEAT, "alpha": 0.0, "edit": REPEAT}
+        rows = [{"target": target, **repeat} for target in self.targets if wanted]
+        return pa.Table.from_pylist(rows, self.condition_rows.schema)
+
+    @property
+    def signature(self) -> str:
+        methods = self.model.methods
+        layers = {pair.name: ",".join(map(str, pair.layers)) for pair in self.pairs}
+        controls = [
+            f"{name}={','.join(dict.fromkeys(self.unrelated.values()))}"
+            if name == "unrelated"
+            else name
+            for name in self.controls
+        ]
+        fields = {
+            "corpus": self.corpus.label,
+            "n": len(self.corpus),
+            "pairs": ";".join(f"{name}@{at}" for name, at in layers.items()),
+            "alphas": ",".join(f"{alpha:g}" for alpha in self.alphas),
+            "positions": "generated" if self.generated_only else "all",
+            "controls": f"{';'.join(controls)};seed={self.seed}" if controls else NONE,
+            **self.axes.fields(self.axis_languages),
+            **self.translator.fields(),
+            "scorer": self.scorer_signature,
+            "detector": self.model.methods.detector,
+            "method": f"{methods.generation}.{methods.edits}.{methods.outputs}",
+        }
+        return signature_of(self.model, fields)
+
+    @property
+    def scorer_signature(self) -> str:
+        if self.scorer is None:
+            return NONE
+        # Sentence BLEU and corpus BLEU have different signatures.
+        each = (self.scorer.signature(t, corpus=c) for c in (False, True) for t in self.targets)
+        return "".join(f"[{signature}]" for signature in dict.fromkeys(each))
+
+    def notes(self) -> list[str]:
+        notes = self.axes.notes(self.axis_languages)
+        for target in self.targets:
+            if self.scorer and (warning := self.scorer.warning(target)):
+                notes.append(warning)
+            if not scoring.can_detect(target):
+                notes.append(
+                    f"The language detector does not know {language_name(target)}, and gives "
+                    f"such output the name of another language."
+                )
+        return notes
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        yield self
+
+    def record(self) -> Rows:
+        manifests = {SWEEP_SOURCES: self.sources, SWEEP_CONDITIONS: self.condition_rows}
+        return listing(self, self.settings, manifests) if self.settings else {}
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        return SweepPlan(self, store, host).stages()
+
+    def check_prompts(self, host: ModelHost, sentences: set[int]) -> None:
+        tokenizer = host.tokenizer(self.model)
+        for row in self.sources.to_pylist():
+            if row["sentence"] in sentences:
+                name = sentence_name(row["sentence"], ENGLISH, row["source"])
+                self.translator.refuse_too_long(tokenizer, row["target"], row["source"], name)
+
+    def edits(self, store: Store) -> dict[str, Edit | None]:
+        """Each edit by its key, once the axes are stored."""
+        axes = self.axes.read(self.axis_languages, store)
+        edits: dict[str, Edit | None] = {NONE: None}
+        for (pair, control, alpha), key in self.conditions.items():
+            if alpha:
+                axis, *own = (axes[language] for language in self._languages(pair, control))
+                axis = without(axis, own[0]) if own else axis
+                if flat := [layer for layer in pair.layers if not axis[layer].any()]:
+                    raise GlottoscopeError(
+                        f"For {pair.name} there is no axis to remove at layer {flat[0]}: the "
+                        f"languages have the same mean state there."
+                    )
+                seed = int(content_key(self.seed), 16) if control == "random" else None
+                at = {layer: axis[layer] for layer in pair.layers}
+                edits[key] = Edit(alpha, at, self.generated_only, seed)
+        return edits
+
+    def candidates(self, target: str) -> list[str]:
+        """Of languages that the detector cannot tell apart, it names the first."""
+        return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
+
+    def _controls(self, pair: Pair) -> Sequence[str]:
+        """Nothing is left of an axis when it is itself projected out."""
+        controls = [c for c in self.controls if c != "orthogonal" or pair.target != pair.axis]
+        return [NONE, *controls] if self.alphas else []
+
+    def _languages(self, pair: Pair, control: str) -> list[str]:
+        """The language whose axis is removed, then any that is projected out of it first."""
+        if control == "unrelated":
+            return [self.unrelated[pair.name]]
+        return [pair.axis, pair.target] if control == "orthogonal" else [pair.axis]

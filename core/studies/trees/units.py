@@ -1,0 +1,142 @@
+"""The unit of work that makes trees, and takes what else their forward pass can give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ...engine.work import Rows
+from ...geometry.edits import Edit
+from ...keys import bytes_key, content_key
+from ...methods import Methods
+from ...models.host import ModelHost
+from ...models.identity import ModelRef
+from ...models.tokens import Passage
+from ...store.schema import LOSSES, STATES, TREES
+from ..checks import refuse_non_finite
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from ...models.loading import LoadedModel
+
+
+@dataclass(frozen=True)
+class TreeItem:
+    key: str
+    name: str  # for messages
+    passage: Passage  # the tree is made of its own tokens
+    edit: Edit | None = None
+
+
+@dataclass(frozen=True)
+class TreeUnit:
+    """One forward pass. It can also keep each tree's mean state, and each sentence's loss."""
+
+    model: ModelRef
+    batch: Sequence[TreeItem]
+    means: bool = False
+    losses: bool = False
+
+    @property
+    def items(self) -> int:
+        return len(self.batch)
+
+    @property
+    def cost(self) -> int:
+        return sum(len(item.passage) for item in self.batch)
+
+    def run(self, host: ModelHost) -> Rows:
+        width = max(len(item.passage) for item in self.batch)
+        run = partial(self._pass, host.model(self.model))
+        parts = host.room(self.model, "trees").in_parts(self.batch, width, run)
+        return {table: pa.concat_tables([part[table] for part in parts]) for table in parts[0]}
+
+    def _pass(self, model: "LoadedModel", batch: Sequence[TreeItem]) -> Rows:
+        from ...models.residual import fetched
+
+        layers, losses = self._read(model, batch)
+        tokens = _token_columns(batch)  # while a GPU is still at work on the pass
+        heads, finite, *means = map(fetched, zip(*layers, strict=True))
+        refuse_non_finite(self.model, finite, [item.name for item in batch])
+        keys = [item.key for item in batch]
+        rows = {TREES: pa.table({"tree": keys, **tokens, **_head_columns(batch, heads)})}
+        if self.means:
+            values = [list(state) for state in means[0].swapaxes(0, 1)]
+            rows[STATES] = pa.table(
+                {"state": [mean_key(key, self.model.methods) for key in keys], "values": values}
+            )
+        if self.losses:
+            columns = {
+                "method": [self.model.methods.losses] * len(keys),
+                "loss": pa.array(losses, pa.float64()),
+            }
+            rows[LOSSES] = pa.table({"tree": keys, **columns})
+        return rows
+
+    def _read(
+        self, model: "LoadedModel", batch: Sequence[TreeItem]
+    ) -> tuple[list[list["Tensor"]], list[float | None]]:
+        """For each layer its heads, finiteness and any means; and any losses."""
+        import torch
+        from torch.nn.functional import embedding  # the quickest way to pick whole rows
+
+        from ...models.likelihood import sentence_losses
+        from ...models.passages import read_passages
+        from ...structure.trees import heads_and_finiteness
+
+        passages = [item.passage for item in batch]
+        sizes = torch.tensor([len(passage.own) for passage in passages])
+        width, tokens = int(sizes.max()), max(len(p.tokens.ids) for p in passages)
+        # Padding repeats a sentence's last node, so its states need no mask.
+        own = np.array([p.own + p.own[-1:] * (width - len(p.own)) for p in passages])
+        nodes = torch.from_numpy(own + tokens * np.arange(len(own))[:, None]).to(model.device)
+        shares = ((torch.arange(width) < sizes[:, None]) / sizes[:, None]).to(model.device)
+        losses: list[float | None] = []
+
+        def summarise(states: "Tensor") -> list["Tensor"]:
+            states = embedding(nodes.to(states.device), states[:, :tokens].flatten(0, 1))
+            found = [*heads_and_finiteness(states)]
+            if self.means:
+                found.append((states.float() * shares.to(states.device)[..., None]).sum(dim=1))
+            return found
+
+        def finish(states: "Tensor") -> None:
+            if self.losses:
+                losses.extend(sentence_losses(model, states, [p.tokens.ids for p in passages]))
+
+        layers = read_passages(model, passages, summarise, [item.edit for item in batch], finish)
+        return layers, losses
+
+
+def mean_key(tree: str, methods: Methods) -> str:
+    """The key of the mean state of a tree's tokens."""
+    return content_key("mean", methods.means, tree)
+
+
+def _token_columns(batch: Sequence[TreeItem]) -> dict[str, pa.Array]:
+    passages = [item.passage for item in batch]
+    ids = [[p.tokens.ids[node] for node in p.own] for p in passages]
+    return {
+        "size": pa.array(map(len, ids), pa.int32()),
+        "unknown": pa.array([p.tokens.unknown for p in passages], pa.int32()),
+        "token_ids": pa.array(ids, pa.list_(pa.int32())),
+        "tokens": pa.array([[p.tokens.labels[node] for node in p.own] for p in passages]),
+    }
+
+
+def _head_columns(batch: Sequence[TreeItem], padded: NDArray[np.int64]) -> dict[str, pa.Array]:
+    """padded: (layers, batch, tokens). A GPU waits meanwhile, so no Python runs per layer."""
+    layers, sizes = len(padded), [len(item.passage.own) for item in batch]
+    heads = [padded[:, row, :size].astype("<u2") for row, size in enumerate(sizes)]
+    starts = np.append(0, np.repeat(sizes, layers).cumsum())
+    trees = pa.ListArray.from_arrays(starts, np.concatenate(heads, axis=None))
+    return {
+        "shape": pa.array([bytes_key(str(own.shape).encode() + own.tobytes()) for own in heads]),
+        "layers": pa.array([layers] * len(batch), pa.int32()),
+        "heads": pa.ListArray.from_arrays(layers * np.arange(len(batch) + 1), trees),
+    }

@@ -1,0 +1,1 @@
+"""The Ablation page's parts."""

@@ -1,0 +1,90 @@
+"""The Ablation page's demo: one sentence in large type, and a slider for the dose."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from glottoscope.core.charts.viewers import DOSE_VIEWER, dose_content
+from glottoscope.core.corpus import Corpus, language_name
+from glottoscope.core.corpus.holdout import ENGLISH
+from glottoscope.core.read_only import is_read_only
+from glottoscope.core.studies.sweep.demonstration import Demonstration
+from glottoscope.core.studies.sweep.results import Sweep
+from glottoscope.core.studies.translation.step import Pair, TranslationStep
+
+from ..shell import url
+from ..shell.engine import store
+from ..shell.progress import offer, run_if_quick
+from ..shell.text import literal, show_signature
+from ..widgets.sentence_sources import pick_sentence
+from ..widgets.tree_viewer import Panel, tree_viewer
+from .form import pair_box
+
+_KEY = "dose-slider"
+
+
+def show(step: TranslationStep, controls: DeltaGenerator) -> None:
+    pair = pair_box(controls, step, [pair.name for pair in step.pairs])
+    sources = {"corpus": "Corpus", "typed": "Type your own"}
+    if is_read_only() or url.segments(controls, "From", "source", sources) == "corpus":
+        sentence = step.corpus.take([pick_sentence(step.corpus, ENGLISH)])
+    elif (typed := _typed(pair)) is None:
+        return
+    else:
+        sentence = typed
+
+    demo = Demonstration.of(step, pair, sentence)
+    label = f"One sentence with {step.model.label}"
+    if not (results := Sweep.read(demo.sweep, store())).complete:
+        run_if_quick(demo, step.model, label)
+        results = Sweep.read(demo.sweep, store())
+    if not results.complete:
+        offer(demo, label, "Translate it", "All doses run in one batch.", urgent=True)
+        return
+    alpha = url.one_of("alpha", results.alphas, results.alphas[-1])
+    _slider(results, pair, alpha)
+
+    st.header("Its trees, with and without the edit")
+    if (edited := demo.edited_trees(results)) is None:
+        st.caption("The unedited translation is empty, so it has no tree.")
+    else:
+        if not (trees := edited.read(store())):
+            run_if_quick(demo, step.model, label)
+            trees = edited.read(store())
+        if trees:
+            st.caption(
+                "The model reads its unedited translation both times, so the tokens are the same "
+                f"and only the edit can move an edge. It begins at layer {pair.layers[0]}."
+            )
+            panels = [
+                Panel("Unedited", "#0077bb", trees[0]),
+                Panel(f"Alpha {alpha:g}", "#d55e00", trees[alpha]),
+            ]
+            tree_viewer(panels, layer_name="tree_layer", default_layer=pair.layers[-1])
+        else:
+            offer(demo, label, "Draw the trees", "This loads the model.", urgent=True)
+    show_signature(results.signature)
+
+
+def _typed(pair: Pair) -> Corpus | None:
+    left, right = st.columns([3, 2])
+    with left:
+        text = url.line("An English sentence", "text-en", placeholder="Type it and press Enter")
+    with right:
+        label = f"A reference in {literal(language_name(pair.target))}, if the scorer needs one"
+        reference = url.line(label, f"text-{pair.target}", placeholder="Optional")
+    if not text.strip():
+        return None
+    return Corpus.typed({ENGLISH: text} | ({pair.target: reference} if reference.strip() else {}))
+
+
+def _slider(results: Sweep, pair: Pair, alpha: float) -> None:
+    """It gets every dose at once, and switches between them in the browser."""
+    data = dose_content(results, pair, results.rows().to_pylist())
+    data["dose"] = results.alphas.index(alpha)
+
+    def keep() -> None:
+        if settled := st.session_state[_KEY].settled:
+            url.put(alpha=float(settled["alpha"]))
+
+    slider = st.components.v2.component("dose_slider", **DOSE_VIEWER)
+    slider(key=_KEY, data=data, on_settled_change=keep)

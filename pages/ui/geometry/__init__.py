@@ -1,0 +1,1 @@
+"""The Geometry page's parts."""

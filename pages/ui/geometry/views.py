@@ -1,0 +1,162 @@
+"""The Geometry page's figures."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from glottoscope.core.charts import geometry as charts
+from glottoscope.core.corpus import language_name
+from glottoscope.core.figures.paper_tables import geometry_tables
+from glottoscope.core.geometry.axes import second_half
+from glottoscope.core.read_only import is_read_only
+from glottoscope.core.studies.geometry.analysis import GeometryAnalysis
+from glottoscope.core.studies.geometry.figures import GeometryFigures
+from glottoscope.core.studies.geometry.results import Geometry
+
+from ..settings import form as settings_form
+from ..settings.opened_run import how_to
+from ..shell import url
+from ..shell.frame import open_page
+from ..shell.text import literal
+from ..widgets.figures import Click, as_latex, downloads, show_figure
+from ..widgets.sentence_list import sentence_list
+
+_VIEWS = {
+    "layers": "Projections and layers",
+    "containment": "Containment",
+    "probes": "Probes",
+    "axes": "Axes and map",
+}
+_MEASURES = {
+    "magnitude": "Magnitude",
+    "signed": "Signed",
+    "cosine": "Cosine",
+    "signed-cosine": "Signed cosine",
+}
+
+
+def show(geometry: Geometry, request: GeometryAnalysis) -> None:
+    subject = f"{request.setup.model.label} on {request.setup.whole.name}"
+    with st.container(
+        horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
+    ):
+        view = url.segments(st, "View", "view", _VIEWS)
+        downloads(
+            {
+                "projections": ("Every sentence, axis and layer", geometry.rows),
+                "curves": ("Curves", lambda: geometry.curves(measure)),
+                "containment": ("Identity scores", geometry.containment),
+                "asymmetry": ("Asymmetries", geometry.asymmetry),
+                "probes": ("Probes", geometry.probes),
+            },
+            {"axes.safetensors": ("Axes, as safetensors", geometry.diagnostics.safetensors)}
+            | as_latex(lambda: geometry_tables(geometry, subject)),
+        )
+    measure = url.one_of("measure", list(_MEASURES))
+    figures = GeometryFigures(geometry, len(request.setup.evaluated))
+    if view == "layers":
+        _projections(figures, measure)
+        _selection(figures, request)
+    elif view == "containment":
+        _containment(figures)
+    elif view == "probes":
+        _probes(figures, request)
+    else:
+        _axes(figures)
+
+
+def _axis_box(place: DeltaGenerator, geometry: Geometry) -> str:
+    names = {tag: f"{language_name(tag)} axis" for tag in geometry.axis_languages}
+    return url.choice(
+        place.selectbox, "Axis", "axis", names, label_visibility="collapsed", width=170
+    )
+
+
+def _projections(figures: GeometryFigures, measure: str) -> None:
+    geometry = figures.geometry
+    axis = url.one_of("axis", geometry.axis_languages)
+    card = show_figure(figures.projections(geometry.curves(measure), axis))
+    url.segments(card.header_extras, "Measure", "measure", _MEASURES)
+    _axis_box(card.header_extras, geometry)
+
+
+def _selection(figures: GeometryFigures, request: GeometryAnalysis) -> None:
+    st.header("Layer selection")
+    if not (families := figures.geometry.family_layers()):
+        st.caption(f"These languages make no family. {how_to('define one under *Families*')}")
+        return
+    with st.container(horizontal=True, gap="large", key="controls-selection"):
+        settings_form.selection_controls()
+    with st.grid(min(len(families), 2)):
+        for family, figure in figures.selections(request.settings.select_by).items():
+            header = show_figure(figure).header_extras
+            if not is_read_only() and header.button(
+                "Ablate", key=f"ablate-{family}", icon=":material/science:"
+            ):
+                rows = figures.geometry.selection().to_pylist()
+                pairs = [f"{r['language']}/{r['axis']}" for r in rows if r["family"] == family]
+                open_page("Ablation", run="", pairs=pairs, layers=families[family], reverse=True)
+
+
+def _containment(figures: GeometryFigures) -> None:
+    geometry = figures.geometry
+    asymmetry = geometry.asymmetry()
+    cells = [(a, b) for a in geometry.languages for b in geometry.axis_languages]
+    first = next(((row["language"], row["axis"]) for row in asymmetry.to_pylist()), None)
+    language, axis = cell = url.one_of("cell", cells, first)
+    left, right = st.columns(2)
+    click = Click(
+        charts.CELL,
+        f"identity-{language}-{axis}",
+        lambda mark: url.put(cell=(mark["language"], mark["axis"])),
+        "Click a cell for its sentences.",
+    )
+    show_figure(figures.identity(cell), left, click)
+    title = f"{language_name(language)} on the {language_name(axis)} axis"
+    with right.card(literal(title), caption="The highest first."):
+        sentence_list(
+            geometry.pair_sentences(language, axis),
+            lambda row: {
+                "figure": f"{row['rho']:+.3f}",
+                "detail": f"No. {row['sentence']}",
+                "lines": [(language, row["text"])],
+            },
+            key=f"identity-sentences-{language}-{axis}",
+            height=440,
+            clickable=False,
+        )
+    if len(asymmetry):
+        show_figure(figures.asymmetry(asymmetry))
+
+
+def _probes(figures: GeometryFigures, request: GeometryAnalysis) -> None:
+    if not request.scorer:
+        st.caption(
+            "Probes tell the model's good translations from its bad ones by their states. They "
+            "take a model that can translate, and it must translate every sentence first."
+        )
+        if not is_read_only():
+            st.button("Turn on probes", on_click=url.put, kwargs={"probes": True, "run": ""})
+        return
+    if not (probes := figures.probes()):
+        complete = figures.geometry.complete
+        st.caption("No probes: see the notes below." if complete else "No probes yet.")
+        return
+    st.caption(
+        f"Logistic regression on one layer's states, telling good from bad translations by "
+        f"{literal(request.scorer.label)}, in 5-fold cross-validation."
+    )
+    with st.grid(min(len(probes), 2)):
+        for figure in probes:
+            show_figure(figure)
+
+
+def _axes(figures: GeometryFigures) -> None:
+    geometry = figures.geometry
+    last = geometry.layers[-1]
+    layer = url.number("layer", second_half(last)[0], 0, last)
+    url.bound(st.slider, "Layer", "layer", layer, min_value=0, max_value=last)
+    show_figure(figures.state_map(layer))
+    left, right = st.columns(2)
+    card = show_figure(figures.cosines(url.one_of("axis", geometry.axis_languages), layer), left)
+    _axis_box(card.header_extras, geometry)
+    show_figure(figures.stability(layer), right)

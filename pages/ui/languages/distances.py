@@ -1,0 +1,94 @@
+"""The Languages page's distances, and the way from each down to its sentences."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from glottoscope.core.charts import languages as charts
+from glottoscope.core.charts.length import VIEW_NAMES
+from glottoscope.core.corpus import language_name
+from glottoscope.core.figures.paper_tables import distance_tables
+from glottoscope.core.store.structure import PAPER, UNRELATED
+from glottoscope.core.studies.compare.figures import DistanceFigures
+from glottoscope.core.studies.compare.results import Comparison
+
+from ..shell import url
+from ..shell.frame import open_page
+from ..shell.text import literal
+from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
+from ..widgets.sentence_list import sentence_list
+from . import length_views
+
+_ORDERS = {"distant": "Most distant", "alike": "Most alike"}
+
+
+def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
+    figures = DistanceFigures(comparison, wanted)
+    with bar:
+        layer = layer_slider(comparison)
+        downloads(tables(comparison), as_latex(lambda: distance_tables(comparison)))
+    pairs = figures.pairs(layer)
+    pair = url.one_of("pair", pairs + [(b, a) for a, b in pairs])
+    view = url.one_of("cells", list(VIEW_NAMES)) if comparison.has_controls else PAPER
+    length_views.verdict(comparison, layer)
+
+    left, right = st.columns(2)
+    click = Click(
+        charts.CELL,
+        f"heatmap-{'-'.join(pair)}",
+        lambda cell: url.put(pair=(cell["row"], cell["column"])),
+        "Click a cell for its sentences.",
+    )
+    card = show_figure(figures.heatmap(layer, view, pair), left, click)
+    if comparison.has_controls:
+        box = card.header_extras.selectbox
+        url.choice(box, "Cells show", "cells", VIEW_NAMES, label_visibility="collapsed", width=190)
+    with right:
+        sentences(
+            comparison.pair_sentences(*pair, layer, view),
+            pair,
+            lambda sentence: open_page("Trees", sentence=sentence, show=pair, layer=layer),
+            "its trees beside its true translation's" if view == UNRELATED else "its trees",
+        )
+    length_views.show_lengths(figures, pair, layer)
+
+    card = show_figure(figures.from_pivot(url.one_of("pivot", comparison.languages), layer))
+    pivot_box(card.header_extras, comparison.languages)
+    show_figure(figures.landmarks())
+
+
+def tables(comparison: Comparison) -> dict[str, tuple[str, Callable[[], pa.Table]]]:
+    """For `downloads`."""
+    controls = {"length-controls": ("Length controls", comparison.controls)}
+    return {
+        "distances": ("Every sentence and layer", comparison.rows),
+        "summary": ("Means and intervals", comparison.summary),
+        **(controls if comparison.has_controls else {}),
+    }
+
+
+def sentences(
+    rows: pa.Table,
+    pair: tuple[str, str],
+    on_click: Callable[[int], None],
+    leads_to: str = "its trees",
+) -> None:
+    """A card with `Comparison.pair_sentences`. Between models, a pair is one language."""
+    sides = dict(zip(pair, ("text_a", "text_b"), strict=True))
+    title = literal(" and ".join(map(language_name, sides)))
+    with (card := st.card(title, caption=f"Click a sentence for {leads_to}.")):
+        order = url.segments(card.header_extras, "Order", "order", _ORDERS)
+        clicked = sentence_list(
+            rows if order == "distant" else rows[::-1],
+            lambda row: {
+                "figure": f"{row['ted_normalized']:.3f}",
+                "detail": f"No. {row['sentence']}\n{row['tokens_a']} : {row['tokens_b']} tokens",
+                "lines": [(tag, row[text]) for tag, text in sides.items()],
+            },
+            key=f"sentences-{'-'.join(pair)}-{order}",
+            height=480,
+        )
+    if clicked is not None:
+        on_click(clicked)

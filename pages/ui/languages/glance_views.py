@@ -1,0 +1,43 @@
+"""Tree distance against the other metrics, and the clusterings of the languages."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from glottoscope.core.corpus import language_name
+from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.metrics import figures
+from glottoscope.core.studies.metrics.glance import MIN_LANGUAGES
+from glottoscope.core.studies.metrics.results import Metrics
+
+from ..settings.opened_run import how_to
+from ..shell.text import literal
+from ..widgets.figures import sample_size, show_figure
+from .metric_views import controls
+
+
+def show(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
+    pivot, layer = controls(metrics, comparison, bar)
+    glance = metrics.glance(pivot, layer)
+    if not len(glance.points):
+        st.caption("This language has no distances yet.")
+        return
+    st.caption(
+        f"Each dot is a language: its tree distance from {literal(language_name(pivot))} at layer "
+        f"{layer}, with its 95% interval, against another metric. ρ is their rank correlation, "
+        f"which over so few languages is only a hint. "
+        f"{sample_size(glance.points, metrics.complete)}."
+    )
+    with st.grid(3):
+        for figure in figures.against_metrics(metrics, glance):
+            show_figure(figure)
+    if not {"perplexity", "chrf"} <= {*metrics.names}:
+        st.caption(how_to("turn on more metrics under *Measure*"))
+
+    st.header("How the languages cluster")
+    if not (clusterings := figures.clusterings(metrics, glance)):
+        st.caption(f"It takes {MIN_LANGUAGES} languages with distances between them all.")
+        return
+    st.caption("Average linkage: two groups join at the mean distance between their languages.")
+    with st.grid(3):
+        for figure in clusterings:
+            show_figure(figure)

@@ -1,0 +1,95 @@
+"""The overview's questions, each with a picture of a stored run that leads to its page."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import streamlit as st
+
+from glottoscope.core.errors import GlottoscopeError
+from glottoscope.core.figures.headlines import headline
+from glottoscope.core.models.devices import describe_device
+from glottoscope.core.read_only import is_read_only
+from glottoscope.core.runs.stored_run import StoredRun
+
+from ..shell import demo
+from ..shell.engine import jobs, store
+from ..shell.frame import link
+from ..shell.history import parameters, shows
+from ..shell.stored import until_changed
+from ..shell.text import literal
+from ..widgets.figures import show_figure
+
+
+class Question(NamedTuple):
+    question: str
+    answer: str
+    action: str
+
+
+QUESTIONS = {
+    "Trees": Question(
+        "What shape does a sentence take?",
+        "At each layer, every token attaches to the earlier token whose state is nearest.",
+        "Browse trees",
+    ),
+    "Languages": Question(
+        "Which languages does it treat alike?",
+        "The edit distance between the trees of a sentence and of its translation.",
+        "Compare languages",
+    ),
+    "Models": Question(
+        "What does post-training change?",
+        "The edit distance between two models' trees for the same text.",
+        "Compare models",
+    ),
+    "Geometry": Question(
+        "Does one language lie inside another?",
+        "A language's axis is the direction from English to it. Others can reach along it.",
+        "See the geometry",
+    ),
+    "Ablation": Question(
+        "Does one language lean on another?",
+        "The model translates while a language's axis is removed, dose by dose.",
+        "See the ablation",
+    ),
+}
+
+
+def show(runs: Sequence[StoredRun]) -> None:
+    first, *others = QUESTIONS
+    _card(first, runs)
+    with st.grid(2):
+        for page in others:
+            _card(page, runs)
+
+
+def _card(page: str, runs: Sequence[StoredRun]) -> None:
+    """It pictures the demo or, without that, the latest run."""
+    question, answer, action = QUESTIONS[page]
+    runs = [run for run in runs if shows(page, run)]
+    run, figure = demo.first_for(page, runs) or next(iter(runs), None), None
+    if run:
+        try:
+            figure = until_changed(
+                ("headline", page, run.key), partial(headline, page, run, store())
+            )
+        except GlottoscopeError:  # its own page says why
+            run = None
+    if run and figure:
+        card = show_figure(replace(figure, title=question, about=f"{answer} {figure.about}"))
+        with card.header_extras:
+            link(page, action, fresh=True, **parameters(run))
+    else:
+        with st.card(question, caption=answer):
+            st.caption("No result of this kind is stored yet.")
+            link(page, action)
+
+
+def show_device() -> None:
+    if is_read_only():
+        st.caption("This dashboard only shows stored results.")
+    else:
+        name = describe_device(jobs().host.device, store().memos)
+        st.caption(f":material/memory: New work runs on {literal(name)}.")

@@ -1,0 +1,1 @@
+"""The sidebar, the corpus dialogs, opened runs and the forms that pages share."""

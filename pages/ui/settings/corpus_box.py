@@ -1,0 +1,86 @@
+"""The sidebar's choice of a corpus, and reading it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import streamlit as st
+
+from glottoscope.core.corpus import STARTER, Corpus, language_name, read_corpus
+from glottoscope.core.corpus.holdout import ENGLISH
+from glottoscope.core.corpus.languages import find_language
+from glottoscope.core.corpus.published import Published
+from glottoscope.core.corpus.sources import NAMED, published
+from glottoscope.core.corpus.uploads import kept_uploads
+from glottoscope.core.errors import CorpusError
+from glottoscope.core.read_only import refuse_if_read_only
+
+from ..shell import url
+from ..shell.engine import store
+from .corpus_dialogs import dialog_buttons
+
+_OFFERED_UPLOADS = 20
+
+
+def corpus_box() -> str:
+    """Draw the control, and return what `read_corpus` finds the corpus by."""
+    source = url.text("corpus", STARTER)
+    uploads = {
+        str(p): f"{p.name} (upload {p.parent.name[:6]})" for p in kept_uploads(store().folder)
+    }
+    labels = NAMED | uploads
+    with st.container(gap="xxsmall"):
+        url.bound(
+            st.selectbox,
+            "Corpus",
+            "corpus",
+            source,
+            options=list(dict.fromkeys([*NAMED, *list(uploads)[:_OFFERED_UPLOADS], source])),
+            format_func=lambda name: labels.get(name, name),
+            accept_new_options=True,
+            help="FLORES+ and NTREX are downloaded in the languages that you choose. You can also "
+            "type the path of a table, or of a folder with a file per language.",
+        )
+        dialog_buttons()
+    return source
+
+
+def cached_corpus(source: str, encoding: str, languages: Sequence[str] = (ENGLISH,)) -> Corpus:
+    """The corpus, with those of `languages` that it can have."""
+    refuse_if_read_only("read corpora")
+    if catalogue := published(source):
+        return _read(source, "utf-8", _downloaded(catalogue, languages))[0]
+    with suppress(CorpusError):  # so that choosing other languages does not read it again
+        return _read(source, encoding, ())[0].including(languages)
+    return _read(source, encoding, tuple(languages))[0]
+
+
+def _downloaded(catalogue: Published, names: Sequence[str]) -> tuple[str, ...]:
+    found = (find_language(name, [*catalogue.codes]) for name in names)
+    tags = tuple(dict.fromkeys(filter(None, found))) or (ENGLISH,)
+    if absent := catalogue.absent(tags):
+        bar = st.empty()
+        try:
+            for done, tag in enumerate(absent):
+                label = f"Downloading {catalogue.name}: {language_name(tag)}"
+                bar.progress(done / len(absent), f"{label} ({done + 1} of {len(absent)})")
+                catalogue.fetch(catalogue.codes[tag])
+        finally:
+            bar.empty()
+    return tags
+
+
+def _stamps(corpus: Corpus) -> list[tuple[int, int] | None]:
+    paths = [*corpus.files, *(file.parent for file in corpus.files[1:2]), Path(corpus.source)]
+    stats = [path.stat() if path.exists() else None for path in paths]
+    return [stat and (stat.st_mtime_ns, stat.st_ctime_ns) for stat in stats]
+
+
+@st.cache_resource(
+    max_entries=4, show_spinner="Reading the corpus…", validate=lambda c: _stamps(c[0]) == c[1]
+)
+def _read(
+    source: str, encoding: str, languages: tuple[str, ...]
+) -> tuple[Corpus, list[tuple[int, int] | None]]:
+    corpus = read_corpus(source, encoding=encoding, languages=languages)
+    return corpus, _stamps(corpus)

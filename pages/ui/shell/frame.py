@@ -1,0 +1,63 @@
+"""What surrounds every page: its title, the navigation, and its errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import streamlit as st
+
+from glottoscope.core.errors import GlottoscopeError
+from glottoscope.core.runs.demo import install_demo
+
+from . import presenting, url
+from .engine import store
+from .progress import show_other_jobs
+from .text import literal
+
+_HERE = Path(__file__).parent
+PAGES = {
+    "Overview": ("app.py", ":material/home:"),
+    "Trees": ("pages/Trees.py", ":material/account_tree:"),
+    "Languages": ("pages/Languages.py", ":material/grid_view:"),
+    "Models": ("pages/Models.py", ":material/compare_arrows:"),
+    "Geometry": ("pages/Geometry.py", ":material/explore:"),
+    "Ablation": ("pages/Ablation.py", ":material/science:"),
+    "Runs": ("pages/Runs.py", ":material/history:"),
+}
+
+
+@contextmanager
+def page(title: str) -> Iterator[None]:
+    tab = title if title == "Glottoscope" else f"{title} · Glottoscope"
+    st.set_page_config(page_title=tab, page_icon=str(_HERE / "logo.svg"), layout="wide")
+    url.catch_up(title)
+    st.html(_HERE / "frame.css")
+    with st.sidebar:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            st.image(str(_HERE / "logo.svg"), width=28)
+            st.markdown("**Glottoscope**")
+        with st.container(gap="xsmall"):
+            for name in PAGES:
+                link(name)
+        elsewhere = st.container()
+    presenting.switch()
+    st.title(title)
+    st.session_state["watched-jobs"] = []
+    try:
+        install_demo(store())
+        yield
+    except GlottoscopeError as error:
+        st.error(literal(str(error)), icon=":material/error:")
+    with elsewhere:
+        show_other_jobs(st.session_state["watched-jobs"])
+
+
+def link(name: str, label: str | None = None, *, fresh: bool = False, **parameters: object) -> None:
+    """A link to a page, which takes the shared choice along unless it is `fresh`."""
+    script, icon = PAGES[name]
+    query = url.written(parameters if fresh else url.shared() | parameters)
+    st.page_link(script, label=label or name, icon=icon, query_params=query)
+
+
+def open_page(name: str, **parameters: object) -> None:
+    st.switch_page(PAGES[name][0], query_params=url.written(url.shared() | parameters))

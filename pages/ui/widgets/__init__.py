@@ -1,0 +1,1 @@
+"""Figures, sentence lists and the tree viewer."""

@@ -1,0 +1,144 @@
+"""Listing, resuming and deleting runs."""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from glottoscope.core import (
+    GlottoscopeError,
+    compare_languages,
+    delete_runs,
+    language_geometry,
+    open_run,
+    stored_runs,
+)
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.engine.model_choice import choose_model
+from glottoscope.core.engine.runner import run
+from glottoscope.core.runs.listing import run_key, run_requests
+from glottoscope.core.runs.states import ready, resumed
+from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.core.store import Store
+from glottoscope.core.studies.trees.step import TreeStep
+
+from .. import tiny
+from ..conftest import ROOT
+from ..lab import begun, contents
+
+
+def states():
+    return [summary.state for summary in stored_runs()]
+
+
+def test_each_request_is_one_run_and_is_built_again_from_the_cache_alone(lab):
+    runs = read_runs(lab.store)
+    assert [each.key for each in runs] == list(lab.keys.values())[::-1]
+    for each in runs:
+        [request] = run_requests(each.request(lab.store))
+        assert run_key(request) == each.key
+
+
+@pytest.mark.parametrize(
+    ("changed", "words"),
+    [
+        ({"threshold": 1}, "threshold 1"),
+        ({"select_by": "cosine"}, "selected by cosine"),
+        ({"families": ["gl,es"]}, "families gl,es"),
+        ({"families": [["Spanish", "gl"]], "threshold": 0.25}, None),
+    ],
+)
+def test_geometry_that_is_read_otherwise_is_a_run_of_its_own(llama, axis_corpus, changed, words):
+    measure = partial(language_geometry, llama, languages="es,gl", limit=2, axis_corpus=axis_corpus)
+    usual, other = measure(), measure(**changed)
+    *later, first = stored_runs()
+    assert first.key == first.run.request(Store()).key
+    assert open_run(first.key).selection() == usual.selection()
+    assert len(later) == bool(words)
+    for each in later:
+        assert words in each.run.details and words not in first.run.details
+        delete_runs([first.key])
+        assert open_run(each.key).selection() == other.selection() != usual.selection()
+
+
+def test_a_sweep_with_another_split_is_a_run_of_its_own(lab, store, host):
+    lab.copy_to(store)
+    usual = read_runs(store)[0].request(store)
+    settings = replace(usual.settings, split="thirds")
+    thirds = replace(usual, settings=settings, setup=replace(usual.setup, settings=settings))
+    run(thirds, store, host)
+    new, old, *_ = read_runs(store)
+    assert old.key == lab.keys["sweep"] and "|split:median|" in old.results(store).signature
+    assert "|split:thirds|" in new.results(store).signature
+
+
+def test_the_command_lists_state_and_signature(lab, glottoscope):
+    listed = glottoscope("runs", "--cache", lab.store.folder).stdout.splitlines()
+    for name, head, facts, signature in zip(
+        reversed(lab.keys), listed[::3], listed[1::3], listed[2::3], strict=True
+    ):
+        assert head.startswith(lab.keys[name][:8]) and facts.split()[0] == "finished"
+        assert lab.rows[name]["signature"][0].as_py().startswith(signature.strip() + "|")
+
+
+def test_refused_input_is_no_run(ref, store, host):
+    corpus = Corpus.from_columns("c", {"en": ["Rain."], "de": ["~" * 5000]})
+    with pytest.raises(GlottoscopeError, match="tokens"):
+        run(TreeStep(ref, corpus), store, host)
+    assert not read_runs(store)
+
+
+def test_a_run_is_running_then_interrupted_then_resumed(ref, llama, store, host, tmp_path):
+    with begun(ref, store, host):
+        assert states() == ["running"]
+        with pytest.raises(GlottoscopeError, match="under way"):
+            delete_runs([read_runs(store)[0].key])
+    [stopped] = stored_runs()
+    assert stopped.state == "interrupted"
+    run(resumed(ready(stopped.run, store), store), store, host)
+    [done] = stored_runs()
+    assert (done.key, done.state) == (stopped.key, "finished") and done.size > stopped.size
+    unbroken = compare_languages(llama, languages="en,de", limit=10, controls=True, cache=tmp_path)
+    assert open_run(done.key).rows() == unbroken.rows()
+
+
+def test_a_run_of_a_killed_process_is_interrupted(ref, store, host):
+    with begun(ref, store, host):
+        pass
+    code = (
+        "from glottoscope.core.store import Store\n"
+        "from glottoscope.core.store.running import marked_running\n"
+        f"with marked_running(Store(), {read_runs(store)[0].key!r}): print(flush=True); input()"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT, **pipes) as other:
+        other.stdout.readline()
+        assert states() == ["running"]
+        other.kill()
+    assert states() == ["interrupted"]
+
+
+def test_a_run_is_not_resumed_with_other_weights(llama, store, host, tmp_path):
+    folder = shutil.copytree(llama, tmp_path / "model")
+    with begun(choose_model(folder, "float32", "cpu", store), store, host):
+        pass
+    tiny.save("llama", folder, seed=1)
+    with pytest.raises(GlottoscopeError, match="have changed"):
+        run(resumed(ready(read_runs(store)[0], store), store), store, type(host)("cpu"))
+
+
+def test_deleting_spares_what_other_runs_use_and_nothing_else(lab, store):
+    lab.copy_to(store)
+    # "models" has all of the trees of "languages", and "sweep" an axis of "geometry".
+    left = ["languages", "metrics", "sweep"]
+    delete_runs([key for name, key in lab.keys.items() if name not in left])
+    assert states() == ["finished"] * 3
+    for name in left:
+        assert open_run(lab.keys[name]).rows() == lab.rows[name]
+
+    delete_runs([lab.keys[name] for name in left])
+    counts = {name: len(rows) for name, rows in contents(store).items() if len(rows)}
+    assert counts == {"models": 1, "trees": 1}  # the typed sentence

@@ -1,0 +1,311 @@
+"""Whole sweeps, against plain one-sentence code."""
+
+import json
+import shutil
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+import sacrebleu
+import transformers
+
+from glottoscope.core import (
+    Corpus,
+    GlottoscopeError,
+    ablation_sweep,
+    language_geometry,
+    read_corpus,
+    scoring,
+)
+from glottoscope.core.models.host import ModelHost
+from glottoscope.core.models.identity import ModelFacts
+from glottoscope.core.models.prompts import style_for
+from glottoscope.core.studies.sweep.demonstration import Demonstration
+from glottoscope.core.studies.sweep.results import Sweep
+from glottoscope.core.studies.translation.translator import GenerationUnit
+
+from .. import oracles, tiny
+from ..conftest import SMOL, Work, hub_model
+from ..scoring.conftest import comet_checkpoints  # noqa: F401
+
+STARTER = read_corpus()
+NAMES = {"es": "Spanish", "de": "German", "id": "Indonesian"}
+COMPLETIONS = {
+    "en": "Continue the following sentence: ",
+    "es": "Continúa la siguiente oración: ",
+    "de": "Setze den folgenden Satz fort: ",
+    "id": "Lanjutkan kalimat berikut: ",
+}
+
+
+@pytest.fixture
+def sweep(axis_corpus):
+    quick = {"alphas": [2, 6], "layers": [2, 3], "limit": 2, "max_new_tokens": 6, "shots": 1}
+    return partial(ablation_sweep, axis_corpus=axis_corpus, scorer="chrf", device="cpu", **quick)
+
+
+def plain_axis(network, tokenizer, blocks, corpus, language):
+    def states(tag):
+        for english, text in zip(corpus.texts["en"], corpus.texts[tag], strict=True):
+            prompt = COMPLETIONS[tag]
+            if network.config.is_encoder_decoder:
+                task = (
+                    "Repeat this sentence" if tag == "en" else f"Translate English to {NAMES[tag]}"
+                )
+                prompt = f"{task}: {english}"
+            yield oracles.sentence_state(network, tokenizer, blocks, prompt, text)
+
+    return oracles.contrastive_axis(list(states(language)), list(states("en")))
+
+
+def check_against_plain_hook(rows, network, tokenizer, blocks, corpus, layers, new_tokens):
+    axis = {tag: plain_axis(network, tokenizer, blocks, corpus, tag) for tag in NAMES}
+    for row in rows:
+        target, source = row["target"], STARTER.texts["en"][row["sentence"]]
+        vector = axis["id" if row["control"] == "unrelated" else row["axis"]]
+        if row["control"] == "orthogonal":
+            along = (vector * axis[target]).sum(axis=1, keepdims=True)
+            vector = oracles.unit(vector - along * axis[target])
+        prompt = f"Translate English to {NAMES[target]}: {source}"
+        if not network.config.is_encoder_decoder:
+            example = (
+                f"English: {corpus.texts['en'][0]}\n{NAMES[target]}: {corpus.texts[target][0]}"
+            )
+            prompt = f"{example}\n\nEnglish: {source}\n{NAMES[target]}:"
+        ids = tokenizer(prompt)["input_ids"]
+        answer = oracles.ablated_answer(
+            network, blocks, ids, vector, layers, row["alpha"], new_tokens
+        )
+        text = tokenizer.decode(
+            answer, skip_special_tokens=True, clean_up_tokenization_spaces=False
+        )
+        text = text if network.config.is_encoder_decoder else text.partition("\n")[0]
+        assert row["output"] == text.strip()
+        reference = STARTER.texts[target][row["sentence"]]
+        assert row["score"] == pytest.approx(
+            sacrebleu.sentence_chrf(row["output"], [reference]).score
+        )
+    assert len({row["output"] for row in rows}) > len({(r["sentence"], r["target"]) for r in rows})
+
+
+@pytest.mark.parametrize("name", ["apertus", "t5"])
+def test_a_sweep_with_controls_equals_a_plain_hook(name, checkpoint, sweep, axis_corpus):
+    rows = sweep(checkpoint(name), "es/es,de/es", controls=True, alphas=[3, 30]).rows().to_pylist()
+    controls = {(row["target"], row["control"]) for row in rows}
+    assert ("de", "orthogonal") in controls and ("es", "orthogonal") not in controls
+    assert len(rows) == 2 * ((1 + 3 * 2) + (1 + 4 * 2))
+    network, tokenizer = tiny.build(name)
+    exact = [row for row in rows if row["control"] != "random"]
+    blocks = tiny.writing_blocks(name, network)
+    check_against_plain_hook(exact, network, tokenizer, blocks, axis_corpus, [2, 3], 6)
+
+
+@pytest.mark.hub
+def test_smollm2_equals_a_plain_hook(sweep, axis_corpus):
+    layers, corpus = [20, 25], axis_corpus.select(limit=5)
+    options = {"alphas": [0.5, 1], "layers": layers, "limit": 1, "axis_corpus": corpus}
+    rows = sweep(hub_model(SMOL), "es/es", **options).rows().to_pylist()
+    network = transformers.AutoModelForCausalLM.from_pretrained(SMOL, dtype="float32")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(SMOL)
+    check_against_plain_hook(rows, network, tokenizer, network.model.layers, corpus, layers, 6)
+
+
+def test_only_what_is_new_is_computed(llama, sweep, monkeypatch):
+    def work(pairs="es/es", **options):
+        sweep(llama, pairs, on_progress=(done := Work()), **options)
+        return done.get("axes", 0), done.get("translations", 0)
+
+    assert work() == (2, 6)
+    assert work(alphas=[2, 4, 6]) == (0, 2)
+    assert work("es/es,es/de", limit=3) == (1, 2 * 2 + 5)
+    for change in ({"layers": [2]}, {"positions": "generated"}):
+        assert work(**change) == (0, 4)
+    assert work(pooling="last") == (2, 4)
+    assert work(axis_prompts={"Spanish": "Sigue: {sentence}"}) == (1, 4)
+    assert work(prompt="{sentence} in {language} is") == (0, 6)
+    assert work(controls=["random"]) == work(controls=["random"], seed=1) == (0, 4)
+    monkeypatch.setattr(ModelHost, "model", lambda *_: pytest.fail("rescoring loaded the model"))
+    assert work(scorer="bleu") == work(scorer="ter") == (0, 0)
+
+
+def test_rows_do_not_depend_on_the_batches(llama, sweep, tmp_path, monkeypatch):
+    together = sweep(llama, "de/es", controls=True).rows().to_pandas()
+    monkeypatch.setattr(ModelHost, "generation_tokens", lambda _: 1)
+    alone = sweep(llama, "de/es", controls=True, cache=tmp_path / "other").rows().to_pandas()
+    pd.testing.assert_frame_equal(together, alone, rtol=1e-3)
+
+
+def test_lists_may_be_ranges_arrays_or_single_values(llama, sweep):
+    plain = sweep(llama, ["es/es"], layers=[2, 3], alphas=[2.0], controls=["random"])
+    for layers, alphas in (range(2, 4), 2), (np.array([2, 3]), np.array([2.0])), ("2,3", "2"):
+        options = {"layers": layers, "alphas": alphas, "controls": "random", "limit": np.int64(2)}
+        assert sweep(llama, "es/es", **options).signature == plain.signature
+    with pytest.raises(GlottoscopeError, match="no point"):
+        plain.point_sentences("es/es", "none", 0.3)
+
+
+def test_a_demonstration_reuses_all_of_its_sweep(llama, sweep, store):
+    texts = {"en": STARTER.texts["en"][:12], "kac": STARTER.texts["id"][:12]}
+    corpus = Corpus.from_columns("c", texts | {"es": STARTER.texts["es"][:12]})
+    options = {"corpus": corpus, "axis_corpus": None, "axis_prompts": {"kac": "A {sentence}"}}
+    study = sweep(llama, "es/es,kac/es", **options)._step
+    demonstration = Demonstration.of(study, study.pairs[0], study.corpus.take([0]))
+    assert Sweep.read(demonstration.sweep, store).complete
+
+
+def test_prompts_are_part_of_the_signature(llama, sweep):
+    changes = [
+        {},
+        {"prompt": "{sentence} ="},
+        {"shots": 2},
+        {"axis_prompts": {"en": "A {sentence}"}},
+    ]
+    assert len({sweep(llama, "es/es", limit=1, **c).signature for c in changes}) == len(changes)
+
+
+def test_a_chat_model_gets_its_template_with_one_bos_and_a_fixed_date(
+    llama, sweep, tmp_path, monkeypatch
+):
+    folder = shutil.copytree(llama, tmp_path / "chat")
+    (folder / "chat_template.jinja").write_text(
+        "<s>{{ strftime_now('%Y-%m-%d') }}{% for m in messages %}[{{ m.role }}]{{ m.content }}"
+        "{% endfor %}{% if enable_thinking is false %}[no thoughts]{% endif %}"
+    )
+    prompts, run = [], GenerationUnit.run
+    monkeypatch.setattr(GenerationUnit, "run", lambda u, h: prompts.extend(u.prompts) or run(u, h))
+    sweep(folder, "de/es", limit=1, system="Be brief.", prompt="In {language}: {sentence}")
+    expected = (
+        f"<s>2026-01-01[system]Be brief.[user]In German: {STARTER.texts['en'][0]}[no thoughts]"
+    )
+    assert {tiny.tokenizer().decode(ids) for ids in prompts} == {expected}
+
+
+@pytest.mark.parametrize(
+    ("label", "style"),
+    [
+        ("Qwen/Qwen3-8B", "chat"),
+        ("Qwen/Qwen3-8B-Base", "few-shot"),
+        ("a/Swallow-CPT-v0.2", "few-shot"),
+    ],
+)
+def test_a_base_model_with_a_chat_template_is_still_a_base_model(label, style):
+    assert style_for(ModelFacts("decoder", 36, True), label, "auto") == style
+
+
+def test_kiwi_scores_sources_without_references(llama, sweep, comet_checkpoints):  # noqa: F811
+    english = STARTER.select(["en"])
+    rows = sweep(llama, "gl/es", corpus=english, scorer=str(comet_checkpoints.kiwi)).rows()
+    ref = scoring.identify_scorer(str(comet_checkpoints.kiwi), comet_checkpoints.kiwi / "memos")
+    sources, outputs = rows["source"].to_pylist(), rows["output"].to_pylist()
+    expected = scoring.load_scorer(ref, "cpu").score("gl", sources, outputs, None).values
+    np.testing.assert_allclose(rows["score"].to_numpy(), expected, atol=1e-5)
+    assert rows["reference"].null_count == len(rows) == 6
+
+
+def test_without_access_to_kiwi_the_default_says_so_and_a_choice_fails(
+    llama, sweep, monkeypatch, caplog
+):
+    identify = scoring.identify_scorer
+
+    def gated(name, *args):
+        if name in (scoring.KIWI, "kiwi"):
+            raise scoring.ScorerUnavailable("It is gated.")
+        return identify(name, *args)
+
+    monkeypatch.setattr(scoring, "identify_scorer", gated)
+    with pytest.raises(GlottoscopeError, match="gated"):
+        sweep(llama, "es/es", scorer="kiwi", on_progress=pytest.fail)
+    assert sweep(llama, "es/es", scorer="auto").scorer == "chrF"
+    assert "Scoring with chrF" in caplog.text
+
+
+def test_presets_run_both_ways_with_the_thesis_layers_on_apertus_only(tmp_path, llama, sweep):
+    folder = tmp_path / "Apertus-8B-Instruct-2509"
+    config = transformers.ApertusConfig(**tiny._DECODER | {"num_hidden_layers": 32})
+    transformers.ApertusForCausalLM(config).save_pretrained(folder)
+    tiny.tokenizer().save_pretrained(folder)
+    options = {"presets": ["romance", "null-pairs"], "limit": 1, "alphas": [1], "max_new_tokens": 1}
+    pairs = sweep(folder, layers=[], **options).pairs
+    assert " ".join(pairs) == "gl/es es/gl ca/es es/ca gl/ca ca/gl af/es es/af"
+    assert (pairs["es/gl"], pairs["es/af"]) == ((25, 27), (27, 28, 31))
+    assert set(sweep(llama, layers=[], threshold=-2, **options).pairs.values()) == {(2, 3)}
+
+
+def test_without_layers_a_sweep_takes_those_that_geometry_selects(llama, sweep, axis_corpus):
+    rule = {"families": ["es,gl"], "threshold": 0}
+    languages = ["gl", "es", "de"]
+    geometry = language_geometry(
+        llama, STARTER, languages, axis_corpus=axis_corpus, limit=2, **rule
+    )
+    work = Work()
+    pairs = sweep(llama, "es/gl,de/es", reverse=True, layers=[], on_progress=work, **rule).pairs
+    assert pairs["gl/es"] == pairs["es/gl"] == tuple(geometry.family_layers()["es,gl"]) != ()
+    both_ways = set(geometry.select("de", "es")[0]) & set(geometry.select("es", "de")[0])
+    assert pairs["de/es"] == pairs["es/de"] == tuple(sorted(both_ways))
+    assert "states" not in work and work["translations"]
+    with pytest.raises(GlottoscopeError, match=r"No layer is selected for gl/es.*--layers"):
+        sweep(llama, "gl/es", layers=[], threshold=3)
+
+
+def test_a_language_without_our_prompt_takes_the_users(llama, sweep):
+    texts = {"en": STARTER.texts["en"][:12], "kac": STARTER.texts["id"][:12]}
+    options = {"corpus": Corpus.from_columns("c", texts), "axis_corpus": None}
+    with pytest.raises(
+        GlottoscopeError, match=r'no completion prompt in Jinghpaw.*--axis-prompt "kac='
+    ):
+        sweep(llama, "kac/kac", **options)
+    assert sweep(llama, "kac/kac", axis_prompts={"kac": "Next: {sentence}"}, **options).complete
+
+
+@pytest.mark.parametrize(
+    ("name", "pairs", "options", "cause"),
+    [
+        ("xlm-r", "es/es", {}, "cannot generate"),
+        ("llama", "es/es", {"layers": [2, 4]}, "no layer 4.*0 to 3"),
+        ("llama", "es/es", {"layers": [-1]}, "no layer -1"),
+        ("llama", "es/en", {}, "English has no axis"),
+        ("llama", "en/es", {}, "English cannot be a target"),
+        ("llama", "es", {}, "target/axis"),
+        ("llama", "es/xx", {}, "no language 'xx'"),
+        ("llama", (), {}, "Choose pairs"),
+        ("llama", "es/es", {"axis_corpus": STARTER.select(limit=3)}, "too few sentences"),
+        ("llama", "es/es", {"corpus": STARTER.select(["en"])}, "chrF needs reference.*Spanish"),
+        ("llama", "es/es", {"corpus": STARTER.select(["es"])}, "needs English"),
+        ("llama", "es/es", {"alphas": [float("nan")]}, "Doses"),
+        ("llama", "es/es", {"alphas": [0]}, "above 0"),
+        ("llama", "es/es", {"prompt": "Translate."}, "{sentence} exactly once"),
+        ("llama", "es/es,de/es", {"prompt": "{sentence} =", "shots": 0}, "must hold {language}"),
+        ("llama", "es/es", {"layers": [2.5]}, "whole number"),
+        ("llama", "es/es", {"alphas": "much"}, "alphas cannot be"),
+        ("llama", "es/es", {"style": "chat"}, "no chat template"),
+        ("llama", "es/es", {"shots": 7}, "7 example translations"),
+        ("llama", "es/es", {"controls": True, "unrelated": "es"}, "not unrelated"),
+        ("llama", "es/es", {"scorer": "meteor"}, "meteor"),
+        ("gpt2", "es/es", {"max_new_tokens": 250}, "250 new tokens.*context is 256"),
+        ("gpt2", "es/es", {"max_new_tokens": 250, "layers": []}, "250 new tokens"),
+    ],
+)
+def test_bad_input_is_refused_before_the_model_loads(
+    name, pairs, options, cause, checkpoint, sweep, monkeypatch
+):
+    monkeypatch.setattr(ModelHost, "model", lambda *_: pytest.fail("the model was loaded"))
+    with pytest.raises(GlottoscopeError, match=cause):
+        sweep(checkpoint(name), pairs, **options)
+
+
+def test_the_command_writes_the_fixed_columns(glottoscope, llama, tmp_path):
+    out, summary = tmp_path / "rows.jsonl", tmp_path / "summary.csv"
+    options = "--pairs gl/es --reverse --alphas 2,6 --layers 2,3 --scorer chrf --sample 3 --shots 1"
+    options += " --max-new-tokens 4 --control random"
+    result = glottoscope(
+        "sweep", "--model", llama, *options.split(), "--out", out, "--summary", summary
+    )
+    rows = [json.loads(line) for line in out.read_text("utf-8").split("\n") if line]
+    fixed = "sentence target axis alpha output output_language score delta"
+    assert " ".join(list(rows[0])[:8]) == fixed
+    assert len(rows) == 3 * 2 * 5
+    assert {(row["control"], row["delta"]) for row in rows if not row["alpha"]} == {("none", 0)}
+    assert "Forward minus reversed" in result.stdout
+    assert result.stdout.splitlines()[-1] == rows[0]["signature"]
+    assert "all" in set(pd.read_csv(summary)["group"])
