@@ -1,13 +1,14 @@
 """A parallel corpus in memory, and choosing from it."""
 
+import json
 import math
 import random
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol, Self
+from typing import Any, Protocol, Self
 
 from ..errors import CorpusError
 from ..keys import content_key
@@ -19,6 +20,7 @@ from .languages import (
     parse_language,
     shortest_tags,
 )
+from .parses import Parse
 
 UNNAMED = "und"  # BCP 47 for a text whose language was not given
 ID = "id"  # the column that a published corpus's languages are joined on
@@ -43,6 +45,7 @@ class Corpus:
 
     `texts[language][row]` is None where a translation is missing. `sentences[row]` is the row's
     number in the whole corpus, from 0, and `documents[row]` its document where that is known.
+    `parses[language][row]` is a linguist's parse, for the languages and rows that have one.
     """
 
     name: str
@@ -57,6 +60,7 @@ class Corpus:
     sample_seed: int | None = None  # set if the rows are a sample
     restriction: str = ""  # why its text may not be shared, if it may not
     catalogue: Catalogue | None = field(default=None, compare=False)
+    parses: Mapping[str, tuple[Parse | None, ...]] = field(default_factory=dict)
 
     @classmethod
     def from_columns(
@@ -93,6 +97,27 @@ class Corpus:
             if re.search("[\ud800-\udfff]", text):  # how Python passes on undecodable bytes
                 raise CorpusError(f"The sentence{where} is not valid UTF-8 text.")
         return cls(_TYPED, {tag: (text.strip(),) for tag, text in texts.items()}, (0,), (None,))
+
+    @classmethod
+    def from_json(cls, content: str) -> Self:
+        """The corpus that `to_json` wrote. Fields that an earlier version lacked are defaults."""
+
+        def with_tuples(values: dict[str, Any]) -> dict[str, Any]:
+            return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
+
+        def parse(spans: list[list[int]], heads: list[int], relations: list[str]) -> Parse:
+            return Parse(tuple((a, b) for a, b in spans), tuple(heads), tuple(relations))
+
+        values = json.loads(content, object_hook=with_tuples)
+        values["parses"] = {
+            tag: tuple(parts and parse(*parts) for parts in column)
+            for tag, column in values.get("parses", {}).items()
+        }
+        return cls(**{name: values[name] for name in _STORED_FIELDS if name in values})
+
+    def to_json(self) -> str:
+        """What a stored run keeps of it: all but its files, other columns and catalogue."""
+        return json.dumps({name: getattr(self, name) for name in _STORED_FIELDS}, default=dict)
 
     def __len__(self) -> int:
         return len(self.sentences)
@@ -150,9 +175,17 @@ class Corpus:
             return self
         if self.catalogue:
             more = self.catalogue.read(tags)
-            rows = {tag: dict(zip(more.columns[ID], more.texts[tag], strict=True)) for tag in tags}
-            texts = {tag: tuple(map(rows[tag].get, self.columns[ID])) for tag in tags}
-            return replace(self, texts={**self.texts, **texts}, files=(*self.files, *more.files))
+
+            def joined(column: Sequence[Any]) -> tuple[Any, ...]:
+                by_id = dict(zip(more.columns[ID], column, strict=True))
+                return tuple(map(by_id.get, self.columns[ID]))
+
+            return replace(
+                self,
+                texts={**self.texts, **{tag: joined(more.texts[tag]) for tag in tags}},
+                parses={**self.parses, **{tag: joined(p) for tag, p in more.parses.items()}},
+                files=(*self.files, *more.files),
+            )
         labels = {tag: self._text_columns[tag] for tag in tags}
         texts = {t: tuple(c or None for c in self.columns[label]) for t, label in labels.items()}
         corpus = replace(self, texts={**self.texts, **texts})
@@ -191,7 +224,9 @@ class Corpus:
         corpus = self.including(tags)
         texts = {tag: corpus.texts[tag] for tag in tags}
         seeded = self.sample_seed if sample is None else seed
-        return replace(corpus, texts=texts, sample_seed=seeded).take(sorted(rows[:count]))
+        parses = {tag: corpus.parses[tag] for tag in tags if tag in corpus.parses}
+        corpus = replace(corpus, texts=texts, parses=parses, sample_seed=seeded)
+        return corpus.take(sorted(rows[:count]))
 
     def take(self, rows: Sequence[int]) -> Self:
         """The corpus with only these rows, which keep their sentence numbers."""
@@ -201,6 +236,7 @@ class Corpus:
             sentences=tuple(self.sentences[row] for row in rows),
             documents=tuple(self.documents[row] for row in rows),
             columns={name: tuple(c[row] for row in rows) for name, c in self.columns.items()},
+            parses={tag: tuple(p[row] for row in rows) for tag, p in self.parses.items()},
         )
 
     def notes(self) -> list[str]:
@@ -215,3 +251,6 @@ class Corpus:
                     f"sentences (number {listed}, counting from 0)."
                 )
         return notes
+
+
+_STORED_FIELDS = [f.name for f in fields(Corpus) if f.name not in ("columns", "files", "catalogue")]
