@@ -1,30 +1,17 @@
 """The papers' tables, of our results. See docs/figures.md for which is which."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
-
-import pyarrow as pa
 
 from ..charts.length import VIEW_NAMES
 from ..corpus import language_name
 from ..studies.compare.results import Comparison
 from ..studies.geometry.results import Geometry
 from ..studies.metrics.results import Metrics
-from ..studies.sweep.results import GROUPS, Sweep
-from ..studies.translation.step import NONE
 from .figure import Sample
-from .table import MISSING, Cell, Number, Table
+from .table import INTERVALS, MISSING, Cell, Number, Row, Table, estimate
 
-Row = Mapping[str, Any]
 _SCORES = {"bleu": "BLEU ↑", "chrf": "chrF ↑", "ter": "TER ↓"}
 _SPREAD = "Subscripts are standard deviations."
-_INTERVALS = "Subscripts are 95% bootstrap intervals."
-_CONTROLS = {
-    NONE: "the axis",
-    "unrelated": "an unrelated axis",
-    "random": "a random direction",
-    "orthogonal": "the axis less the target's",
-}
 
 
 def metric_tables(models: Mapping[str, Metrics], corpus: str) -> list[Table]:
@@ -66,13 +53,13 @@ def distance_tables(comparison: Comparison) -> list[Table]:
     layers, summary, subject = comparison.landmarks, comparison.summary(), comparison.subject
     means = {(_pair(row), row["layer"]): row for row in summary.to_pylist()}
     pairs = list(dict.fromkeys(pair for pair, _ in means))
-    about = f"{_INTERVALS} {Sample.of(summary, comparison.complete)}."
+    about = f"{INTERVALS} {Sample.of(summary, comparison.complete)}."
     tables = [
         Table(
             "tree-distance",
             f"Normalised tree edit distance: {subject}. {about}",
             ["Languages", *(f"{name.capitalize()} (layer {at})" for name, at in layers.items())],
-            [[p, *(_estimate(means[p, at], "mean") for at in layers.values())] for p in pairs],
+            [[p, *(estimate(means[p, at], "mean") for at in layers.values())] for p in pairs],
             [comparison.signature],
         )
     ]
@@ -84,7 +71,7 @@ def distance_tables(comparison: Comparison) -> list[Table]:
                 "length-controls",
                 f"Length controls at layer {layers['middle']}: {subject}. {about}",
                 ["Languages", *VIEW_NAMES.values()],
-                [[p, *(_estimate(views.get((p, v)), "mean") for v in VIEW_NAMES)] for p in pairs],
+                [[p, *(estimate(views.get((p, v)), "mean") for v in VIEW_NAMES)] for p in pairs],
                 [comparison.signature],
             )
         )
@@ -112,12 +99,12 @@ def geometry_tables(geometry: Geometry, subject: str) -> list[Table]:
                 language_name(row["language"]),
                 language_name(row["axis"]),
                 *(Number(f"{row[side]:+.3f}") for side in ("forward", "reversed")),
-                _estimate(row, "delta_rho", "+.3f"),
+                estimate(row, "delta_rho", "+.3f"),
             ]
             for row in asymmetry.to_pylist()
         ]
         header = ["A", "B", "ρ(A→B)", "ρ(B→A)", "Δρ"]
-        caption = f"Identity scores and their asymmetry: {subject}. {_INTERVALS} {sample}."
+        caption = f"Identity scores and their asymmetry: {subject}. {INTERVALS} {sample}."
         tables.append(Table("containment", caption, header, scores, signatures, labels=2))
     if len(probes := geometry.probes()):
         peaks: dict[str, Row] = {}
@@ -128,7 +115,7 @@ def geometry_tables(geometry: Geometry, subject: str) -> list[Table]:
             [
                 language_name(language),
                 Number(str(row["layer"])),
-                _estimate(row, "accuracy"),
+                estimate(row, "accuracy"),
                 *(Number(f"{row[baseline]:.3f}") for baseline in ("length_only", "chance")),
             ]
             for language, row in peaks.items()
@@ -136,55 +123,9 @@ def geometry_tables(geometry: Geometry, subject: str) -> list[Table]:
         header = ["Language", "Best layer", "Accuracy", "Length only", "Chance"]
         caption = (
             f"Quality probes: {subject}. The best layer is chosen on the same folds, which "
-            f"flatters it. {_INTERVALS} {Sample.of(probes, geometry.complete)}."
+            f"flatters it. {INTERVALS} {Sample.of(probes, geometry.complete)}."
         )
         tables.append(Table("probes", caption, header, accuracies, signatures))
-    return tables
-
-
-def sweep_tables(sweep: Sweep, subject: str) -> list[Table]:
-    """The geometry thesis's dose-response (5.4), and forward against reversed (5.5)."""
-    digits, summary = f"+{sweep.digits}", sweep.summary()
-    doses = [f"α = {alpha:g}" for alpha in sweep.alphas[1:]]
-    curves = _by_series(summary, "target", "axis", "control")
-    tables = [
-        Table(
-            "dose-response",
-            f"Change in {sweep.scorer} with an axis removed: {subject}. A pair is target/axis. "
-            f"{_INTERVALS} {Sample.of(summary, sweep.complete)}.",
-            ["Pair", "Removed", "Unedited", *doses],
-            [
-                [
-                    f"{target}/{axis}",
-                    _CONTROLS[control],
-                    Number(f"{unedited['score']:{sweep.digits}}"),
-                    *(_estimate(row, "delta", digits) for row in rows),
-                ]
-                for (target, axis, control), (unedited, *rows) in curves.items()
-            ],
-            [sweep.signature],
-            labels=2,
-        )
-    ]
-    lines: list[list[Cell]] = []
-    asymmetries = {group: sweep.asymmetry(group) for group in GROUPS}
-    for group, asymmetry in asymmetries.items():
-        for (target, axis), rows in _by_series(asymmetry, "target", "axis").items():
-            among = f"{group} (N = {rows[0]['sentences']})"
-            for side, pair in ("forward", f"{target}/{axis}"), ("reversed", f"{axis}/{target}"):
-                lines.append([among, pair, *(Number(f"{row[side]:{digits}}") for row in rows)])
-            differences = [_estimate(r, "difference", digits, r["p_holm"] < 0.05) for r in rows]
-            lines.append([among, "difference", *differences])
-    if lines:
-        caption = (
-            f"Change in {sweep.scorer}, forward and reversed: {subject}. {_INTERVALS} A star marks "
-            f"p < 0.05 in a paired sign-flip test, Holm-corrected over pairs. "
-            f"{Sample.of(asymmetries['all'], sweep.complete)}."
-        )
-        header = ["Baselines", "Pair", *doses]
-        tables.append(
-            Table("forward-reversed", caption, header, lines, [sweep.signature], labels=2)
-        )
     return tables
 
 
@@ -201,13 +142,6 @@ def _with_spread(row: Row | None) -> Cell:
     return Number(f"{row['value']:.2f}", "" if row["sd"] is None else f"{row['sd']:.2f}")
 
 
-def _estimate(row: Row | None, column: str, digits: str = ".3f", starred: bool = False) -> Cell:
-    if row is None:
-        return MISSING
-    ends = None if row["low"] is None else (f"{row['low']:{digits}}", f"{row['high']:{digits}}")
-    return Number(f"{row[column]:{digits}}", interval=ends, starred=starred)
-
-
 def _pair(row: Row) -> str:
     """Between models, a pair is one language."""
     return ", ".join(map(language_name, dict.fromkeys([row["language_a"], row["language_b"]])))
@@ -215,10 +149,3 @@ def _pair(row: Row) -> str:
 
 def _listed(layers: Sequence[int]) -> str:
     return ", ".join(map(str, layers)) or "none"
-
-
-def _by_series(table: pa.Table, *columns: str) -> dict[tuple[str, ...], list[Row]]:
-    series: dict[tuple[str, ...], list[Row]] = {}
-    for row in table.to_pylist():
-        series.setdefault(tuple(row[column] for column in columns), []).append(row)
-    return series

@@ -1,9 +1,9 @@
 """A table of results, and its LaTeX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _SPECIAL = {character: rf"\{character}" for character in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
@@ -44,7 +44,17 @@ class Number(NamedTuple):
 
 
 Cell = str | Number
+Row = Mapping[str, Any]
 MISSING = "–"
+INTERVALS = "Subscripts are 95% bootstrap intervals."
+
+
+def estimate(row: Row | None, column: str, digits: str = ".3f", starred: bool = False) -> Cell:
+    """A row's value in `column`, with the interval from its `low` to its `high`."""
+    if row is None:
+        return MISSING
+    ends = None if row["low"] is None else (f"{row['low']:{digits}}", f"{row['high']:{digits}}")
+    return Number(f"{row[column]:{digits}}", interval=ends, starred=starred)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from ..studies.compare.results import Comparison
 from ..studies.geometry.results import Geometry
 from ..studies.metrics.results import Metrics
 from ..studies.sweep.results import Sweep
+from ..studies.sweep.tables import sweep_tables
 from ..studies.trees.step import TreeStep
 
 if TYPE_CHECKING:
@@ -61,7 +62,7 @@ def tables_of(shown: Sequence[Shown]) -> list[Table]:
             case Geometry():
                 tables += paper_tables.geometry_tables(results, run.subject)
             case Sweep():
-                tables += paper_tables.sweep_tables(results, run.subject)
+                tables += sweep_tables(results, run.subject)
             case Metrics():
                 corpus, label = results.structure.corpus, run.model.label
                 rows = models.setdefault((corpus.name, corpus.digest), {})

@@ -231,9 +231,9 @@ class GeometryAnalysis:
         step = self._over_corpus
         if self._translations is None:
             return step, []
-        from ..sweep.results import Sweep
+        from ..translation.results import Translations
 
-        translations = Sweep.read(self._translations, store, self.settings.split)
+        translations = Translations.read(self._translations, store, self.settings.split)
         if not translations.complete:
             return None
         texts, labels, notes = dict(step.corpus.texts), {}, []

@@ -2,8 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -13,11 +12,11 @@ import pyarrow as pa
 
 from ... import scoring
 from ...errors import GlottoscopeError
-from ...geometry.quality import good_and_bad
 from ...statistics import RESAMPLES, SEED, Groups, bootstrap_mean, holm, sign_flip_test
 from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.sweeps import finished_rows
+from ..translation.results import Translations
 from ..translation.step import NONE, Pair, TranslationStep
 from ..values import check_choice
 
@@ -48,24 +47,21 @@ class _Series(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep:
+class Sweep(Translations):
     """The results of an ablation sweep, as far as they are stored.
 
     Effects are per-sentence differences from the unedited translation. `group` is "all", or the
     sentences whose baseline is "good" or "bad".
     """
 
-    _step: TranslationStep
-    _rows: pa.Table
-    _split: str
     _repeats: pa.Table | None = None
 
     @classmethod
     def read(cls, step: TranslationStep, store: Store, split: str = "median") -> Self:
-        rows = finished_rows(store, step.sources, step.condition_rows)
+        sweep = super().read(step, store, split)
         if not len(step.repeat_rows):
-            return cls(step, rows, split)
-        return cls(step, rows, split, finished_rows(store, step.sources, step.repeat_rows))
+            return sweep
+        return replace(sweep, _repeats=finished_rows(store, step.sources, step.repeat_rows))
 
     @property
     def pairs(self) -> dict[str, tuple[int, ...]]:
@@ -90,27 +86,10 @@ class Sweep:
         return self.frame["sentence"].nunique()
 
     @property
-    def complete(self) -> bool:
-        return len(self.frame[["sentence", "target"]].drop_duplicates()) == len(self._step.sources)
-
-    @property
     def signature(self) -> str:
         partial = "" if self.complete else f"|partial:{self.sentences}"
         statistics = f"split:{self._split}|bootstrap:{RESAMPLES},seed={SEED}"
         return f"{self._step.signature}|{statistics}{partial}"
-
-    @cached_property
-    def frame(self) -> pd.DataFrame:
-        frame = self._rows.to_pandas()
-        frame["group"] = None
-        if self._step.scorer:
-            baselines = frame[frame["alpha"] == 0].drop_duplicates(["target", "sentence"])
-            for target, rows in baselines.groupby("target"):
-                good, bad = good_and_bad(self.sign * rows["score"].to_numpy(), self._split)
-                for name, chosen in (("good", good), ("bad", bad)):
-                    among = frame["sentence"].isin(rows["sentence"][chosen])
-                    frame.loc[among & (frame["target"] == target), "group"] = name
-        return frame
 
     def rows(self) -> pa.Table:
         """A row for each sentence, pair, control and dose. Baselines have alpha 0."""
@@ -257,11 +236,6 @@ class Sweep:
                 rows = rows.sort_values("delta", ascending=self.sign > 0, kind="stable")
                 return pa.Table.from_pandas(rows, preserve_index=False)
         return pa.table({})
-
-    @property
-    def sign(self) -> int:
-        """1 if a higher score is better, else -1."""
-        return -1 if self._step.scorer and not self._step.scorer.higher_is_better else 1
 
     def _series(self, group: str) -> Iterator[_Series]:
         check_choice("group", group, GROUPS)

@@ -6,9 +6,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.charts import ablation as charts
-from glottoscope.core.figures.paper_tables import sweep_tables
 from glottoscope.core.studies.sweep.figures import SweepFigures
 from glottoscope.core.studies.sweep.results import FLAGS, Sweep
+from glottoscope.core.studies.sweep.tables import sweep_tables
 from glottoscope.core.studies.translation.step import NONE, TranslationStep
 
 from ..settings.opened_run import how_to
