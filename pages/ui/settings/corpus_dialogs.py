@@ -14,7 +14,7 @@ from glottoscope.core.keys import bytes_key, content_key
 
 from ..shell import url
 from ..shell.engine import store
-from ..shell.text import counted, literal, show_notes, show_warnings
+from ..shell.text import counted, literal, show_error, show_notes, show_warnings
 
 _OPEN = "corpus-dialog"  # in the session, as a running job reruns the page and would close it
 _UPLOAD, _PREVIEW = "upload", "preview"
@@ -81,7 +81,7 @@ def _upload() -> None:
             _open(None)
             st.rerun()
     except GlottoscopeError as error:
-        st.error(literal(str(error)), icon=":material/error:")
+        show_error(error)
 
 
 def _given() -> tuple[Files, str]:

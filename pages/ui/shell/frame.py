@@ -12,7 +12,7 @@ from glottoscope.core.runs.demo import install_demo
 from . import presenting, url
 from .engine import store
 from .progress import show_other_jobs
-from .text import literal
+from .text import show_error
 
 _HERE = Path(__file__).parent
 PAGES = {
@@ -47,7 +47,7 @@ def page(title: str) -> Iterator[None]:
         install_demo(store())
         yield
     except GlottoscopeError as error:
-        st.error(literal(str(error)), icon=":material/error:")
+        show_error(error)
     with elsewhere:
         show_other_jobs(st.session_state["watched-jobs"])
 

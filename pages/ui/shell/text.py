@@ -4,6 +4,8 @@ import re
 
 import streamlit as st
 
+from glottoscope.core.errors import GlottoscopeError
+
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 # Streamlit finds links, :icons: and arrows even in escaped text. An empty span parts them.
 _INSIDE_A_PATTERN = re.compile(
@@ -32,6 +34,10 @@ def show_notes(notes: list[str]) -> None:
 def show_warnings(warnings: list[str]) -> None:
     for warning in warnings:
         st.warning(literal(warning), icon=":material/warning:")
+
+
+def show_error(error: GlottoscopeError) -> None:
+    st.error(literal(error.on_page), icon=":material/error:")
 
 
 def show_signature(signature: str) -> None:
