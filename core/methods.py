@@ -20,6 +20,12 @@ def _sacrebleu() -> str:
     return version("sacrebleu")
 
 
+def _segmenter() -> str:
+    from icu4py import icu_version
+
+    return f"icu-{icu_version}"
+
+
 @dataclass(frozen=True)
 class Methods:
     """Raise a number when a fix changes its results, and say why in `CORRECTIONS`.
@@ -37,8 +43,12 @@ class Methods:
     generation: int = 2
     edits: int = 2
     outputs: int = 2
+    words: int = 1
+    links: int = 1
+    alignment: int = 1
     detector: str = field(default_factory=_detector)
     sacrebleu: str = field(default_factory=_sacrebleu)
+    segmenter: str = field(default_factory=_segmenter)
     # What a stored run's prompts called its languages, by tag.
     names: Mapping[str, str] = field(default_factory=dict)
 

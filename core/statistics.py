@@ -1,8 +1,10 @@
 """Seeded intervals and tests over sentences."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice, permutations
+from math import factorial
 from typing import Self, TypeVar
 
 import numpy as np
@@ -14,6 +16,7 @@ SEED = 0
 MIN_DOCUMENTS = 20
 _DRAWS_AT_ONCE = 2**22
 Key = TypeVar("Key")
+Ratio = tuple[Callable[..., NDArray[np.float64]], Sequence[NDArray[np.float64]]]
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,23 @@ class Estimate:
     resampled: str  # "sentences" or "documents"
     resamples: NDArray[np.float64]  # (RESAMPLES, columns), the means behind the interval
 
+    @classmethod
+    def of_draws(cls, mean: NDArray[np.float64], draws: NDArray[np.float64], unit: str) -> Self:
+        """A column has no interval if more than one of its draws in forty is NaN."""
+        usable, ends = np.isnan(draws).mean(axis=0) <= 0.025, np.full((2, len(mean)), np.nan)
+        if usable.any():
+            ends[:, usable] = np.nanpercentile(draws[:, usable], [2.5, 97.5], axis=0)
+        return cls(mean, ends[0], ends[1], unit, draws)
+
+    def less(self, other: Self) -> Self:
+        """The paired difference from an estimate that was made with the same draws."""
+        draws = self.resamples - other.resamples
+        return self.of_draws(self.mean - other.mean, draws, self.resampled)
+
     def columns(self, name: str, column: int) -> dict[str, float | None]:
         """One column's mean as `name`, with `low` and `high`, for a row of a table."""
-        ends = {"low": float(self.low[column]), "high": float(self.high[column])}
-        return {name: float(self.mean[column])} | {
-            k: None if np.isnan(v) else v for k, v in ends.items()
-        }
+        values = {name: self.mean[column], "low": self.low[column], "high": self.high[column]}
+        return {k: None if np.isnan(v) else float(v) for k, v in values.items()}
 
 
 @dataclass(frozen=True)
@@ -90,6 +104,52 @@ def bootstrap_means(
             means, lows, highs = (a[start:stop] for a in (whole.mean, whole.low, whole.high))
             found[key] = Estimate(means, lows, highs, groups.unit, whole.resamples[:, start:stop])
     return {key: found[key] for key in samples}
+
+
+def bootstrap_ratios(samples: Mapping[Key, Ratio], groups: Groups) -> dict[Key, Estimate]:
+    """Estimate ratios of sums over the same sentences, with the draws of `bootstrap_mean`.
+
+    Each has a formula and its arguments (sentences, columns), which are summed before it gets them.
+    The formula must not change when all its sums are scaled alike.
+    """
+    arguments = [argument for _, own in samples.values() for argument in own]
+    sums = groups.sums(np.hstack([np.empty((len(groups), 0)), *arguments]))
+    draws = np.vstack([sums.sum(axis=0), _resampled_means(sums, np.bincount(groups.numbers))])
+    parts = iter(np.hsplit(draws, np.cumsum([each.shape[1] for each in arguments], dtype=int)))
+    found = {}
+    for key, (formula, own) in samples.items():
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = formula(*islice(parts, len(own)))
+        values[~np.isfinite(values)] = np.nan
+        if len(sums) < 2:
+            values[1:] = np.nan
+        found[key] = Estimate.of_draws(values[0], values[1:], groups.unit)
+    return found
+
+
+def mantel_test(a: NDArray[np.float64], b: NDArray[np.float64]) -> tuple[float, float]:
+    """Spearman's correlation of two symmetric matrices off their diagonals, and its p-value.
+
+    It is one-sided: the share of the orders of `b`'s items that correlate at least as highly. All
+    orders are tried where they are few, and otherwise a seeded sample.
+    """
+    from scipy.stats import rankdata
+
+    count = len(a)
+    if factorial(count) <= FLIPS + 1:
+        orders = np.array(list(permutations(range(count))))
+    else:
+        orders = np.tile(np.arange(count), (FLIPS + 1, 1))
+        orders[1:] = np.random.default_rng(SEED).permuted(orders[1:], axis=1)
+    rows, columns = np.triu_indices(count, 1)
+    x, y = (rankdata(m[rows, columns]) - (len(rows) + 1) / 2 for m in (a, b))
+    if not (scale := np.linalg.norm(x) * np.linalg.norm(y)):
+        return np.nan, np.nan
+    ranks = np.zeros((count, count))
+    ranks[rows, columns] = ranks[columns, rows] = y
+    # Ranks are multiples of a half, so equal sums are exactly equal.
+    sums = np.array([ranks[order[rows], order[columns]] @ x for order in orders])
+    return float(sums[0] / scale), float((sums >= sums[0]).mean())
 
 
 def sign_flip_test(differences: NDArray[np.float64], groups: Groups) -> NDArray[np.float64]:

@@ -15,13 +15,18 @@ MAX_TOKENS = 2048
 
 @dataclass(frozen=True, eq=False)
 class SentenceTrees:
-    """`heads[k]` is the tree over `tokens` at layer `layers[k]`."""
+    """`heads[k]` is the tree over `tokens` at layer `layers[k]`.
+
+    In trees of words, `tokens` are the words. `spans` has each one's start and stop in `text`, in
+    characters, where they are known. A special token has (0, 0).
+    """
 
     tokens: tuple[str, ...]
     layers: tuple[int, ...]
     heads: NDArray[np.int64]
     text: str = ""
     signature: str = ""
+    spans: tuple[tuple[int, int], ...] = ()
 
     def at(self, layer: int) -> NDArray[np.int64]:
         """The heads at one layer."""
@@ -35,13 +40,13 @@ class SentenceTrees:
         return replace(self, layers=other.layers, heads=self.heads[rows])
 
     def to_json(self) -> str:
-        """StructLens JSON, with the text and signature as extra fields."""
+        """StructLens JSON, with the text, offsets and signature as extra fields."""
         layers = [
             {"layer": layer, "argmax_heads": heads}
             for layer, heads in zip(self.layers, self.heads.tolist(), strict=True)
         ]
         fields = {"tokens": self.tokens, "layers": layers}
-        extra = {"text": self.text, "signature": self.signature}
+        extra = {"text": self.text, "offsets": self.spans, "signature": self.signature}
         return json.dumps(fields | {k: v for k, v in extra.items() if v}, ensure_ascii=False)
 
 

@@ -1,0 +1,76 @@
+"""The step that links the words of translations, and of unrelated sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...engine.work import Rows, Stage
+from ...models.host import ModelHost
+from ...store import Store
+from ...store.schema import LINKS
+from ...store.words import link_keys, with_links
+from ..trees.wording import Worded
+from .aligner import Aligner, AlignerUnit, LinkUnit
+from .pairing import SWAPPED_A, SWAPPED_B, TRANSLATION, Pair, WordPairing
+
+_PAIRS_PER_UNIT = 256
+_TOKENS_PER_SENTENCE = 16  # too few, so that a unit has several batches to sort
+
+
+@dataclass(frozen=True)
+class LinkStep:
+    """The aligner reads each sentence once. Its states wait in the state cache, not in memory."""
+
+    pairing: WordPairing
+    aligner: Aligner
+    kinds: tuple[int, ...] = (TRANSLATION, SWAPPED_A, SWAPPED_B)
+
+    def record(self) -> Rows:
+        return {}
+
+    def pairs(self, pair: Pair) -> pa.Table:
+        """`WordPairing.of_pair`, with the columns that `store.words` needs."""
+        rows = self.pairing.of_pair(pair, self.kinds)
+        return rows.append_column("aligner", pa.repeat(self.aligner.key, len(rows)))
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        lacking = pc.field("linked_a").is_null()
+        missing = pa.concat_tables(
+            with_links(store, self.pairs(pair)).filter(lacking).select(["row", *LINKS.key])
+            for pair in self.pairing.pairs
+        )
+        if not len(missing):
+            return []
+        # In the order of rows, so that a unit needs few sentences.
+        missing = link_keys(missing.sort_by("row"))
+        missing = missing.group_by(LINKS.key, use_threads=False).aggregate([])
+        words = _words(missing)
+        by_state = dict(zip(self.aligner.state_keys(words), words, strict=True))
+        unread = {by_state[key] for key in store.states.missing(by_state)}
+        wanted = {own.key: own for own in self.pairing.distinct() if own.key in unread}
+        # The longest first, so that one that the aligner cannot read is refused at once.
+        sentences = sorted(wanted.values(), key=lambda own: -len(own.text.encode()))
+        cost = sum(len(own.text) for own in sentences)
+        stages = [
+            Stage("words", len(sentences), cost, partial(self._aligner_units, sentences, host)),
+            Stage("links", len(missing), len(missing), partial(self._link_units, missing, store)),
+        ]
+        return [stage for stage in stages if stage.items]
+
+    def _aligner_units(self, sentences: Sequence[Worded], host: ModelHost) -> Iterator[AlignerUnit]:
+        size, beside = host.batch_tokens() // _TOKENS_PER_SENTENCE, len(self.pairing.corpus) == 1
+        for start in range(0, len(sentences), size):
+            yield AlignerUnit(self.aligner, sentences[start : start + size], beside)
+
+    def _link_units(self, pairs: pa.Table, store: Store) -> Iterator[LinkUnit]:
+        for start in range(0, len(pairs), _PAIRS_PER_UNIT):
+            words = _words(part := pairs.slice(start, _PAIRS_PER_UNIT))
+            states = (store.states.read([key])[0] for key in self.aligner.state_keys(words))
+            yield LinkUnit(dict(zip(words, states, strict=True)), part)
+
+
+def _words(pairs: pa.Table) -> list[str]:
+    return pa.chunked_array(pairs["words_a"].chunks + pairs["words_b"].chunks).unique().to_pylist()

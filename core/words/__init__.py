@@ -1,0 +1,1 @@
+"""Words, the links between translations, and the structure that they share."""
