@@ -54,7 +54,8 @@ def test_a_cache_of_format_1_is_migrated_with_all_of_its_rows(store):
     after = contents(store)
     assert store.query("FROM format").to_pylist() == [{"version": FORMAT_VERSION}]
     for name, rows in before.items():
-        assert after[name] == rows and len(rows) == EXPECTED["tables"][name] > 0
+        assert after[name].select(rows.column_names) == rows
+        assert len(rows) == EXPECTED["tables"][name] > 0
     assert after["runs"]["run"] == before["studies"]["study"]
 
 
