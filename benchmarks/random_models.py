@@ -13,7 +13,7 @@ from glottoscope.core.corpus import Corpus
 from glottoscope.core.models.devices import resolve_device
 from glottoscope.core.models.host import ModelHost
 from glottoscope.core.models.identity import ModelRef
-from glottoscope.core.models.loading import LoadedModel, Stack
+from glottoscope.core.models.stacks import LoadedModel, Stack
 from glottoscope.core.models.tokens import Tokenizer
 
 _8B = {"hidden_size": 4096, "num_attention_heads": 32, "num_key_value_heads": 8, "head_dim": 128}

@@ -133,7 +133,7 @@ def listing(step: Listed, settings: Mapping[str, object], manifests: Rows) -> Ro
 
 
 def model_label(model: ModelRef) -> str:
-    return f"{model.label}@{model.revision[:12]}"
+    return model.cited
 
 
 def signature_of(model: ModelRef, fields: Mapping[str, object]) -> str:

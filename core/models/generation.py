@@ -8,6 +8,7 @@ import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 import torch
@@ -16,10 +17,13 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from ..errors import ModelError
 from ..geometry.edits import Edit
+from .answers import Answer, read_answer
 from .editing import Editor
-from .loading import LoadedModel, refuse_missing
 from .residual import encode, padded
+from .stacks import GENERATION, LoadedModel
 from .tokens import Tokenizer
+
+_CACHE_NAMES = ("cache", "cache_params", "past_key_values")
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,7 @@ class Generation:
     cut_off: bool
     norm_removed: float
     share_removed: float
+    unanswered: bool = False
 
 
 def generate(
@@ -37,26 +42,60 @@ def generate(
     edits: Sequence[Edit | None],
     max_new_tokens: int,
     *,
-    one_line: bool = False,
+    stop: str = "",
+    starts: Sequence[Sequence[int]] = (),
 ) -> list[Generation]:
-    """Answer each of `prompts` under its edit. With `one_line`, a line break ends an answer."""
-    refuse_missing(model.ref, model.missing)
-    ends = model.network.generation_config.eos_token_id
-    ends = {tokenizer.backend.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
-    answers: list[list[int]] = [[] for _ in prompts]
+    """Answer each of `prompts` under its edit, until an end token or the text `stop`.
+
+    `starts` has each row's first tokens for an encoder-decoder's decoder, if not its usual ones.
+    """
+    model.require(GENERATION)
+    starts = starts or [tokenizer.decoder_start] * len(prompts)
+
+    def shape(row: int) -> tuple[int, int]:
+        return len(starts[row]), 0 if model.pads_left else len(prompts[row])
+
+    found: dict[int, Generation] = {}
+    for _, group in groupby(sorted(range(len(prompts)), key=shape), key=shape):
+        rows = list(group)
+        own = [(prompts[row], starts[row], edits[row]) for row in rows]
+        found.update(zip(rows, _decode(model, tokenizer, own, max_new_tokens, stop), strict=True))
+    return [found[row] for row in range(len(prompts))]
+
+
+def end_tokens(model: LoadedModel, tokenizer: Tokenizer) -> set[int]:
+    """Those that the checkpoint lists, and the one that ends a turn in its chat template."""
+    listed = model.network.generation_config.eos_token_id
+    ends = [*(listed if isinstance(listed, list) else [listed]), tokenizer.backend.eos_token_id]
+    return {end for end in [*ends, tokenizer.turn_end] if isinstance(end, int)}
+
+
+def _decode(
+    model: LoadedModel,
+    tokenizer: Tokenizer,
+    rows: Sequence[tuple[Sequence[int], Sequence[int], Edit | None]],
+    max_new_tokens: int,
+    stop: str,
+) -> list[Generation]:
+    prompts, starts, edits = zip(*rows, strict=True)
+    ends = end_tokens(model, tokenizer)
+    written: list[list[int]] = [[] for _ in prompts]
     running = list(range(len(prompts)))
-    breaks_line = cache(lambda token: "\n" in tokenizer.text([token]))
+    may_stop = cache(lambda token: bool(stop) and stop[-1] in tokenizer.text([token]))
+
+    def answer(row: int) -> Answer:
+        return read_answer(tokenizer, prompts[row], written[row], stop)
 
     with torch.inference_mode():
-        batch = _Batch(model, prompts, tokenizer.decoder_start)
+        batch = Decoding(model, prompts, starts)
         editor = Editor(edits, [batch.ids.shape[1] - 1] * len(prompts))
         with editor.on(model.writer.blocks):
             for _ in range(max_new_tokens):
                 going = []
                 for index, token in enumerate(batch.step()):
                     if token not in ends:
-                        answers[running[index]].append(token)
-                        if not (one_line and breaks_line(token)):
+                        written[running[index]].append(token)
+                        if not (may_stop(token) and answer(running[index]).ended):
                             going.append(index)
                 # On the device, or the cache would copy it there for each layer.
                 fewer = len(going) < len(running)
@@ -67,56 +106,64 @@ def generate(
                 batch.keep(kept)
                 editor.advance(kept)
 
-    texts = map(tokenizer.text, answers)
+    answers = map(answer, range(len(prompts)))
     return [
-        Generation(
-            (text.partition("\n")[0] if one_line else text).strip(), row in running, *removed
-        )
-        for row, (text, removed) in enumerate(zip(texts, editor.removed(), strict=True))
+        Generation(own.text, row in running, *removed, unanswered=own.unanswered)
+        for row, (own, removed) in enumerate(zip(answers, editor.removed(), strict=True))
     ]
 
 
-class _Batch:
+class Decoding:
     """The rows that are still being decoded, and their key-value cache."""
 
     def __init__(
-        self, model: LoadedModel, prompts: Sequence[Sequence[int]], start: int | None
+        self, model: LoadedModel, prompts: Sequence[Sequence[int]], starts: Sequence[Sequence[int]]
     ) -> None:
         self._model = model
         self._accepted = inspect.signature(model.network.forward).parameters
         self._cache: Any = None
-        # Newer versions of transformers renamed it.
-        self._cache_name = "cache" if "cache" in self._accepted else "past_key_values"
+        self._cache_name = next((n for n in _CACHE_NAMES if n in self._accepted), _CACHE_NAMES[-1])
+        self._attends = hasattr(model.network.config.get_text_config(), "num_attention_heads")
         self._encoded: Tensor | None = None
-        if start is None:
+        if model.reader is model.writer:
             self.ids, self._mask = padded(prompts, model.device, "left")
         else:
             self._encoded, self._mask = encode(model, prompts)
-            self.ids = torch.full((len(prompts), 1), start, device=model.device)
+            self.ids = torch.tensor(starts, device=model.device)
 
     def step(self) -> list[int]:
         """Each row's next token."""
+        best, tokens = self.logits().max(dim=-1)
+        if not best.isfinite().all():
+            ref = self._model.ref
+            raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
+        self.append(tokens)
+        return tokens.tolist()
+
+    def logits(self) -> Tensor:
+        """Of each row's next token: (rows, vocabulary)."""
+        mask: Tensor | None = self._mask
         if self._encoded is None:
             positions = (self._mask.cumsum(dim=1) - 1).clamp(min=0)[:, -self.ids.shape[1] :]
             optional = {"position_ids": positions, "logits_to_keep": 1}
             inputs: dict[str, Any] = {k: v for k, v in optional.items() if k in self._accepted}
             inputs["input_ids"] = self.ids
+            if self._cache is not None and not self._attends:
+                mask = None  # a recurrent state has no earlier positions to mask
         else:
             encoded = BaseModelOutput(self._encoded)
             inputs = {"decoder_input_ids": self.ids, "encoder_outputs": encoded}
         inputs[self._cache_name] = self._cache
-        result = self._model.network(**inputs, attention_mask=self._mask, use_cache=True)
-        best, tokens = result.logits[:, -1].max(dim=-1)
-        ref = self._model.ref
-        if not best.isfinite().all():
-            raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
+        result = self._model.network(**inputs, attention_mask=mask, use_cache=True)
         self._cache = getattr(result, self._cache_name, None)
         if self._cache is None:
-            raise ModelError(f"{ref.label} keeps no key-value cache, so it cannot be decoded here.")
+            raise ModelError("It keeps no key-value cache.")
+        return result.logits[:, -1]
+
+    def append(self, tokens: Tensor) -> None:
         self.ids = tokens[:, None].to(self.ids.device)
         if self._encoded is None:
             self._mask = torch.cat([self._mask, torch.ones_like(self.ids)], dim=1)
-        return tokens.tolist()
 
     def keep(self, rows: Tensor | None) -> None:
         if rows is not None:

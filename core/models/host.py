@@ -10,7 +10,7 @@ from .devices import check_device, resolve_device
 from .identity import ModelRef
 
 if TYPE_CHECKING:
-    from .loading import LoadedModel
+    from .stacks import LoadedModel
     from .tokens import Tokenizer
 
 # Padded tokens per forward pass. A CPU gains nothing from more, and loses time to padding.

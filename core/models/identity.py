@@ -2,22 +2,25 @@
 
 import json
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from ..errors import ModelError
 from ..keys import content_key, file_key, files_stamp
 from ..methods import Methods
 from ..read_only import refuse_if_read_only
+from . import hub
+from .files import ADAPTER_CONFIG, CONFIG, loaded_files, weight_files
 from .memo import remember
 
-_MODEL_FILES = {".safetensors", ".bin", ".json", ".model", ".spm", ".txt", ".tiktoken", ".jinja"}
-_HUB_TIMEOUT = 3
 # Ends the revision of a model that runs its own code, whose results may differ from stock ones.
 _OWN_CODE = "+code"
+# Is in the revision of an encoder-decoder, as only those are ever told a text's language.
+_TWO_STACKS = "+seq"
+_ADAPTER = "+lora"
 
 
 @dataclass(frozen=True)
@@ -28,19 +31,33 @@ class ModelRef:
     """
 
     name: str  # a Hub id, or the absolute path of a folder
-    revision: str  # the Hub commit, or the folder's fingerprint
+    revision: str  # a hash of the files that are loaded; in the first release, a Hub commit
     dtype: str
     stamp: str = field(default="", compare=False)  # of a folder's files, when it was fingerprinted
     trusted: bool = field(default=False, compare=False)  # whether its own code may run
     methods: Methods = field(default_factory=Methods, compare=False)
+    hub_commit: str | None = field(default=None, compare=False)  # one that has those files
+    # An adapter's base, unless it lies beside it: its label, and its commit or its hash.
+    base: str | None = field(default=None, compare=False)
+    base_commit: str | None = field(default=None, compare=False)
 
     @property
     def has_own_code(self) -> bool:
         return self.revision.endswith(_OWN_CODE)
 
     @property
+    def has_adapter(self) -> bool:
+        return _ADAPTER in self.revision
+
+    @property
+    def may_tag_languages(self) -> bool:
+        """Whether its states may depend on the language that a text is said to be in."""
+        return _TWO_STACKS in self.revision
+
+    @property
     def commit(self) -> str | None:
-        return None if self.is_local else self.revision.removesuffix(_OWN_CODE)
+        released = hub.COMMIT.match(self.revision)
+        return None if self.is_local else self.hub_commit or (released[0] if released else None)
 
     @property
     def is_local(self) -> bool:
@@ -52,11 +69,18 @@ class ModelRef:
         return Path(self.name).name if self.is_local else self.name
 
     @property
+    def cited(self) -> str:
+        """The label with the start of the Hub commit or a folder's hash; any base likewise."""
+        base = f"+{self.base}@{(self.base_commit or '')[:12]}" if self.base else ""
+        return f"{self.label}@{(self.commit or self.revision)[:12]}{base}"
+
+    @property
     def key(self) -> str:
         return content_key(self.revision, self.dtype)
 
 
 DECODER, ENCODER, ENCODER_DECODER = "decoder", "encoder", "encoder-decoder"
+BASE, TUNED = "base", "tuned"
 
 
 @dataclass(frozen=True)
@@ -66,10 +90,54 @@ class ModelFacts:
     kind: str
     blocks: int  # of an encoder-decoder, the decoder's
     has_chat_template: bool
+    card: str | None = None  # BASE or TUNED, if its model card says
+    # Whether it is set to stop at its template's end of turn, if that is a token of its own.
+    stops_at_turn_end: bool | None = None
+    # A translation model's codes for its languages, between spaces. Empty if it does not say.
+    sources: str | None = None
+    targets: str | None = None
+
+    @property
+    def only_translates(self) -> bool:
+        return self.targets is not None
 
 
 class ModelUnavailable(ModelError):
     """The model cannot be had here and now, though results of it may be stored."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A folder, or a Hub repository at a commit."""
+
+    name: str
+    commit: str | None = None
+
+    def text(self, file: str) -> str:
+        """Empty if there is no such file. Loading explains one that is needed."""
+        try:
+            path = hub.hub_file(self.name, file, self.commit) if self.commit else None
+            return (path or Path(self.name, file)).read_text("utf-8", "replace")
+        except hub.hub_errors() as error:
+            if hub.is_rate_limit(error):
+                raise ModelUnavailable(hub.explain_hub_error(self.name, error)) from error
+            return ""
+
+    def settings(self, file: str) -> dict[str, Any]:
+        with suppress(ValueError):
+            if isinstance(found := json.loads(self.text(file)), dict):
+                return found
+        return {}
+
+    def own_classes(self) -> list[str]:
+        """The classes that its files ask transformers to take from the model's own code."""
+        classes: list[str] = []
+        for file in (CONFIG, "tokenizer_config.json"):
+            with suppress(AttributeError, TypeError):  # loading then runs no code
+                named = self.settings(file).get("auto_map", {})
+                for entry in [named] if isinstance(named, list) else named.values():
+                    classes += filter(None, [entry] if isinstance(entry, str) else entry)
+        return classes
 
 
 def canonical_name(model: str | os.PathLike[str]) -> str:
@@ -83,66 +151,149 @@ def canonical_name(model: str | os.PathLike[str]) -> str:
 def identify(name: str, dtype: str, memos: Path, *, trust_remote_code: bool = False) -> ModelRef:
     """What `name`, a `canonical_name`, holds now. None of the model's code runs here."""
     refuse_if_read_only("look up models")
-    commit = None
-    if not os.path.isabs(name):
-        name, commit = name.partition("@")[0], _hub_commit(name)
-    classes = own_classes(name, commit) if trust_remote_code else []
+    names, sources = [name], [_found(name)]
+    files = _file_names(sources[0], memos)
+    has_base = CONFIG in files and any("adapter_" not in file for file in weight_files(files))
+    if ADAPTER_CONFIG in files and not has_base:
+        names.append(_base_name(sources[0]))
+        sources.append(_found_base(names[1], sources[0], memos))
+    classes = [c for source in sources for c in source.own_classes()] if trust_remote_code else []
     if elsewhere := [c.partition("--")[0] for c in classes if "--" in c]:
         raise ModelError(
-            f"{name} takes its code from {elsewhere[0]}, where it could change unseen. Put the "
-            f"model and that code in one folder, and remove '{elsewhere[0]}--' from its auto_map."
+            f"{sources[0].name} takes its code from {elsewhere[0]}, where it could change unseen. "
+            f"Put the model and that code in one folder, and remove '{elsewhere[0]}--' from its "
+            f"auto_map."
         )
-    revision, stamp, trusted = commit, "", bool(classes)
-    if revision is None:
-        files, stamp = _model_files(Path(name), code=trusted)
-        revision = _fingerprint(Path(name), files, stamp, memos)
-    return ModelRef(name, revision + (_OWN_CODE if trusted else ""), dtype, stamp, trusted)
+    trusted = bool(classes)
+    stamp = _stamp(sources, code=trusted)
+    hashes = [_fingerprint(source, memos, code=trusted) for source in sources]
+    two_stacks = sources[-1].settings(CONFIG).get("is_encoder_decoder")
+    own, *bases = map(_downloaded_twin, names, sources, hashes, [memos] * len(names))
+    marks = {_TWO_STACKS: two_stacks, _ADAPTER: ADAPTER_CONFIG in files, _OWN_CODE: trusted}
+    revision = content_key(hashes) + "".join(mark for mark in marks if marks[mark])
+    ref = ModelRef(own.name, revision, dtype, stamp, trusted, hub_commit=own.commit)
+    for base in bases:
+        label = base.name if base.commit else Path(base.name).name
+        ref = replace(ref, base=label, base_commit=base.commit or hashes[1])
+    return ref
 
 
-def own_classes(name: str, commit: str | None) -> list[str]:
-    """The classes that a model's files ask transformers to take from the model's own code."""
-    classes: list[str] = []
-    for file in ("config.json", "tokenizer_config.json"):
-        # Loading explains a file that is absent or malformed, and then runs no code.
-        with suppress(OSError, ValueError, AttributeError, TypeError):
-            path = _hub_file(name, file, commit) if commit else Path(name, file)
-            named = json.loads(path.read_bytes()).get("auto_map", {})
-            for entry in [named] if isinstance(named, list) else named.values():
-                classes += filter(None, [entry] if isinstance(entry, str) else entry)
-    return classes
+def sources_of(ref: ModelRef) -> list[Source]:
+    """Where its files are: its own, and then those of an adapter's base if they lie apart."""
+    if not ref.is_local and not ref.commit:
+        raise ModelUnavailable(
+            f"{ref.label} could not be looked up on the Hugging Face Hub, and these results are "
+            f"not stored. Check your connection and access, and run again."
+        )
+    own = Source(ref.name, ref.commit)
+    if ref.is_local:
+        _local_files(own, code=False)  # to say so if the folder is gone
+    if not ref.base:
+        return [own]
+    base = _base_name(own)
+    return [own, Source(base) if os.path.isabs(base) else Source(ref.base, ref.base_commit)]
 
 
 def refuse_changed(ref: ModelRef) -> None:
     """Weights saved since the folder was fingerprinted would be stored under the old key."""
-    if _model_files(Path(ref.name), code=ref.has_own_code)[1] != ref.stamp:
+    if _stamp(sources_of(ref), code=ref.has_own_code) != ref.stamp:
         raise ModelError(f"The files of {ref.label} have changed since the run began. Run again.")
 
 
-def _model_files(folder: Path, *, code: bool) -> tuple[list[Path], str]:
-    """The files, and their stamp."""
+def _found(name: str) -> Source:
+    if os.path.isabs(name):
+        return Source(name)
+    repository, _, revision = name.partition("@")
+    with _asking_hub(name):
+        return Source(repository, hub.hub_commit(repository, revision))
+
+
+def _file_names(source: Source, memos: Path) -> list[str]:
+    return [*(_hub_contents(source, memos) if source.commit else _local_files(source, code=False))]
+
+
+def _base_name(adapter: Source) -> str:
+    """A relative path is looked for from here, from the adapter's folder, and from its parent."""
+    settings = adapter.settings(ADAPTER_CONFIG)
+    name = settings.get("base_model_name_or_path")
+    if not name or not isinstance(name, str) or (adapter.commit and os.path.isabs(name)):
+        raise ModelError(
+            f"The adapter {adapter.name} does not name a base model that can be found. In a folder "
+            f"with the adapter, set base_model_name_or_path in {ADAPTER_CONFIG} to its Hub id or "
+            f"folder."
+        )
+    if not adapter.commit:
+        for start in ("", adapter.name, os.path.dirname(adapter.name)):
+            if os.path.isfile(path := os.path.join(start, os.path.expanduser(name), CONFIG)):
+                return os.path.dirname(os.path.abspath(path))
+    return f"{name}@{settings['revision']}" if settings.get("revision") else name
+
+
+def _found_base(name: str, adapter: Source, memos: Path) -> Source:
+    try:
+        base = _found(name)
+        if ADAPTER_CONFIG in _file_names(base, memos):
+            raise ModelError(f"{name} is an adapter too. Merge that one into its base first.")
+    except ModelError as error:
+        raise type(error)(
+            f"{adapter.name} is an adapter, and its base model cannot be used. {error} The base is "
+            f"named by base_model_name_or_path in {ADAPTER_CONFIG}."
+        ) from error
+    return base
+
+
+def _downloaded_twin(name: str, source: Source, content: str, memos: Path) -> Source:
+    """An earlier commit with the same content, if that is the one that works offline."""
+    if not source.commit:
+        return source
+    first = remember(memos, ["commit", source.name, content], lambda: source.commit or "")
+    pinned = name.endswith(source.commit)
+    usable = not pinned and weight_files(hub.downloaded(source.name, first))
+    return Source(source.name, first) if usable else source
+
+
+def _local_files(source: Source, *, code: bool) -> dict[str, Path]:
+    folder = Path(source.name)
     if not os.path.exists(folder):
         raise ModelUnavailable(f"There is no model folder {folder}.")
-    if not os.path.isfile(folder / "config.json"):
+    if not any(os.path.isfile(folder / file) for file in (CONFIG, ADAPTER_CONFIG)):
         raise ModelError(
             f"{folder} is not a model folder: it has no config.json. Give the folder that "
             f"save_pretrained() wrote."
         )
     with _reading():
-        files = sorted(p for p in folder.iterdir() if p.suffix in _MODEL_FILES and p.is_file())
-        files += sorted(folder.rglob("*.py")) if code else []
-        return files, files_stamp(files)
+        paths = [*folder.iterdir(), *folder.glob("additional_chat_templates/*")]
+        paths += folder.rglob("*.py") if code else []
+        named = {path.relative_to(folder).as_posix(): path for path in paths if path.is_file()}
+    return {name: named[name] for name in loaded_files(named, code=code)}
 
 
-def _fingerprint(folder: Path, files: list[Path], stamp: str, memos: Path) -> str:
+def _stamp(sources: Sequence[Source], *, code: bool) -> str:
+    folders = [_local_files(source, code=code) for source in sources if not source.commit]
+    with _reading():
+        return files_stamp(p for files in folders for p in files.values()) if folders else ""
+
+
+def _fingerprint(source: Source, memos: Path, *, code: bool) -> str:
     """A hash of the files' content, so that a copy elsewhere is the same model.
 
-    Weights are read again only when the `stamp` has changed.
+    A folder's weights are read again only when their stamp has changed.
     """
-    named = {path.relative_to(folder).as_posix(): path for path in files}
+    if source.commit:
+        hashes = _hub_contents(source, memos)
+        return content_key({name: hashes[name] for name in loaded_files(hashes, code=code)})
+    files = _local_files(source, code=code)
     with _reading():
         return remember(
-            memos, stamp, lambda: content_key({name: file_key(p) for name, p in named.items()})
+            memos,
+            files_stamp(files.values()),
+            lambda: content_key({name: file_key(path) for name, path in files.items()}),
         )
+
+
+def _hub_contents(source: Source, memos: Path) -> dict[str, str]:
+    with _asking_hub(source.name):
+        return hub.hub_contents(source.name, source.commit or "", memos)
 
 
 @contextmanager
@@ -153,57 +304,9 @@ def _reading() -> Iterator[None]:
         raise ModelError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def _hub_commit(name: str) -> str:
-    """The commit of `id` or `id@revision`: the Hub's, or the downloaded one when offline."""
-    from huggingface_hub import errors
-
-    repository, _, revision = name.partition("@")
-    if re.fullmatch("[0-9a-f]{40}", revision):
-        return revision
+@contextmanager
+def _asking_hub(name: str) -> Iterator[None]:
     try:
-        return _hub_file(repository, "config.json", revision or None).parent.name
-    except (errors.HFValidationError, OSError, errors.HTTPError) as error:
-        raise ModelUnavailable(explain_hub_error(name, error)) from error
-
-
-def _hub_file(repository: str, file: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    return Path(hf_hub_download(repository, file, revision=revision, etag_timeout=_HUB_TIMEOUT))
-
-
-def explain_hub_error(name: str, error: BaseException) -> str:
-    """Why the model cannot be fetched, from `error` and the errors that it wraps."""
-    from huggingface_hub import errors
-
-    repository = name.partition("@")[0]
-    log_in = "log in with `hf auth login` or set HF_TOKEN"
-    cause: BaseException | None = error
-    while cause is not None:
-        match cause:
-            case errors.GatedRepoError():
-                return (
-                    f"{repository} is gated. Accept its terms at "
-                    f"https://huggingface.co/{repository}, then {log_in}."
-                )
-            case errors.RevisionNotFoundError():
-                return f"{repository} has no revision {name.partition('@')[2]!r}."
-            case errors.RepositoryNotFoundError() | errors.HFValidationError():
-                return (
-                    f"There is no model {name!r} on the Hugging Face Hub, and no such folder. "
-                    f"Check the spelling; if it is private, {log_in}."
-                )
-            case errors.RemoteEntryNotFoundError():
-                return f"{repository} is not a transformers model: it has no config.json."
-            case errors.HfHubHTTPError() if cause.response.status_code in (401, 403):
-                return (
-                    f"The Hugging Face Hub refused access to {name!r} (HTTP "
-                    f"{cause.response.status_code}). Check the spelling; if it is gated or "
-                    f"private, ask for access at https://huggingface.co/{repository}, then "
-                    f"{log_in}."
-                )
-        cause = cause.__cause__
-    return (
-        f"{name!r} is not a folder and has not been downloaded, and the Hugging Face Hub cannot "
-        f"be reached. Check the name and your connection."
-    )
+        yield
+    except hub.hub_errors() as error:
+        raise ModelUnavailable(hub.explain_hub_error(name, error)) from error

@@ -1,16 +1,19 @@
 """How well a decoder predicts a sentence, without ever holding a batch's logits."""
 
+import threading
 from collections.abc import Sequence
-from weakref import WeakSet
+from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers.modeling_outputs import BaseModelOutput
 
 from ..errors import ModelError
-from .loading import LoadedModel, refuse_missing
+from .stacks import PERPLEXITY, LoadedModel
 
 LOGITS_AT_ONCE = 2**25  # 128 positions of a 262,000-word vocabulary
-_checked: WeakSet[nn.Module] = WeakSet()
+_POSITIONS_AT_ONCE = 1024
 
 
 def sentence_losses(
@@ -20,16 +23,17 @@ def sentence_losses(
 
     states: (batch, tokens, hidden), after the final norm and padded on the right.
     """
-    refuse_missing(model.ref, model.missing)
+    model.require(PERPLEXITY)
     counts = [len(ids) - 1 for ids in sentences]
     if not any(counts):
         return [None] * len(counts)
     inputs = torch.cat([row[:count] for row, count in zip(states, counts, strict=True)])
     targets = torch.tensor([token for ids in sentences for token in ids[1:]])
-    step = max(1, LOGITS_AT_ONCE // model.network.config.get_text_config().vocab_size)
+    vocabulary = model.network.config.get_text_config().vocab_size
+    step = max(1, min(LOGITS_AT_ONCE // vocabulary, _POSITIONS_AT_ONCE))
     parts = []
     for part, wanted in zip(inputs.split(step), targets.split(step), strict=True):
-        logits = _logits(model, part).float()
+        logits = head_logits(model, part).float()
         parts.append(
             nn.functional.cross_entropy(logits, wanted.to(logits.device), reduction="none")
         )
@@ -37,32 +41,35 @@ def sentence_losses(
     if not losses.isfinite().all():
         ref = model.ref
         raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
-    _check_head(model, max(sentences, key=len)[:4])
     return [float(own.mean()) if len(own) else None for own in losses.split(counts)]
 
 
-def _logits(model: LoadedModel, states: Tensor) -> Tensor:
-    """The output head, and what some families do after it."""
-    config = model.network.config.get_text_config()
-    logits = model.network.get_output_embeddings()(states)
-    if scale := getattr(config, "logit_scale", None):  # Cohere
-        logits = logits * scale
-    if divisor := getattr(config, "logits_scaling", None):  # Granite
-        logits = logits / divisor
-    if cap := getattr(config, "final_logit_softcapping", None):  # Gemma 2
-        logits = torch.tanh(logits / cap) * cap
-    return logits
+def head_logits(model: LoadedModel, states: Tensor) -> Tensor:
+    """A decoder's logits (positions, vocabulary) for its final states (positions, hidden).
+
+    Many families scale or cap their logits. So the model's own forward pass makes them, while its
+    stack of blocks hands over `states` instead of running.
+    """
+    trunk, owner = model.writer.module, threading.get_ident()
+    forward, was_wrapped = trunk.forward, "forward" in vars(trunk)
+
+    def hand_over(*args: Any, **kwargs: Any) -> Any:
+        return _Final(states[None]) if threading.get_ident() == owner else forward(*args, **kwargs)
+
+    trunk.forward = hand_over
+    try:
+        ids = torch.zeros(1, len(states), dtype=torch.long, device=model.device)
+        return model.network(input_ids=ids, use_cache=False).logits[0]
+    finally:
+        del trunk.forward
+        if was_wrapped:  # by accelerate
+            trunk.forward = forward
 
 
-def _check_head(model: LoadedModel, ids: Sequence[int]) -> None:
-    """Once for each model, make sure that it does nothing else to its logits."""
-    if model.network not in _checked:
-        inputs = {"input_ids": torch.tensor([ids], device=model.device), "use_cache": False}
-        own = model.network(**inputs).logits.float().cpu()
-        ours = _logits(model, model.reader.module(**inputs)[0]).float().cpu()
-        if own.shape != ours.shape or (own - ours).norm() > 0.01 * own.norm():
-            raise ModelError(
-                f"{model.ref.label} makes its logits in a way that Glottoscope does not know, so "
-                f"its perplexity would be wrong. Leave that metric out."
-            )
-        _checked.add(model.network)
+@dataclass
+class _Final(BaseModelOutput):
+    """Final states, and None for whatever else a family's stack returns."""
+
+    def __getattr__(self, name: str) -> None:
+        if name.startswith("_"):
+            raise AttributeError(name)

@@ -1,125 +1,126 @@
 """Loading a model or its tokenizer through transformers."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 import transformers
-from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError
-from torch import nn
-from transformers import PreTrainedConfig, PreTrainedModel
+from transformers import GenerationConfig, PreTrainedConfig, PreTrainedModel
 from transformers.dynamic_module_utils import get_class_from_dynamic_module
+from transformers.quantizers import AutoHfQuantizer
 
 from ..errors import ModelError
 from ..read_only import refuse_if_read_only
+from .adapters import adapter_config, apply_adapter
+from .files import CONFIG
+from .hub import explain_hub_error, is_hub_error
 from .identity import (
     DECODER,
     ENCODER,
     ENCODER_DECODER,
     ModelFacts,
     ModelRef,
-    explain_hub_error,
-    own_classes,
+    Source,
     refuse_changed,
+    sources_of,
 )
+from .stacks import LoadedModel, with_stacks
 from .tokens import Tokenizer
+from .tuning import END_OF_TEXT, card_verdict
+from .verification import verified, with_weights_checked
 
 # These number their positions from the padding id on, which costs two of them.
 _OFFSET_POSITIONS = {"roberta", "xlm-roberta", "xlm-roberta-xl", "camembert", "mpnet"}
 _OWN_KINDS = ("AutoModelForSeq2SeqLM", "AutoModelForMaskedLM", "AutoModelForCausalLM", "AutoModel")
+_KINDS = {
+    transformers.AutoModelForCausalLM: DECODER,
+    transformers.AutoModelForImageTextToText: DECODER,
+    transformers.AutoModelForSeq2SeqLM: ENCODER_DECODER,
+}
+# We decode greedily, so only these of a checkpoint's settings for generation count.
+_TOKEN_SETTINGS = ("eos_token_id", "bos_token_id", "decoder_start_token_id", "forced_bos_token_id")
 _NEEDS_TRUST = (
     "{} comes with its own code, which Glottoscope runs only if you ask. If you have read the code "
     "and trust it, add --trust-remote-code to the command (in Python, trust_remote_code=True)."
 )
 
 
-@dataclass(frozen=True)
-class Stack:
-    """A part of a model that runs a stack of blocks, without any output head."""
-
-    module: nn.Module
-    blocks: nn.ModuleList
-
-
-@dataclass(frozen=True)
-class LoadedModel:
-    """`reader` and `writer` are an encoder-decoder's two stacks, and any other model's only one."""
-
-    ref: ModelRef
-    network: PreTrainedModel
-    reader: Stack
-    writer: Stack
-    missing: tuple[str, ...]  # weights outside the reader that the checkpoint lacks
-
-    @property
-    def device(self) -> torch.device:
-        """Where inputs go."""
-        device = next(self.network.get_input_embeddings().parameters()).device
-        # accelerate moves the inputs of an offloaded part itself.
-        return torch.device("cpu") if device.type == "meta" else device
-
-
 def load_skeleton(ref: ModelRef) -> LoadedModel:
     """The model's modules and shapes, without fetching any weights. It cannot run."""
-    with _loading(ref) as source:
-        config = transformers.AutoConfig.from_pretrained(**source)
-        auto, own = _classes(ref, config)
+    with _loading(ref) as sources:
+        config = _config(ref, sources)
+        auto, own = _classes(ref, sources[-1], config)
         with torch.device("meta"):
             network = own(config) if own else auto.from_config(config, trust_remote_code=False)
-    writer = _stack(ref, _text_trunk(network))
-    reader = _stack(ref, network.get_encoder()) if config.is_encoder_decoder else writer
-    return LoadedModel(ref, network, reader, writer, ())
+    return with_stacks(ref, network, two_stacks=_KINDS.get(auto, ENCODER) == ENCODER_DECODER)
 
 
 def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
     """What the configuration says, without fetching any weights."""
-    model = load_skeleton(ref)
-    auto, _ = _classes(ref, model.network.config)
-    kind = {
-        transformers.AutoModelForCausalLM: DECODER,
-        transformers.AutoModelForSeq2SeqLM: ENCODER_DECODER,
-    }.get(auto, ENCODER)
-    return ModelFacts(kind, len(model.writer.blocks), bool(tokenizer.backend.chat_template))
+    blocks = len(load_skeleton(ref).writer.blocks)
+    with _loading(ref) as sources:
+        config = _config(ref, sources)
+        kind = _KINDS.get(_classes(ref, sources[-1], config)[0], ENCODER)
+        listed = _generation_config(sources, config).eos_token_id
+    if kind == ENCODER_DECODER and (languages := tokenizer.conventions.languages()):
+        return ModelFacts(kind, blocks, False, None, None, *map(" ".join, languages))
+    if not tokenizer.backend.chat_template:
+        return ModelFacts(kind, blocks, False)
+    end, stops = tokenizer.turn_end, None
+    if isinstance(end, int) and not END_OF_TEXT.fullmatch(tokenizer.spelt([end])):
+        stops = end in (listed if isinstance(listed, list) else [listed])
+    return ModelFacts(kind, blocks, True, card_verdict(sources[0].text("README.md")), stops)
 
 
 def load_tokenizer(ref: ModelRef) -> Tokenizer:
-    with _loading(ref) as source:
-        config = transformers.AutoConfig.from_pretrained(**source)
-        backend = transformers.AutoTokenizer.from_pretrained(**source)
+    with _loading(ref) as sources:
+        config = _config(ref, sources)
+        # An adapter may bring a tokenizer, with new tokens or a chat template.
+        source = next((s for s in sources if s.text("tokenizer_config.json")), sources[-1])
+        backend = transformers.AutoTokenizer.from_pretrained(**_pinned(ref, source), config=config)
+        if not backend.chat_template:  # a multimodal model may keep it with its processor
+            backend.chat_template = source.settings("chat_template.json").get("chat_template")
+        two_stacks = _KINDS.get(_classes(ref, sources[-1], config)[0], ENCODER) == ENCODER_DECODER
+        start = _decoder_start(config, _generation_config(sources, config)) if two_stacks else ()
     # With its files missing, transformers builds a tokenizer that knows only special tokens.
     if len(backend) <= len(backend.all_special_ids) + 1:
         raise ModelError(
             f"{ref.label} has no tokenizer files. Save its tokenizer beside it.{_trust_hint(ref)}"
         )
-    start = getattr(config, "decoder_start_token_id", None) if config.is_encoder_decoder else None
     return Tokenizer(backend, _context(config, backend.model_max_length), start)
 
 
 def load_model(ref: ModelRef, device: str, **placement: Any) -> LoadedModel:
-    """Load `ref` on a device that is present. On "cuda" it spreads over the cards, then the CPU.
+    """Load and check `ref` on a device that is present.
 
-    `placement` overrides that with accelerate's options, such as `device_map`.
+    On "cuda" it spreads over the cards, then the CPU. `placement` overrides that with accelerate's
+    options, such as `device_map`.
     """
-    with _loading(ref) as source:
-        config = transformers.AutoConfig.from_pretrained(**source)
-        auto, own = _classes(ref, config)
+    with _loading(ref) as sources:
+        config = _config(ref, sources)
+        auto, own = _classes(ref, sources[-1], config)
+        kind = _KINDS.get(auto, ENCODER)
         network, report = (own or auto).from_pretrained(
-            **source,
-            **({"config": config} if own else {}),
+            **_pinned(ref, sources[-1]),
+            config=config,
             dtype=getattr(torch, ref.dtype),
             output_loading_info=True,
+            use_kernels=False,  # or on CUDA it would fetch code from the Hub, and run it
+            # It would apply an adapter beside the weights itself, and report on that alone.
+            adapter_kwargs={"subfolder": "no-adapter"} if ref.has_adapter else None,
             **({"device_map": "auto" if device == "cuda" else device} | placement),
         )
-        if ref.is_local:
+        model = with_stacks(ref, network, two_stacks=kind == ENCODER_DECODER)
+        model = with_weights_checked(model, report["missing_keys"], report["unexpected_keys"])
+        if ref.has_adapter:
+            apply_adapter(network, sources[0])
+        if kind != ENCODER:
+            network.generation_config = _generation_config(sources, config)
+        if not all(source.commit for source in sources):
             _detach_from_files(network)
-    writer = _stack(ref, _text_trunk(network))
-    reader = _stack(ref, network.get_encoder()) if config.is_encoder_decoder else writer
-    missing = tuple(sorted(key for key in report["missing_keys"] if "pooler." not in key))
-    prefix = next(name for name, module in network.named_modules() if module is reader.module)
-    refuse_missing(ref, [key for key in missing if key.startswith(prefix)])
-    return LoadedModel(ref, network.eval(), reader, writer, missing)
+        network.eval()
+        return verified(model, kind)
 
 
 def _detach_from_files(network: PreTrainedModel) -> None:
@@ -129,51 +130,101 @@ def _detach_from_files(network: PreTrainedModel) -> None:
             tensor.data = tensor.data.clone()
 
 
-def refuse_missing(ref: ModelRef, needed: Sequence[str]) -> None:
-    """transformers fills missing weights in at random."""
-    if needed:
-        raise ModelError(
-            f"The checkpoint of {ref.label} lacks {len(needed)} of the model's weights, such as "
-            f"{needed[0]}, so its results would be random."
-        )
-
-
 @contextmanager
-def _loading(ref: ModelRef) -> Iterator[dict[str, Any]]:
-    """Give the arguments that pin `from_pretrained` to `ref`, and explain what goes wrong."""
+def _loading(ref: ModelRef) -> Iterator[list[Source]]:
+    """Give the `sources_of` the model, and explain what goes wrong."""
     refuse_if_read_only("load models")
     if ref.has_own_code and not ref.trusted:
         raise ModelError(_NEEDS_TRUST.format(ref.label))
-    source = {"pretrained_model_name_or_path": ref.name, "trust_remote_code": ref.trusted}
-    if ref.is_local:
-        refuse_changed(ref)
-    else:
-        source["revision"] = ref.commit
+    refuse_changed(ref)
     # Its report of unused and missing weights would alarm; we check those that matter.
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
     try:
-        yield source
+        yield sources_of(ref)
+    except ModelError:
+        raise
     except Exception as error:  # each file format and backend raises its own kind
-        if isinstance(error.__cause__, HfHubHTTPError | LocalEntryNotFoundError):
-            raise ModelError(explain_hub_error(ref.name, error)) from error
-        if "trust_remote_code" in str(error) and not ref.trusted:
+        if is_hub_error(error):
+            name = ref.base if ref.base and ref.base in str(error) else ref.name
+            raise ModelError(explain_hub_error(name, error)) from error
+        if "trust_remote_code" in str(error) and not ref.trusted and _has_own_classes(ref):
             raise ModelError(_NEEDS_TRUST.format(ref.label)) from error
         reason = str(error).strip().partition("\n")[0]
         raise ModelError(f"Cannot load {ref.label}: {reason}{_trust_hint(ref)}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
-    if ref.is_local:
-        refuse_changed(ref)
+    refuse_changed(ref)
+
+
+def _pinned(ref: ModelRef, source: Source) -> dict[str, Any]:
+    """The arguments that pin `from_pretrained` to `source`."""
+    pinned = {"pretrained_model_name_or_path": source.name, "trust_remote_code": ref.trusted}
+    return pinned | ({"revision": source.commit} if source.commit else {})
+
+
+def _has_own_classes(ref: ModelRef) -> bool:
+    return any(source.own_classes() for source in sources_of(ref))
 
 
 def _trust_hint(ref: ModelRef) -> str:
     """transformers tries a stock class in place of a model's own, which then fails obscurely."""
-    untrusted = not ref.trusted and own_classes(ref.name, ref.commit)
-    return f" {_NEEDS_TRUST.format(ref.label)}" if untrusted else ""
+    return f" {_NEEDS_TRUST.format(ref.label)}" if not ref.trusted and _has_own_classes(ref) else ""
 
 
-def _classes(ref: ModelRef, config: PreTrainedConfig) -> tuple[Any, Any]:
+def _config(ref: ModelRef, sources: list[Source]) -> PreTrainedConfig:
+    """Refuses all that it can before any weights are fetched."""
+    config = transformers.AutoConfig.from_pretrained(**_pinned(ref, sources[-1]))
+    # A configuration can ask for kernels from the Hub too.
+    config._attn_implementation = config._experts_implementation = None
+    text = config.get_text_config()
+    for part in (config, text):
+        method = getattr(part, "quantization_config", None)
+        if isinstance(method, dict) and not AutoHfQuantizer.supports_quant_method(method):
+            raise ModelError(
+                f"{ref.label} is quantized with {method['quant_method']}, which transformers does "
+                f"not know, so its weights would load without their scales. Choose the model's "
+                f"unquantized checkpoint."
+            )
+    embeds_languages = getattr(text, "use_lang_emb", False) and getattr(text, "n_langs", 1) > 1
+    if embeds_languages or hasattr(text, "default_language"):  # some XLM models, and X-MOD
+        raise ModelError(
+            f"{ref.label} takes each text's language as an input of its own, which Glottoscope "
+            f"does not give. Choose another model, such as FacebookAI/xlm-roberta-base."
+        )
+    if ref.has_adapter:
+        adapter_config(sources[0])
+    return config
+
+
+def _generation_config(sources: list[Source], config: PreTrainedConfig) -> GenerationConfig:
+    saved = [source.settings("generation_config.json") for source in sources]
+    saved += [sources[-1].settings(CONFIG), config.get_text_config(decoder=True).to_dict()]
+    found = {
+        name: next((own[name] for own in saved if own.get(name) is not None), None)
+        for name in _TOKEN_SETTINGS
+    }
+    return GenerationConfig(**found)
+
+
+def _decoder_start(config: PreTrainedConfig, generation: GenerationConfig) -> tuple[int, ...]:
+    """The start token, and any that the checkpoint forces after it, as BART does."""
+    candidates = [
+        generation.decoder_start_token_id,
+        getattr(config, "decoder_start_token_id", None),
+        getattr(getattr(config, "decoder", None), "bos_token_id", None),  # T5Gemma
+        config.eos_token_id if config.model_type == "mbart" else None,
+        generation.bos_token_id,
+        getattr(config, "pad_token_id", None),
+    ]
+    start = next((token for token in candidates if token is not None), None)
+    if start is None:
+        raise ValueError("its configuration has no decoder_start_token_id.")
+    forced = generation.forced_bos_token_id
+    return (start,) if forced is None else (start, forced)
+
+
+def _classes(ref: ModelRef, source: Source, config: PreTrainedConfig) -> tuple[Any, Any]:
     """The Auto class for the model's kind and, if it is trusted to run one, its own class.
 
     We fetch that ourselves: an Auto class keeps the first that it saw, even after an edit.
@@ -182,33 +233,29 @@ def _classes(ref: ModelRef, config: PreTrainedConfig) -> tuple[Any, Any]:
     kind = next((kind for kind in _OWN_KINDS if kind in named), None)
     if kind is None:
         return _auto_class(config), None
-    own = get_class_from_dynamic_module(named[kind], ref.name, revision=ref.commit)
+    own = get_class_from_dynamic_module(named[kind], source.name, revision=source.commit)
     return getattr(transformers, kind), own
 
 
 def _auto_class(config: PreTrainedConfig) -> Any:
-    kind = type(config)
+    kind, saved = type(config), config.architectures or []
+    encoder: Any = transformers.MODEL_FOR_TEXT_ENCODING_MAPPING.get(kind, None)
+    if encoder and encoder.__name__ in saved:  # such as T5's encoder, saved by itself
+        return transformers.AutoModelForTextEncoding
     if config.is_encoder_decoder and kind in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
         return transformers.AutoModelForSeq2SeqLM
+    if config.is_encoder_decoder:
+        raise ValueError(f"a {config.model_type} model does not turn text into text.")
     # AutoModelForCausalLM would accept an encoder such as XLM-R too.
-    is_encoder = kind in transformers.MODEL_FOR_MASKED_LM_MAPPING
-    if kind in transformers.MODEL_FOR_CAUSAL_LM_MAPPING and not is_encoder:
-        return transformers.AutoModelForCausalLM
-    return transformers.AutoModel
-
-
-def _text_trunk(network: PreTrainedModel) -> nn.Module:
-    """The language model without its head, and without the vision tower of a multimodal one."""
-    trunk = network.get_decoder()
-    return network.base_model if trunk is network or isinstance(trunk, nn.Linear) else trunk
-
-
-def _stack(ref: ModelRef, trunk: nn.Module) -> Stack:
-    """Its blocks are the shallowest list of modules; the longest, should there be several."""
-    lists = {n: m for n, m in trunk.named_modules() if isinstance(m, nn.ModuleList) and len(m)}
-    if not lists:
-        raise ModelError(f"{ref.label} has no stack of transformer blocks to read.")
-    return Stack(trunk, lists[min(lists, key=lambda name: (name.count("."), -len(lists[name])))])
+    is_decoder = getattr(config, "is_decoder", False)
+    if kind in transformers.MODEL_FOR_MASKED_LM_MAPPING and not is_decoder:
+        return transformers.AutoModel
+    # An adapter names its weights by the class that the checkpoint was saved from.
+    multimodal: Any = transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING.get(kind, None)
+    is_causal = kind in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
+    if multimodal and (multimodal.__name__ in saved or not is_causal):
+        return transformers.AutoModelForImageTextToText
+    return transformers.AutoModelForCausalLM if is_causal else transformers.AutoModel
 
 
 def _context(config: PreTrainedConfig, tokenizer_length: int) -> int:

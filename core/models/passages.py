@@ -9,8 +9,8 @@ from torch import Tensor
 
 from ..geometry.edits import Edit
 from .editing import Editor
-from .loading import LoadedModel
 from .residual import Summary, fetched, read_layers
+from .stacks import LoadedModel
 from .tokens import Passage
 
 

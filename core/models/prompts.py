@@ -1,22 +1,24 @@
 """Prompts. A template holds {sentence} once, and may hold {language} for its English name."""
 
-import re
-
 from ..errors import GlottoscopeError
 from .identity import ENCODER_DECODER, ModelFacts
+from .tuning import is_tuned
 
 CHAT, FEW_SHOT, SEQ2SEQ = "chat", "few-shot", "seq2seq"
+PLAIN = "plain"  # for a translation model, which gets the sentence and no instruction
 TRANSLATION_PROMPTS = {
     CHAT: "Translate this English sentence into {language}. Reply with the translation only.\n\n"
     "{sentence}",
     FEW_SHOT: "English: {sentence}\n{language}:",
     SEQ2SEQ: "Translate English to {language}: {sentence}",
+    PLAIN: "{sentence}",
 }
 INTO_ENGLISH_PROMPTS = {
     CHAT: "Translate this {language} sentence into English. Reply with the translation only.\n\n"
     "{sentence}",
     FEW_SHOT: "Translate the {language} sentence into English.\n{language}: {sentence}\nEnglish:",
     SEQ2SEQ: "Translate {language} to English: {sentence}",
+    PLAIN: "{sentence}",
 }
 # What an encoder-decoder's encoder reads while its decoder is made to write English.
 REPEAT_PROMPT = "Repeat this sentence: {sentence}"
@@ -41,20 +43,31 @@ COMPLETION_PROMPTS = {
 
 def state_prompt(facts: ModelFacts, language: str) -> str | None:
     """Our prompt for reading a sentence's state, if we have one."""
+    if facts.only_translates:
+        return TRANSLATION_PROMPTS[PLAIN]
     if facts.kind == ENCODER_DECODER:
         return REPEAT_PROMPT if language == "en" else TRANSLATION_PROMPTS[SEQ2SEQ]
     return COMPLETION_PROMPTS.get(language)
 
 
-def style_for(facts: ModelFacts, label: str, wanted: str) -> str:
-    """How the model called `label` is asked to translate, if the user `wanted` this or "auto"."""
+def style_for(facts: ModelFacts, name: str, wanted: str) -> str | None:
+    """How the model with this Hub id or path is asked, if the user `wanted` this or "auto".
+
+    None if that cannot be told.
+    """
+    return style_and_reason(facts, name, wanted)[0]
+
+
+def style_and_reason(facts: ModelFacts, name: str, wanted: str) -> tuple[str | None, str]:
+    """As `style_for`, with a clause that says why."""
+    if facts.only_translates:
+        return PLAIN, "it is a translation model, which takes no instruction"
     if facts.kind == ENCODER_DECODER:
-        return SEQ2SEQ
-    if wanted in TRANSLATION_PROMPTS:
-        return wanted
-    # Qwen's base models ship a chat template that they were not tuned on.
-    is_base = re.search(r"(?i)[-_](base|c?pt)\b", label)
-    return CHAT if facts.has_chat_template and not is_base else FEW_SHOT
+        return SEQ2SEQ, "it is an encoder-decoder"
+    if wanted in (CHAT, FEW_SHOT):
+        return wanted, "it was asked for"
+    tuned, reason = is_tuned(facts, name)
+    return None if tuned is None else CHAT if tuned else FEW_SHOT, reason
 
 
 def check_template(template: str, what: str) -> str:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
+from itertools import cycle
 from typing import Any, Literal, TypeVar
 
 import numpy as np
@@ -15,7 +16,7 @@ import torch
 from torch import Tensor, nn
 
 from ..errors import ModelError
-from .loading import LoadedModel, refuse_missing
+from .stacks import LoadedModel, refuse_missing
 
 Summary = TypeVar("Summary")
 
@@ -92,11 +93,21 @@ def hooked(
     Only this thread's forward passes are hooked, and only inside the `with`. Hooks run in the
     order of their `with`s.
     """
-    owner = threading.get_ident()
+    owner, stream = threading.get_ident(), getattr(blocks, "stream", None)
+    modules = [getattr(blocks, "entry", blocks[0]), *blocks]
+    # A module that serves as several blocks, as in ALBERT, runs as each of them in turn.
+    turns = {
+        layer: cycle([k for k, block in enumerate(blocks, 1) if block is modules[layer]] or [1])
+        for layer in visits
+    }
 
     def visit(layer: int, states: Tensor) -> Tensor:
-        replaced = visits[layer](states) if threading.get_ident() == owner else None
-        return states if replaced is None else replaced
+        if threading.get_ident() != owner or next(turns[layer]) != max(layer, 1):
+            return states
+        replaced = visits[layer](states if stream is None else states[stream])
+        if replaced is None:
+            return states
+        return replaced if stream is None else states.select_scatter(replaced, 0, stream)
 
     def before(_block: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if args:
@@ -111,8 +122,8 @@ def hooked(
     with ExitStack() as hooks:
         for layer in visits:
             if layer:
-                hook = blocks[layer - 1].register_forward_hook(partial(after, layer))
+                hook = modules[layer].register_forward_hook(partial(after, layer))
             else:
-                hook = blocks[0].register_forward_pre_hook(before, with_kwargs=True)
+                hook = modules[0].register_forward_pre_hook(before, with_kwargs=True)
             hooks.enter_context(hook)
         yield

@@ -1,19 +1,19 @@
 """Sentences as tokens, with labels that can be read in every script."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
+from ..corpus.corpus import UNNAMED
 from ..errors import CorpusError, ModelError
+from .chats import after_answer, chat_prompt
+from .controls import Controls
+from .conventions import Conventions
 
-# Some chat templates, such as Apertus's, write today's date, which would change results daily.
-CHAT_DATE = date(2026, 1, 1)
-_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+Spans = list[tuple[int, int]]
 _AT_ONCE = 1024
 # Far beyond the limit on tokens. A whole book in one cell would take a minute to tokenize.
 MAX_CHARACTERS = 100_000
@@ -37,9 +37,7 @@ class Passage:
 
     tokens: Tokenized
     own: list[int]
-    source: list[int] | None = (
-        None  # an encoder-decoder's encoder input; `tokens` are its decoder's
-    )
+    source: list[int] | None = None  # for an encoder; `tokens` are then its decoder's
 
     def __len__(self) -> int:
         return len(self.tokens.ids) + len(self.source or ())
@@ -47,53 +45,52 @@ class Passage:
 
 @dataclass(frozen=True)
 class Tokenizer:
+    """Text is read as text: it holds control tokens only where `marked` or `chat` put them.
+
+    A `language` is that of the text, for the translation models that must be told it.
+    """
+
     backend: Any
     context: int  # the most tokens that the model can read
-    decoder_start: int | None = None  # of an encoder-decoder
+    decoder_start: tuple[int, ...] = ()  # what an encoder-decoder's decoder is given first
 
-    def count(self, texts: Sequence[str]) -> list[int]:
+    @cached_property
+    def controls(self) -> Controls:
+        return Controls(self.backend)
+
+    @cached_property
+    def conventions(self) -> Conventions:
+        return Conventions(self.backend)
+
+    def count(self, texts: Sequence[str], language: str = UNNAMED) -> list[int]:
         """Each text's tokens, special ones included."""
+        around = sum(map(len, self.conventions.frame(language)))
         parts = (texts[start : start + _AT_ONCE] for start in range(0, len(texts), _AT_ONCE))
-        return [len(ids) for part in parts for ids in self._encode(part)["input_ids"]]
+        return [len(ids) + around for part in parts for ids, _ in self._encode(part)]
 
-    def ids(self, text: str, *, special: bool = True) -> list[int]:
-        return self._encode([text], add_special_tokens=special)["input_ids"][0]
+    def ids(self, text: str, language: str = UNNAMED, *, special: bool = True) -> list[int]:
+        before, after = self.conventions.frame(language) if special else ([], [])
+        return [*before, *self._encode([text])[0][0], *after]
 
-    def tokenize(self, text: str, *, special: bool = True) -> Tokenized:
-        [tokens] = self.tokenize_all([text], special=special)
+    def tokenize(self, text: str, language: str = UNNAMED, *, special: bool = True) -> Tokenized:
+        [tokens] = self.tokenize_all([text], [language], special=special)
         return replace(tokens, labels=list(tokens.labels))
 
-    def tokenize_all(self, texts: Sequence[str], *, special: bool = True) -> list[Tokenized]:
+    def tokenize_all(
+        self, texts: Sequence[str], languages: Sequence[str] = (), *, special: bool = True
+    ) -> list[Tokenized]:
         """Their labels are made when first read, which a caller can do while a GPU works."""
-        has_offsets, unknown_id = self.backend.is_fast, self.backend.unk_token_id
-        batch = self._encode(
-            texts,
-            add_special_tokens=special,
-            return_special_tokens_mask=True,
-            return_offsets_mapping=has_offsets,
-        )
-        found = []
-        for row, (text, ids) in enumerate(zip(texts, batch["input_ids"], strict=True)):
-            added = list(map(bool, batch["special_tokens_mask"][row]))
-            unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
-            quick = has_offsets and not any(unknown)  # it spells out what the model cannot read
-            pieces = batch.tokens(row) if quick else self.backend.convert_ids_to_tokens(ids)
-            spans = batch["offset_mapping"][row] if has_offsets else []
-            labels = _Labels(text, pieces, spans, added, unknown)
-            found.append(Tokenized(ids, labels, added, sum(unknown), spans))
-        return found
+        frames = [
+            self.conventions.frame(language) if special else ([], [])
+            for language in languages or [UNNAMED] * len(texts)
+        ]
+        rows = zip(texts, self._encode(texts), frames, strict=True)
+        return [self._framed(text, *encoded, *frame) for text, encoded, frame in rows]
 
     def passage(self, before: str, text: str, after: str = "", *, special: bool = True) -> Passage:
         """`text` within a prompt or, for an encoder-decoder, as the answer to `before`."""
-        if self.decoder_start is not None:
-            answer = self.tokenize(text, special=False)
-            tokens = Tokenized(
-                [self.decoder_start, *answer.ids],
-                ["<start>", *answer.labels],
-                [True, *answer.added],
-                answer.unknown,
-            )
-            return Passage(tokens, list(range(1, len(tokens.ids))), self.ids(before))
+        if self.decoder_start:
+            return self.translation(before, text)
         if not self.backend.is_fast:
             raise ModelError(
                 "This tokenizer cannot say which of a prompt's tokens are its sentence."
@@ -107,48 +104,95 @@ class Tokenizer:
         ]
         return Passage(tokens, own)
 
+    def translation(
+        self, source: str, text: str, language: str = UNNAMED, into: str = UNNAMED
+    ) -> Passage:
+        """An encoder-decoder that reads `source` in `language`, and writes `text` in `into`."""
+        source_ids, start = self.request(source, language, into)
+        with self.conventions.writing():
+            tokens = self._framed(text, *self._encode([text])[0], start, [])
+            labels = ["<start>", *list(tokens.labels)[1:]]
+        own = list(range(len(start), len(tokens.ids)))
+        return Passage(replace(tokens, labels=labels), own, source_ids)
+
+    def request(self, source: str, language: str, into: str) -> tuple[list[int], list[int]]:
+        """What an encoder-decoder's encoder and decoder are given, to translate `source`."""
+        tag, start = self.conventions.asking(into, self.decoder_start)
+        return [*tag, *self.ids(source, language)], start
+
+    def marked(self, template: str) -> str:
+        """A prompt's own words, in which a control token such as </s> is meant as one."""
+        return self.controls.marked(template)
+
     def chat(self, message: str, system: str) -> str:
         """The prompt for an answer to `message`. It has its own special tokens."""
-        messages = [{"role": "system", "content": system}] if system else []
-        try:
-            template = _TODAY.sub(
-                lambda call: repr(CHAT_DATE.strftime(call[2])), self.backend.get_chat_template()
-            )
-            return self.backend.apply_chat_template(
-                [*messages, {"role": "user", "content": message}],
-                tokenize=False,
-                add_generation_prompt=True,
-                enable_thinking=False,
-                chat_template=template,
-            )
-        except Exception as error:  # a template can raise anything
-            raise ModelError(f"The model's chat template refuses the prompt: {error}") from error
+        return self.marked(chat_prompt(self.backend, *map(self.controls.hidden, (message, system))))
+
+    @cached_property
+    def turn_end(self) -> int | str:
+        """The control token with which the chat template ends an answer, or else its text."""
+        ending = after_answer(self.backend)
+        token = self.controls.first(ending)
+        return self.controls.ids[token] if token else ending
 
     def text(self, ids: Sequence[int]) -> str:
-        return self.backend.decode(
-            ids, skip_special_tokens=True, clean_up_tokenization_spaces=False
-        )
+        """Without control tokens."""
+        return self.spelt([number for number in ids if number not in self.controls.numbers])
 
-    def _encode(self, texts: Sequence[str], **options: bool) -> Any:
+    def spelt(self, ids: Sequence[int]) -> str:
+        """With control tokens."""
+        return self.backend.decode(list(ids), clean_up_tokenization_spaces=False)
+
+    def _framed(
+        self, text: str, own: list[int], spans: Spans, before: list[int], after: list[int]
+    ) -> Tokenized:
+        ids, unknown_id = [*before, *own, *after], self.backend.unk_token_id
+        added = [True] * len(before) + [False] * len(own) + [True] * len(after)
+        unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
+        if self.backend.is_fast:
+            spans = [(0, 0)] * len(before) + spans + [(0, 0)] * len(after)
+        pieces = partial(self.backend.convert_ids_to_tokens, ids)
+        labels = _Labels(self.controls.spelt(text), pieces, spans, added, unknown)
+        return Tokenized(ids, labels, added, sum(unknown), spans)
+
+    def _encode(self, texts: Sequence[str]) -> list[tuple[list[int], Spans]]:
+        """Each text's own ids, and their offsets where the tokenizer gives them."""
         if len(longest := max(texts, key=len)) > MAX_CHARACTERS:
             raise CorpusError(
                 f"There are {len(longest):,} characters in the text {longest[:40] + '…'!r}, and "
                 f"the limit is {MAX_CHARACTERS:,}. Split it into sentences, or remove it."
             )
-        # Say no to both: a tokenizer file can turn either on.
-        return self.backend(list(texts), truncation=False, padding=False, verbose=False, **options)
+        controls = self.controls
+        if not self.backend.is_fast:
+            return [controls.encode_as_text(self.conventions.untagged(text)) for text in texts]
+        batch = self.backend(
+            list(map(controls.spelt, texts)),
+            add_special_tokens=False,
+            return_offsets_mapping=True,
+            # Say no to all three: a tokenizer's files can turn each on.
+            truncation=False,
+            padding=False,
+            split_special_tokens=False,
+            verbose=False,
+        )
+        return [
+            controls.encode_as_text(text) if controls.too_many(text, ids) else (ids, spans)
+            for text, ids, spans in zip(
+                texts, batch["input_ids"], batch["offset_mapping"], strict=True
+            )
+        ]
 
 
 @dataclass(frozen=True)
 class _Labels(Sequence[str]):
     text: str
-    pieces: list[str]
+    pieces: Callable[[], list[str]]
     spans: Sequence[tuple[int, int]]
     added: list[bool]
     unknown: list[bool]
 
     def __len__(self) -> int:
-        return len(self.pieces)
+        return len(self.added)
 
     def __getitem__(self, position: Any) -> Any:
         return self._made[position]
@@ -156,7 +200,7 @@ class _Labels(Sequence[str]):
     @cached_property
     def _made(self) -> list[str]:
         known = {p: s for p, s in enumerate(self.spans) if not self.added[p] | self.unknown[p]}
-        return _label_by_offsets(self.text, self.pieces, known)
+        return _label_by_offsets(self.text, self.pieces(), known)
 
 
 def _label_by_offsets(text: str, pieces: list[str], spans: dict[int, tuple[int, int]]) -> list[str]:

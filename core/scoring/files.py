@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..keys import content_key, file_key, files_stamp
-from ..models.identity import explain_hub_error
+from ..models.hub import explain_hub_error
 from ..models.memo import remember
 from .errors import ScorerError, ScorerUnavailable
 from .ref import ScorerRef

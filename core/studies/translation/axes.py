@@ -18,7 +18,7 @@ from ...keys import content_key
 from ...models import prompts
 from ...models.host import ModelHost
 from ...models.identity import ENCODER_DECODER, ModelFacts, ModelRef
-from ...models.tokens import Passage
+from ...models.tokens import Passage, Tokenizer
 from ...store import Store
 from ...store.schema import CENTRES
 from ...store.store import matrices
@@ -30,10 +30,21 @@ MIN_AXIS_SENTENCES = 5
 
 
 class Prompted(NamedTuple):
-    """A sentence and its prompt, as `Tokenizer.passage` takes them."""
+    """A sentence and its prompt."""
 
     name: str  # for messages
-    parts: tuple[str, str, str]
+    parts: tuple[str, ...]  # all that the model is given, for keys
+    language: str
+    around: tuple[str, str]  # the prompt's own words, around the sentence or an encoder's English
+    text: str
+    english: str
+
+    def passage(self, tokenizer: Tokenizer) -> Passage:
+        before, after = map(tokenizer.marked, self.around)
+        if not tokenizer.decoder_start:
+            return tokenizer.passage(before, self.text, after)
+        source = before + self.english + after
+        return tokenizer.translation(source, self.text, ENGLISH, self.language)
 
 
 @dataclass(frozen=True)
@@ -57,11 +68,13 @@ class StateReader:
 
     def prompted(self, sentence: int, language: str, text: str, english: str) -> Prompted:
         template, name = self.template(language), prompt_name(language, self.model.methods)
+        around = prompts.around(template, name)
         if self.facts.kind == ENCODER_DECODER:
-            before, after = prompts.fill(template, name, english), ""
+            parts = (english.join(around), text, language if self.facts.only_translates else "")
         else:
-            before, after = prompts.around(template, name)
-        return Prompted(sentence_name(sentence, language, text), (before, text, after))
+            parts = (around[0], text, around[1])
+        called = sentence_name(sentence, language, text)
+        return Prompted(called, parts, language, around, text, english)
 
     def key(self, sentences: Iterable[Prompted]) -> str:
         return content_key(
@@ -71,8 +84,8 @@ class StateReader:
     def tokenized(self, sentences: Sequence[Prompted], host: ModelHost) -> list["Reading"]:
         tokenizer = host.tokenizer(self.model)
         readings = []
-        for name, parts in sentences:
-            passage = tokenizer.passage(*parts)
+        for sentence in sentences:
+            name, passage = sentence.name, sentence.passage(tokenizer)
             refuse_unreadable(tokenizer, passage, name)
             # Position 0 can have a hundred times the others' norm, so only "all" takes it.
             positions = {

@@ -1,11 +1,12 @@
 """Translating: prompts, and the unit of work that generates."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import NamedTuple, Protocol, Self
 
 import pyarrow as pa
 
+from ...corpus import language_name
 from ...corpus.holdout import ENGLISH
 from ...engine.work import Rows
 from ...errors import GlottoscopeError, ModelError
@@ -15,6 +16,7 @@ from ...models import prompts
 from ...models.batches import length_sorted_batches
 from ...models.host import ModelHost
 from ...models.identity import ENCODER, ModelFacts, ModelRef
+from ...models.language_codes import find_code
 from ...models.tokens import Passage, Tokenizer
 from ...store.schema import GENERATIONS
 from ..checks import refuse_too_long
@@ -46,19 +48,42 @@ class Asking(Protocol):
     def max_new_tokens(self) -> int: ...
 
 
-def checked_style(model: ModelRef, facts: ModelFacts, wanted: str, system: str) -> str:
-    """How `model` is asked to translate. Refuses what it cannot do."""
-    style = prompts.style_for(facts, model.label, wanted)
+def checked_style(model: ModelRef, facts: ModelFacts, wanted: str, system: str) -> tuple[str, str]:
+    """How `model` is asked to translate, and why. Refuses what it cannot do."""
+    style, reason = prompts.style_and_reason(facts, model.name, wanted)
     if facts.kind == ENCODER:
         raise ModelError(
             f"{model.label} is an encoder, so it cannot generate translations. Choose a decoder or "
             f"an encoder-decoder."
         )
+    if style is None:
+        raise ModelError(
+            f"Glottoscope cannot tell whether {model.label} is a base model or a tuned one: "
+            f"{reason}.",
+            command="Add --style few-shot for a base model, or --style chat for a tuned one.",
+            page="Set Style to few-shot for a base model, or to chat for a tuned one.",
+        )
     if style == prompts.CHAT and not facts.has_chat_template:
         raise ModelError(f"{model.label} has no chat template. Use the style few-shot.")
     if system and style != prompts.CHAT:
         raise ModelError(f"A system prompt needs the style chat, and this run's is {style}.")
-    return style
+    return style, reason
+
+
+def untranslatable(
+    model: ModelRef, facts: ModelFacts, languages: Sequence[str], *, into_english: bool
+) -> str | None:
+    """Why a translation model cannot translate between English and all of `languages`."""
+    others = [tag for tag in languages if not find_code(tag, (ENGLISH,))]
+    sources, targets = (others, [ENGLISH]) if into_english else ([ENGLISH], others)
+    for way, tags, known in (("from", sources, facts.sources), ("into", targets, facts.targets)):
+        codes = tuple((known or "").split())
+        lacking = [tag for tag in tags if not find_code(tag, codes, any_script=way == "from")]
+        if codes and lacking:
+            only = f" It translates only {way} {', '.join(codes)}." if len(codes) <= 10 else ""
+            names = ", ".join(map(language_name, lacking))
+            return f"{model.label} does not translate {way} {names}.{only}"
+    return None
 
 
 @dataclass(frozen=True)
@@ -71,6 +96,8 @@ class Translator:
     system: str
     examples: Mapping[str, Sequence[tuple[str, str]]]  # by target: English and its translation
     max_new_tokens: int
+    into_english: bool = False
+    reason: str = ""  # for its style: a clause, to follow "because"
 
     @classmethod
     def of(
@@ -84,19 +111,27 @@ class Translator:
         into_english: bool = False,
     ) -> Self:
         """From English into `languages`, or the other way. Refuses what the model cannot do."""
-        style = checked_style(model, facts, asking.style, asking.system)
+        style, reason = checked_style(model, facts, asking.style, asking.system)
+        if refusal := untranslatable(model, facts, languages, into_english=into_english):
+            raise ModelError(refusal)
         ours = prompts.INTO_ENGLISH_PROMPTS if into_english else prompts.TRANSLATION_PROMPTS
         template = prompts.check_template(asking.prompt or ours[style], "prompt")
+        made = cls(
+            model, style, template, asking.system, {}, asking.max_new_tokens, into_english, reason
+        )
         if into_english:
-            return cls(model, style, template, asking.system, {}, asking.max_new_tokens)
+            return made
         if ENGLISH in languages:
             raise GlottoscopeError("English cannot be a target: translation starts from it.")
         shots = {tag: examples(tag) for tag in languages} if style == prompts.FEW_SHOT else {}
-        if "{language}" not in template and len(languages) > 1 and not any(shots.values()):
+        named = "{language}" in template or any(shots.values()) or facts.targets
+        if len(languages) > 1 and not named:
+            if style == prompts.PLAIN:
+                raise ModelError(f"{model.label} has one target language, so ask for only that.")
             raise GlottoscopeError(
                 "The prompt must hold {language}, or it would be the same for every target."
             )
-        return cls(model, style, template, asking.system, shots, asking.max_new_tokens)
+        return replace(made, examples=shots)
 
     def message(self, language: str, source: str) -> str:
         """The prompt, before any chat template."""
@@ -109,6 +144,8 @@ class Translator:
 
     def key(self, language: str, source: str) -> str:
         settings = [self.style, self.system, self.max_new_tokens]
+        if self.style == prompts.PLAIN:  # whose text does not name the languages
+            settings += self._direction(language)
         return content_key(
             self.model.methods.generation, self.model.key, settings, self.message(language, source)
         )
@@ -121,43 +158,66 @@ class Translator:
         }
 
     def prompt_ids(self, tokenizer: Tokenizer, language: str, source: str) -> list[int]:
-        return tokenizer.ids(
-            self._rendered(tokenizer, language, source), special=self._adds_special
-        )
+        return self.request(tokenizer, language, source)[0]
+
+    def request(
+        self, tokenizer: Tokenizer, language: str, source: str
+    ) -> tuple[list[int], list[int]]:
+        """The prompt's ids, and those that an encoder-decoder's decoder starts from."""
+        prompt = self._rendered(tokenizer, language, source)
+        if tokenizer.decoder_start:
+            return tokenizer.request(prompt, *self._direction(language))
+        return tokenizer.ids(prompt, special=self._adds_special), []
 
     def answered(self, tokenizer: Tokenizer, language: str, source: str, answer: str) -> Passage:
         """The prompt followed by `answer`."""
         prompt = self._rendered(tokenizer, language, source)
+        if tokenizer.decoder_start:
+            return tokenizer.translation(prompt, answer, *self._direction(language))
         gap = " " if self.style == prompts.FEW_SHOT else ""
         return tokenizer.passage(prompt + gap, answer, special=self._adds_special)
 
     def refuse_too_long(self, tokenizer: Tokenizer, language: str, source: str, name: str) -> None:
-        length, new = len(self.prompt_ids(tokenizer, language, source)), self.max_new_tokens
-        total = max(length, new) if self.style == prompts.SEQ2SEQ else length + new
+        length, start = map(len, self.request(tokenizer, language, source))
+        new = self.max_new_tokens
+        total = max(length, start - 1 + new) if start else length + new
         refuse_too_long(tokenizer, total, f"{name} with its prompt and {new} new tokens")
 
     def units(self, wanted: Sequence[Wanted], host: ModelHost) -> Iterator["GenerationUnit"]:
         texts = {row.prompt: (row.language, row.source) for row in wanted}
-        ids = {k: self.prompt_ids(host.tokenizer(self.model), *text) for k, text in texts.items()}
-        lengths = [len(ids[row.prompt]) + self.max_new_tokens for row in wanted]
+        ids = {k: self.request(host.tokenizer(self.model), *text) for k, text in texts.items()}
+        lengths = [len(ids[row.prompt][0]) + self.max_new_tokens for row in wanted]
         for indices in length_sorted_batches(lengths, host.generation_tokens()):
             rows = [wanted[index] for index in indices]
             yield GenerationUnit(
                 self.model,
                 [(row.prompt, row.edit_key) for row in rows],
-                [ids[row.prompt] for row in rows],
+                [ids[row.prompt][0] for row in rows],
+                [ids[row.prompt][1] for row in rows],
                 [row.edit for row in rows],
                 self.max_new_tokens,
-                one_line=self.style == prompts.FEW_SHOT,
+                self._stop(host.tokenizer(self.model)),
             )
 
     @property
     def _adds_special(self) -> bool:
         return self.style != prompts.CHAT  # a chat template writes its own BOS
 
+    def _direction(self, language: str) -> tuple[str, str]:
+        return (language, ENGLISH) if self.into_english else (ENGLISH, language)
+
+    def _stop(self, tokenizer: Tokenizer) -> str:
+        """The text that ends an answer, if any does."""
+        if self.style == prompts.CHAT and isinstance(tokenizer.turn_end, str):
+            return tokenizer.turn_end
+        return "\n" if self.style == prompts.FEW_SHOT else ""
+
     def _rendered(self, tokenizer: Tokenizer, language: str, source: str) -> str:
-        message = self.message(language, source)
-        return tokenizer.chat(message, self.system) if self.style == prompts.CHAT else message
+        """Only the templates and the system prompt can hold control tokens."""
+        message = replace(self, template=tokenizer.marked(self.template)).message(language, source)
+        if self.style == prompts.CHAT:
+            return tokenizer.chat(message, tokenizer.marked(self.system))
+        return message
 
 
 @dataclass(frozen=True)
@@ -167,9 +227,10 @@ class GenerationUnit:
     model: ModelRef
     keys: Sequence[tuple[str, str]]  # prompt and edit
     prompts: Sequence[Sequence[int]]
+    starts: Sequence[Sequence[int]]  # for an encoder-decoder's decoder
     edits: Sequence[Edit | None]
     max_new_tokens: int
-    one_line: bool
+    stop: str
 
     @property
     def items(self) -> int:
@@ -184,8 +245,9 @@ class GenerationUnit:
 
         def answer(rows: Sequence[int]) -> list[Generation]:
             ids, edits = [self.prompts[row] for row in rows], [self.edits[row] for row in rows]
+            starts = [self.starts[row] for row in rows]
             return generate(
-                model, tokenizer, ids, edits, self.max_new_tokens, one_line=self.one_line
+                model, tokenizer, ids, edits, self.max_new_tokens, stop=self.stop, starts=starts
             )
 
         width = max(map(len, self.prompts)) + self.max_new_tokens

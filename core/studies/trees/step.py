@@ -85,8 +85,12 @@ class TreeStep:
     def manifest(self) -> pa.Table:
         """A row for each sentence in each language that has it, with the key of its trees."""
         corpus, settings = self.corpus, self._tree_settings
+
+        def key(text: str, language: str) -> str:
+            return content_key(settings, text, *[language] * self.model.may_tag_languages)
+
         rows = [
-            (sentence, language, position, corpus.documents[row], text, content_key(settings, text))
+            (sentence, language, position, corpus.documents[row], text, key(text, language))
             for row, sentence in enumerate(corpus.sentences)
             for position, (language, texts) in enumerate(corpus.texts.items())
             if (text := texts[row]) is not None
@@ -181,8 +185,12 @@ class TreeStep:
         tokenizer = host.tokenizer(self.model)
         # The longest first, as a large corpus takes minutes to tokenize.
         [longest] = rows.take([pc.binary_length(rows["text"]).to_numpy().argmax()]).to_pylist()
-        refuse_too_long(tokenizer, len(tokenizer.ids(longest["text"])), _name(longest))
-        empty, *lengths = tokenizer.count(["", *rows["text"].to_pylist()])
+        # A translation model refuses a language that it lacks, and tags all others alike.
+        languages = rows["language"].unique().to_pylist()
+        empty = max(len(tokenizer.ids("", language)) for language in languages)
+        length = len(tokenizer.ids(longest["text"], longest["language"]))
+        refuse_too_long(tokenizer, length, _name(longest))
+        lengths = tokenizer.count(rows["text"].to_pylist(), languages[0])
         for row, length in zip(rows.to_pylist(), lengths, strict=True):
             refuse_too_long(tokenizer, length, _name(row))
             if length <= empty:
@@ -194,7 +202,8 @@ class TreeStep:
     ) -> Iterator[TreeUnit]:
         for indices in host.batches(rows["length"].to_pylist()):
             batch, items = rows.take(indices).to_pylist(), []
-            tokenized = host.tokenizer(self.model).tokenize_all([row["text"] for row in batch])
+            texts, languages = ([row[name] for row in batch] for name in ("text", "language"))
+            tokenized = host.tokenizer(self.model).tokenize_all(texts, languages)
             for row, tokens in zip(batch, tokenized, strict=True):
                 own = [
                     p for p, added in enumerate(tokens.added) if self.special_tokens or not added

@@ -22,7 +22,7 @@ from ..checks import refuse_non_finite
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from ...models.loading import LoadedModel
+    from ...models.stacks import LoadedModel
 
 
 @dataclass(frozen=True)

@@ -158,7 +158,8 @@ def generation_controls(
         for field, label, least in numbers:
             number = url.number(field, getattr(_DEFAULTS, field), least, 2048)
             values[field] = url.bound(st.number_input, label, field, number, min_value=least)
-    prompt = url.text(name) or ours[prompts.style_for(facts, model.label, values["style"])]
+    style = prompts.style_for(facts, model.name, values["style"])
+    prompt = url.text(name) or (ours[style] if style else "")
     url.bound(st.text_area, "Translation prompt", name, prompt, help="Empty it to get ours back.")
     values["prompt"] = url.text(name) or None
     values["system"] = url.line("System prompt", "system", placeholder="None")

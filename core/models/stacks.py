@@ -1,0 +1,110 @@
+"""The parts of a loaded model that we read and edit, found from its structure."""
+
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import nn
+from transformers import GradientCheckpointingLayer, PreTrainedModel
+
+from ..errors import ModelError
+from .identity import ModelRef
+
+PERPLEXITY, GENERATION = "perplexity", "generation"
+
+
+class Blocks(nn.ModuleList):
+    """For each block in turn, the module whose output is the state after it.
+
+    The input of `entry` is layer 0. Where blocks pass several streams, `stream` is the active one.
+    """
+
+    def __init__(
+        self, exits: Iterable[nn.Module], entry: nn.Module, stream: int | None = None
+    ) -> None:
+        super().__init__(exits)
+        self.__dict__["entry"] = entry  # or torch would count it as one more block
+        self.stream = stream
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A part of a model that runs a stack of blocks, without any output head."""
+
+    module: nn.Module
+    blocks: nn.ModuleList
+
+
+@dataclass(frozen=True)
+class LoadedModel:
+    """`reader` and `writer` are an encoder-decoder's two stacks, and any other model's only one."""
+
+    ref: ModelRef
+    network: PreTrainedModel
+    reader: Stack
+    writer: Stack
+    missing: tuple[str, ...] = ()  # weights outside the reader that the checkpoint lacks
+    faults: Mapping[str, str] = field(default_factory=dict)  # why a use would give wrong results
+    pads_left: bool = True  # whether prompts of different lengths can be decoded together
+
+    @property
+    def device(self) -> torch.device:
+        """Where inputs go."""
+        device = next(self.network.get_input_embeddings().parameters()).device
+        # accelerate moves the inputs of an offloaded part itself.
+        return torch.device("cpu") if device.type == "meta" else device
+
+    def require(self, use: str) -> None:
+        refuse_missing(self.ref, self.missing)
+        if use in self.faults:
+            raise ModelError(self.faults[use])
+
+
+def refuse_missing(ref: ModelRef, needed: Sequence[str]) -> None:
+    """transformers fills missing weights in at random."""
+    if needed:
+        raise ModelError(
+            f"The checkpoint of {ref.label} lacks {len(needed)} of the model's weights, such as "
+            f"{needed[0]}, so its results would be random."
+        )
+
+
+def with_stacks(ref: ModelRef, network: PreTrainedModel, *, two_stacks: bool) -> LoadedModel:
+    """The language model without its head, and without the vision tower of a multimodal one."""
+    trunk = network.get_decoder()
+    writer = _stack(ref, network, network if isinstance(trunk, nn.Linear) else trunk)
+    reader = _stack(ref, network, network.get_encoder()) if two_stacks else writer
+    return LoadedModel(ref, network, reader, writer)
+
+
+def _stack(ref: ModelRef, network: PreTrainedModel, trunk: nn.Module) -> Stack:
+    """Its blocks are a list of transformers' own class for them; else the shallowest, longest."""
+    modules = dict(trunk.named_modules())
+    lists = {n: m for n, m in modules.items() if isinstance(m, nn.ModuleList) and len(m)}
+    if not lists:
+        raise ModelError(f"{ref.label} has no stack of transformer blocks to read.")
+    config = getattr(trunk, "config", network.config).get_text_config()
+    depth = getattr(config, "num_hidden_layers", None)
+    ranks = {
+        name: (not isinstance(own[0], GradientCheckpointingLayer), name.count("."), -len(own))
+        for name, own in lists.items()
+    }
+    # XLM keeps each part of its blocks in a list of its own.
+    names = [name for name in lists if ranks[name] == min(ranks.values())]
+    exits, entry = list(lists[names[-1]]), lists[names[0]][0]
+    if depth and len(exits) < depth and hasattr(config, "num_hidden_groups"):  # ALBERT's repeat
+        exits = [exits[block * len(exits) // depth] for block in range(depth)]
+    # Llama 3.2 Vision runs these only on images.
+    idle = getattr(config, "cross_attention_layers", None) or ()
+    exits = [block for number, block in enumerate(exits) if number not in idle]
+    # The innermost model around the blocks takes token ids, and has no head.
+    around = [
+        module
+        for name, module in modules.items()
+        if names[0].startswith(f"{name}.")
+        and isinstance(module, PreTrainedModel)
+        and "input_ids" in inspect.signature(module.forward).parameters
+    ]
+    stream = getattr(config, "altup_active_idx", None)  # Gemma 3n
+    return Stack(around[-1] if around else trunk, Blocks(exits, entry, stream))

@@ -1,0 +1,194 @@
+"""Checking a model once, as it is loaded, against its own forward pass on a few tokens."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ..errors import ModelError
+from .generation import Decoding
+from .identity import DECODER, ENCODER
+from .likelihood import head_logits
+from .residual import read_layers
+from .stacks import GENERATION, PERPLEXITY, LoadedModel, Stack, refuse_missing
+
+_TOKENS, _SHORTER = 6, 3
+# Older checkpoints store tables and masks that transformers now computes.
+_COMPUTED = re.compile(
+    r"inv_freq|_cached$|masked_bias$|att\w+\.bias$|causal_mask$|position_ids$|embed_positions\."
+)
+
+
+def with_weights_checked(
+    model: LoadedModel, missing: Iterable[str], unused: Iterable[str]
+) -> LoadedModel:
+    """Refuse weights that are missing or left unused in the parts that read and write text."""
+    paths = {module: name for name, module in model.network.named_modules()}
+    reader = f"{paths[model.reader.module]}.".lstrip(".")
+    # Another modality's tower, or its link to the text, does not run.
+    idle = re.compile(r"pooler\.|vis(ion|ual)|audio|image|multi_modal|projector|connector")
+    needed = tuple(sorted(key for key in missing if not idle.search(key)))
+    refuse_missing(model.ref, [key for key in needed if key.startswith(reader)])
+
+    places = {
+        paths[block].rpartition(".")[0] for s in (model.reader, model.writer) for block in s.blocks
+    }
+    config = model.network.config.get_text_config()
+    # Blocks after the last predict further tokens, to speed up decoding.
+    drafts = range(getattr(config, "num_nextn_predict_layers", 0) or 0)
+    spare = tuple(f"{place}.{len(model.writer.blocks) + n}." for place in places for n in drafts)
+    places |= {
+        name for module, name in paths.items() if any(True for _ in module.parameters(False))
+    }
+    inside = tuple(f"{place}." for place in places if place)
+    prefix = f"{model.network.base_model_prefix}."
+    ignored = sorted(
+        key
+        for key in unused
+        for path in {key, key.removeprefix(prefix), prefix + key}
+        if path.startswith(inside) and not path.startswith(spare)
+        if not (_COMPUTED.search(key) or idle.search(key))
+    )
+    if ignored:
+        raise ModelError(
+            f"The checkpoint of {model.ref.label} has {len(ignored)} weights that its "
+            f"configuration leaves unused, such as {ignored[0]}, so its results would be wrong."
+        )
+    return replace(model, missing=needed)
+
+
+def verified(model: LoadedModel, kind: str) -> LoadedModel:
+    """`model`, with what it cannot do. Refuses it if we do not read the states that it reports."""
+    words = model.network.config.get_text_config().vocab_size
+    ids = [words // 4 + n * max(1, words // 64) for n in range(_TOKENS)]  # clear of special ones
+    with torch.inference_mode():
+        try:
+            own = _own_pass(model, ids)
+            whole, final = _check_states(model, own, ids)
+        except Exception as error:  # a model that wants other inputs can raise anything
+            raise ModelError(
+                f"Glottoscope cannot read the layers of {model.ref.label} "
+                f"({model.network.config.model_type}). {_reason(error)}"
+            ) from error
+        if kind == ENCODER or model.missing or not own.logits.isfinite().all():
+            return model
+        label, logits = model.ref.label, own.logits[0]
+        if kind == DECODER and _differ(model, whole[-1][0, :_SHORTER], whole[-1][1, :_SHORTER], 6):
+            fault = f"{label} reads a text in both directions, so it cannot predict or write one."
+            return replace(model, faults=dict.fromkeys([PERPLEXITY, GENERATION], fault))
+        faults = {}
+        if kind == DECODER and (reason := _head_fault(model, final[0], logits)):
+            faults[PERPLEXITY] = (
+                f"Glottoscope cannot get the perplexity of {label}. {reason} Leave that metric out."
+            )
+        pads_left = not _decoding_fault(model, ids, logits, padded=True)
+        if not pads_left and (reason := _decoding_fault(model, ids, logits, padded=False)):
+            faults[GENERATION] = f"Glottoscope cannot generate with {label}. {reason}"
+    return replace(model, faults=faults, pads_left=pads_left)
+
+
+def _own_pass(model: LoadedModel, ids: Sequence[int]) -> Any:
+    inputs = {"input_ids": torch.tensor([ids], device=model.device)}
+    inputs["attention_mask"] = torch.ones_like(inputs["input_ids"])
+    if model.reader is not model.writer:
+        inputs["decoder_input_ids"] = inputs["input_ids"]
+    with _hooks_restored(model.network):
+        return model.network(**inputs, use_cache=False, output_hidden_states=True, return_dict=True)
+
+
+def _check_states(model: LoadedModel, own: Any, ids: list[int]) -> tuple[list[Tensor], Tensor]:
+    """Return our states for `ids` beside their start, and the final ones for `ids` alone."""
+    two_stacks = model.reader is not model.writer
+    final: list[Tensor] = []
+    ours = read_layers(model, [ids], torch.clone, finish=final.append)
+    _compare(
+        model, model.reader, ours, own.encoder_hidden_states if two_stacks else own.hidden_states
+    )
+    if two_stacks:
+        written = read_layers(model, [ids], torch.clone, [ids])
+        _compare(model, model.writer, written, own.decoder_hidden_states)
+    both = read_layers(model, [ids, ids[:_SHORTER]], torch.clone)
+    # A decoder's start of a text is read as in the whole, which spares a pass.
+    start = both[-1][1, :_SHORTER]
+    if _differ(model, start, both[-1][0, :_SHORTER]):
+        alone = read_layers(model, [ids[:_SHORTER]], torch.clone)
+        if _differ(model, start, alone[-1][0], 6):
+            raise ModelError("Its states change with padding, so they would depend on the batch.")
+    return both, final[0]
+
+
+def _compare(model: LoadedModel, stack: Stack, ours: list[Tensor], own: Sequence[Tensor]) -> None:
+    """The last of a model's own states has passed its final norm. Mamba's start after block 1."""
+    stream = getattr(stack.blocks, "stream", None)
+    theirs = [states if stream is None or states.ndim == 3 else states[stream] for states in own]
+    if ours[0].shape[:-1] != (1, _TOKENS):
+        raise ModelError("Its blocks do not pass on one state for each token.")
+    if len(theirs) != len(ours) or all(
+        any(_differ(model, a, b) for a, b in zip(ours[first:], theirs[:-1], strict=False))
+        for first in (0, 1)
+    ):
+        raise ModelError("The outputs of its blocks are not the hidden states that it reports.")
+
+
+def _head_fault(model: LoadedModel, states: Tensor, logits: Tensor) -> str | None:
+    try:
+        differs = _differ(model, head_logits(model, states), logits)
+    except Exception as error:
+        return _reason(error)
+    return "Its logits do not follow from its final states alone." if differs else None
+
+
+def _decoding_fault(
+    model: LoadedModel, ids: list[int], logits: Tensor, *, padded: bool
+) -> str | None:
+    """Decode two steps of the second of two rows, dropping the first between them."""
+    two_stacks = model.reader is not model.writer
+    prompt = ids if two_stacks else ids[:_SHORTER]
+    other = prompt[::-1] + ids[:2] * padded
+    try:
+        batch = Decoding(model, [other, prompt], [ids[:_SHORTER]] * 2)
+        first = batch.logits()[1]
+        batch.append(torch.tensor([ids[_SHORTER]] * 2))
+        batch.keep(torch.tensor([1], device=model.device))
+        ours = torch.stack([first, batch.logits()[0]])
+    except Exception as error:
+        return _reason(error)
+    # Without padding is merely slower, so the first of the two tries can be strict.
+    differs = _differ(model, ours, logits[_SHORTER - 1 : _SHORTER + 1], 1 if padded else 6)
+    return "Decoding token by token does not give its own logits." if differs else None
+
+
+def _differ(model: LoadedModel, ours: Tensor, theirs: Tensor, slack: float = 1) -> bool:
+    """Whether they are further apart than rounding explains. Batches of other shapes need `slack`.
+
+    Non-finite states pass, as the run itself reports them with their sentence.
+    """
+    if ours.shape != theirs.shape:
+        return True
+    ours, theirs = ours.float().cpu(), theirs.float().cpu()
+    error = (ours - theirs).norm(dim=-1) / theirs.norm(dim=-1).clamp(min=1e-30)
+    quantized = getattr(model.network, "is_quantized", False)
+    exact = model.ref.dtype == "float32" and not quantized
+    return bool(error.mean() > slack * (1e-3 if exact else 0.05))
+
+
+@contextmanager
+def _hooks_restored(network: nn.Module) -> Iterator[None]:
+    """`output_hidden_states` installs hooks for good, which would slow every later pass."""
+    before = {module: set(module._forward_hooks) for module in network.modules()}
+    try:
+        yield
+    finally:
+        for module, hooks in before.items():
+            for added in set(module._forward_hooks) - hooks:
+                del module._forward_hooks[added]
+            vars(module).pop("_output_capturing_hooks_installed", None)
+
+
+def _reason(error: Exception) -> str:
+    line = str(error).strip().partition("\n")[0].rstrip(".")
+    return f"{line}." if isinstance(error, ModelError) else f"It fails on plain text: {line}."
