@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import subprocess
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -73,8 +72,3 @@ def flores_rows(code, texts):
 
 def json_lines(rows):
     return "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows).encode()
-
-
-def git_blob_id(content):
-    command = ["git", "hash-object", "--stdin", "--no-filters"]
-    return subprocess.check_output(command, input=content).decode().strip()

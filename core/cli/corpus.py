@@ -17,8 +17,8 @@ from . import options
 def corpus(source: str, encoding: str, out: Path | None, **choice: Any) -> None:
     """Show what was read: a JSON object for each sentence, from language to text.
 
-    A corpus is starter, flores, flores-devtest or ntrex; a table (CSV, TSV, xlsx, JSON Lines or
-    Parquet); or a folder with a file per language.
+    A corpus is starter, flores, flores-devtest, ntrex or pud; a file (CSV, TSV, xlsx, JSON Lines,
+    Parquet, TMX or CoNLL-U); or a folder with a file per language.
     """
     from ..corpus import read_corpus
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Protocol, Self
+from unicodedata import normalize
 
 from ..errors import CorpusError
 from ..keys import content_key
@@ -17,10 +18,10 @@ from .languages import (
     find_language,
     language_name,
     match_language,
-    parse_language,
     shortest_tags,
 )
 from .parses import Parse
+from .text import cleaned, is_placeholder
 
 UNNAMED = "und"  # BCP 47 for a text whose language was not given
 ID = "id"  # the column that a published corpus's languages are joined on
@@ -70,7 +71,18 @@ class Corpus:
         documents: Sequence[str] | None = None,
         other_columns: Mapping[str, Sequence[str]] = {},
     ) -> Self:
-        """From equally long columns by language tag. Rows with no text at all are not sentences."""
+        """From equally long columns by language tag, `cleaned` as a user's own file is."""
+        return cls.as_written(name, columns, documents, other_columns).cleaned()
+
+    @classmethod
+    def as_written(
+        cls,
+        name: str,
+        columns: Mapping[str, Sequence[str]],
+        documents: Sequence[str] | None = None,
+        other_columns: Mapping[str, Sequence[str]] = {},
+    ) -> Self:
+        """With only the space around each cell dropped. Rows with no text are not sentences."""
         stripped = [[text.strip() or None for text in column] for column in columns.values()]
         rows = [row for row, cells in enumerate(zip(*stripped, strict=True)) if any(cells)]
         if not rows:
@@ -78,11 +90,11 @@ class Corpus:
         return cls(
             name,
             {
-                tag: tuple(column[row] for row in rows)
+                tag: tuple(map(column.__getitem__, rows))
                 for tag, column in zip(shortest_tags(list(columns)), stripped, strict=True)
             },
             tuple(range(len(rows))),
-            tuple((documents[row].strip() or None) if documents else None for row in rows),
+            tuple(documents[n].strip() or None for n in rows) if documents else (None,) * len(rows),
             {name: tuple(c[row].strip() for row in rows) for name, c in other_columns.items()},
         )
 
@@ -96,7 +108,8 @@ class Corpus:
                 raise CorpusError(f"The sentence{where} is empty.")
             if re.search("[\ud800-\udfff]", text):  # how Python passes on undecodable bytes
                 raise CorpusError(f"The sentence{where} is not valid UTF-8 text.")
-        return cls(_TYPED, {tag: (text.strip(),) for tag, text in texts.items()}, (0,), (None,))
+        composed = {tag: (normalize("NFC", text.strip()),) for tag, text in texts.items()}
+        return cls(_TYPED, composed, (0,), (None,))
 
     @classmethod
     def from_json(cls, content: str) -> Self:
@@ -119,6 +132,11 @@ class Corpus:
         """What a stored run keeps of it: all but its files, other columns and catalogue."""
         return json.dumps({name: getattr(self, name) for name in _STORED_FIELDS}, default=dict)
 
+    def cleaned(self) -> Self:
+        """With its text in NFC, and each placeholder such as "#N/A" a missing translation."""
+        texts = {tag: cleaned(column) for tag, column in self.texts.items()}
+        return replace(self, texts=texts, documents=cleaned(self.documents))
+
     def __len__(self) -> int:
         return len(self.sentences)
 
@@ -138,7 +156,8 @@ class Corpus:
         return {
             column_tag(label): label
             for label, cells in self.columns.items()
-            if not parse_language(label) and any(map(_WORD.search, cells))
+            if not (self.catalogue or self.parses)
+            and any(_WORD.search(c) and not is_placeholder(c) for c in cells)
         }
 
     @cached_property
@@ -187,7 +206,7 @@ class Corpus:
                 files=(*self.files, *more.files),
             )
         labels = {tag: self._text_columns[tag] for tag in tags}
-        texts = {t: tuple(c or None for c in self.columns[label]) for t, label in labels.items()}
+        texts = {t: cleaned(self.columns[label]) for t, label in labels.items()}
         corpus = replace(self, texts={**self.texts, **texts})
         others = [remark for remark in self.remarks if remark not in self.unread_remarks()]
         return replace(corpus, remarks=(*corpus.unread_remarks(), *others))
@@ -195,7 +214,8 @@ class Corpus:
     def unread_remarks(self) -> list[str]:
         chosen = [label for tag, label in self._text_columns.items() if tag in self.texts]
         unread = ", ".join(repr(label) for label in self.columns if label not in chosen)
-        hint = " One with text can be chosen by its name." * (len(chosen) < len(self._text_columns))
+        left = [tag for tag in self._text_columns if tag not in self.texts]
+        hint = f" Those with text can be chosen by name: {', '.join(left)}." * bool(left)
         return [f"Columns not read as languages: {unread}.{hint}"] if unread else []
 
     def select(

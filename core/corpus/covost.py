@@ -1,6 +1,7 @@
 """Reading the text of CoVoST 2."""
 
 import csv
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,16 +13,21 @@ from ..errors import CorpusError
 from .corpus import Corpus
 from .headers import find
 from .languages import parse_language
-from .limits import check_sentences, within_limits
+from .limits import check_files, check_sentences, within_limits
+from .records import PARQUET, parquet_columns
 from .text import lines_of, read_text, refuse_repeats
 
 _NAME = re.compile(r"covost(?:_v2)?\.([a-z-]+)_([a-z-]+)(?:\.(\w+))?\.tsv", re.IGNORECASE)
+_FOLDER = re.compile(r"([a-z]{2}(?:-[A-Z]{2})?)_([a-z]{2}(?:-[A-Z]{2})?)")
+_SHARD = re.compile(r"(?:train|validation|test)-.+\.parquet")
 _QUOTED = re.compile(r'"[^"]*""(?:[^"]|"")*"')
+_COLUMNS = ("sentence", "translation")
 
 
 def covost_languages(path: Path) -> tuple[str, str] | None:
-    """Source and target, if the file is named as in covost_v2.en_de.test.tsv."""
-    named = _NAME.fullmatch(path.name)
+    """Source and target, if it is named as covost_v2.en_de.test.tsv or en_de/test-0.parquet is."""
+    is_shard = _SHARD.fullmatch(path.name)
+    named = _FOLDER.fullmatch(path.parent.name) if is_shard else _NAME.fullmatch(path.name)
     source, target = map(parse_language, named.groups()[:2]) if named else (None, None)
     return (source, target) if source and target else None
 
@@ -32,7 +38,7 @@ def read_covost(paths: Sequence[Path], encoding: str) -> Corpus:
     A row is a recording, so a sentence recurs. It counts once, with its first translation.
     """
     pairs = {path: pair for path in paths if (pair := covost_languages(path))}
-    name = paths[0].name if len(paths) == 1 else paths[0].parent.name
+    name = paths[0].name if len(paths) == 1 else Path(os.path.commonpath(paths)).name
     source, *others = {source for source, _ in pairs.values()}
     if others:
         raise CorpusError(
@@ -41,14 +47,17 @@ def read_covost(paths: Sequence[Path], encoding: str) -> Corpus:
         )
     labels = defaultdict(list)
     for path, (_, target) in pairs.items():
-        labels[target].append(path.name)
+        if path.suffix != PARQUET:  # there, a split may come in several files
+            labels[target].append(path.name)
     refuse_repeats(labels, name)
 
     found: dict[str, dict[str, str]] = {}
     repeats = 0
     for path, (_, target) in pairs.items():
-        own = found[target] = {}
-        for sentence, translation in _rows(path, encoding):
+        own = found.setdefault(target, {})
+        for sentence, translation in (
+            _shard(path) if path.suffix == PARQUET else _rows(path, encoding)
+        ):
             repeats += sentence in own
             own[sentence] = own.get(sentence) or translation
             check_sentences(len(own), name)
@@ -60,17 +69,30 @@ def read_covost(paths: Sequence[Path], encoding: str) -> Corpus:
         "Texts that look quoted as in CSV, and keep their quotes as CoVoST has no quoting": quoted,
     }
     remarks = tuple(f"{what}: {count:,}." for what, count in counts.items() if count)
-    corpus = Corpus.from_columns(name, {source: sentences, **texts})
+    corpus = Corpus.as_written(name, {source: sentences, **texts})
     return replace(corpus, remarks=remarks, files=tuple(pairs))
 
 
+def _shard(path: Path) -> Iterator[tuple[str, str]]:
+    """The audio is not read, so the file may be of any size."""
+    columns = dict(parquet_columns(path, only=_COLUMNS))
+    if len(columns) < len(_COLUMNS):
+        raise CorpusError(
+            f"{path.parent.name}/{path.name} is named as CoVoST's files are, so it needs the "
+            f"columns sentence and translation. Move another table out of that folder."
+        )
+    rows = zip(*(map(str.strip, columns[label]) for label in _COLUMNS), strict=True)
+    return (row for row in rows if row[0])
+
+
 def _rows(path: Path, encoding: str) -> Iterator[tuple[str, str]]:
+    check_files([path], path.name)
     lines = lines_of(read_text(path, encoding))
     reader = csv.reader(lines, delimiter="\t", quoting=csv.QUOTE_NONE, escapechar="\\")
     try:
         rows = within_limits((r for r in reader if "".join(r).strip()), path.name, 1, long=True)
         header = next(rows, [])
-        sentence, translation = (find(header, [label]) for label in ("sentence", "translation"))
+        sentence, translation = (find(header, [label]) for label in _COLUMNS)
         if sentence is None or translation is None:
             raise CorpusError(
                 f"{path.name} needs the columns sentence and translation, with tabs and no quotes. "

@@ -7,82 +7,153 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import CorpusError
+from ..formulas import unguarded
 from .headers import (
     HEADER_WITHIN,
     Column,
     NoLanguages,
-    columns_of,
-    evidence,
+    Table,
     header_place,
-    is_title,
+    languages_named,
+    table_of,
 )
+from .limits import MAX_BYTES
 from .text import lines_of, read_text
 
 _DELIMITERS = ",;\t|"
 _LONGEST_HEADER = 100_000
+# Quotes from the start of a cell to the end of one, with any between them doubled.
+_QUOTED = re.compile(r'"(?<![^\t\n]")((?:[^"]++|"")*+)"(?![^\t\n])')
+# They stand for a quoted cell's own tabs and line breaks. No text holds a NUL.
+_TAB, _BREAK = "\0t", "\0n"
+
+csv.field_size_limit(MAX_BYTES)  # a sentence's length is checked where a model is to read it
+
+Rows = Iterator[tuple[int, list[str]]]  # each with its first line
 
 
-def delimited_columns(path: Path, encoding: str, wanted: Collection[str]) -> list[Column]:
-    text = read_text(path, encoding)
-    delimiter, skipped = _find_header(text, path.name, wanted)
-    if delimiter == "\t" and _is_unquoted(text, skipped):
-        rows = (line.removesuffix("\n").split("\t") for line in _below(text, skipped))
-        return columns_of([cell.strip('"') for cell in next(rows)], rows, path.name)
-    quoted = _quoted_rows(text, delimiter, skipped, path.name)
-    return columns_of(next(quoted), quoted, path.name)
-
-
-def _below(text: str, skipped: int) -> Iterator[str]:
-    return islice(lines_of(text), skipped, None)
-
-
-def _find_header(text: str, name: str, wanted: Collection[str]) -> tuple[str, int]:
-    """The delimiter, and how many lines (a title, say) stand above the header."""
-    lines = [line[:_LONGEST_HEADER] for line in islice(lines_of(text), HEADER_WITHIN)]
+def delimited_table(path: Path, encoding: str, wanted: Collection[str]) -> Table:
+    name, text = path.name, read_text(path, encoding)
+    if "\r" in next(lines_of(text), ""):  # old Macs end rows with CR, and lines in a cell with LF
+        text = text.replace("\r", "\n")
+    lines = list(islice(lines_of(text), HEADER_WITHIN)) or [""]
     delimiters = [_delimiter(line, wanted) for line in lines]
-    rows = list(map(_cells, lines, delimiters))
-    scores = [evidence(r, wanted) * (not is_title(r, rows[n + 1 :])) for n, r in enumerate(rows)]
-    place = header_place(scores)
-    if place is None:
-        raise NoLanguages(name, next((cells for cells in rows if cells[1:] and cells[1]), []))
-    return delimiters[place], place
+    top = list(map(_cells, lines, delimiters))
+    place = header_place(top, wanted)
+    delimiter, body = delimiters[place], text[sum(map(len, lines[:place])) :]
+    if not body.strip():
+        raise NoLanguages(name)
+    remarks: list[str] = []
+    if delimiter == "\t" and '"' not in lines[place]:
+        rows = _tab_rows(body, place + 1, name, remarks)
+    else:
+        rows = _csv_rows(body, place + 1, name, delimiter)
+    checked = _no_wider_than_the_first(rows, name, delimiter)
+    columns, general = table_of(top[:place], next(checked), checked, name)
+    if delimiter == "," and re.search("""'(?<![^,\n"]')['\\s]*[-+@=]""", body):
+        plain = [Column(label, tuple(map(unguarded, cells))) for label, cells in columns]
+        if plain != columns:
+            remarks.append("The apostrophe that keeps a cell from being a formula was removed.")
+        columns = plain
+    return Table(columns, general + remarks)
 
 
 def _delimiter(line: str, wanted: Collection[str]) -> str:
-    """Of a header such as "en;notes, if any", either split names one language."""
-    return max(_DELIMITERS, key=lambda d: (evidence(_cells(line, d), wanted), line.count(d)))
+    """The one that parts most languages, or else a tab, or else the one that parts most cells."""
+
+    def merit(delimiter: str) -> tuple[int, bool, int]:
+        cells = _cells(line, delimiter)
+        return languages_named(cells, wanted), delimiter == "\t" and len(cells) > 1, len(cells)
+
+    return max(_DELIMITERS, key=merit)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
-    return [cell.strip().strip('"') for cell in line.split(delimiter)]
+    cells = next(csv.reader([line[:_LONGEST_HEADER].replace("\r", " ")], delimiter=delimiter))
+    return [cell.strip()[1:-1] if cell.startswith(' "') else cell for cell in cells]
 
 
-def _is_unquoted(text: str, skipped: int) -> bool:
-    """Whether a TSV file's quotes belong to its sentences, as `paste` and scripts write them.
+def _no_wider_than_the_first(rows: Rows, name: str, delimiter: str) -> Iterator[list[str]]:
+    width = 0
+    for line, row in rows:
+        width = width or len(row)
+        if len(row) > width:
+            if any(cell.strip() for cell in row[width:]):
+                raise CorpusError(
+                    f"{name}, line {line}, has {len(row)} cells, but the header has {width}. "
+                    f"{_how_to_quote(delimiter)}"
+                )
+            del row[width:]
+        yield row
 
-    They do if each line is a whole row, and a cell opens a quote that no spreadsheet would write.
-    """
-    if '"' not in text or len({n.count("\t") for n in _below(text, skipped) if n.strip()}) > 1:
-        return False
-    cells = (c.strip() for n in _below(text, skipped) if '"' in n for c in n.split("\t"))
-    return any(c.startswith('"') and not re.fullmatch(r'"(?:[^"]|"")*+"', c) for c in cells)
+
+def _how_to_quote(delimiter: str) -> str:
+    return (
+        f"Put a cell that holds {delimiter!r}, a line break or a quote in quotes, and double its "
+        f'own ("").'
+    )
 
 
-def _quoted_rows(text: str, delimiter: str, skipped: int, name: str) -> Iterator[list[str]]:
-    """The header and the rows below it, refusing any whose cells may have shifted."""
-    lines = _below(text, skipped)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    advice = f'Put a cell that holds {delimiter!r} or a quote in quotes, and double its own ("").'
-    start, width = skipped + 1, 0
+def _csv_rows(text: str, first: int, name: str, delimiter: str) -> Rows:
+    reader = csv.reader(lines_of(text), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = first
     try:
         for row in reader:
-            width = width or len(row)
-            if len(row) > width and any(cell.strip() for cell in row[width:]):
-                raise CorpusError(
-                    f"{name}, line {start}, has {len(row)} cells, but the header has {width}. "
-                    f"{advice}"
-                )
-            yield row[:width]
-            start = skipped + reader.line_num + 1
+            yield line, row
+            line = first + reader.line_num
     except csv.Error as error:
-        raise CorpusError(f"{name}, line {start}, is not valid CSV ({error}). {advice}") from error
+        cause = "a carriage return outside quotes" if "new-line" in str(error) else error
+        raise CorpusError(
+            f"{name}, line {line}, is not valid CSV ({cause}). {_how_to_quote(delimiter)}"
+        ) from error
+
+
+def _tab_rows(text: str, first: int, name: str, remarks: list[str]) -> Rows:
+    """Scripts write TSV without quoting, so quotes are text unless the cell needed them.
+
+    It did if it holds a doubled quote, or a tab or line break without which its lines would not be
+    whole rows. Excel also quotes each cell that holds a comma, and no other.
+    """
+    width = next(lines_of(text)).count("\t") + 1
+    quoted = _QUOTED.findall(text)
+    by_excel = all(re.search('[,"\t\n]', c) for c in quoted) and "," not in _QUOTED.sub("", text)
+
+    def is_whole_row(place: int) -> bool:
+        stop = text.find("\n", place)
+        line = text[text.rfind("\n", 0, place) + 1 : None if stop < 0 else stop]
+        return line.rstrip().count("\t") < width <= line.count("\t") + 1
+
+    def remark(match: re.Match[str], what: str) -> None:
+        if not any(what in earlier for earlier in remarks):
+            line = first + text.count("\n", 0, match.start())
+            remarks.append(f"{what}, first in line {line}.")
+
+    def unquoted(match: re.Match[str]) -> str:
+        cell = match[1]
+        if cell and '"' not in cell:
+            if "\t" in cell or "\n" in cell:
+                if is_whole_row(match.start()) and is_whole_row(match.end()):
+                    remark(match, "Quotes that open in one cell and close in another were kept")
+                    return match[0]
+                if "\t" in cell:
+                    remark(match, "Text in quotes was read as one cell, though it holds a tab")
+            elif by_excel:
+                remark(match, "Quotes around cells with a comma were removed, as Excel adds them")
+            else:
+                return match[0]
+        return cell.replace('""', '"').replace("\t", _TAB).replace("\n", _BREAK)
+
+    number = first
+    for line in (_QUOTED.sub(unquoted, text) if quoted else text).split("\n"):
+        row = line.split("\t")
+        if "\0" in line:
+            if _TAB in line and len(row) < width:
+                raise CorpusError(
+                    f"{name}, line {number}, opens a quote that takes in later cells. "
+                    + _how_to_quote("\t")
+                )
+            yield number, [cell.replace(_TAB, "\t").replace(_BREAK, "\n") for cell in row]
+            number += line.count(_BREAK)
+        else:
+            yield number, row
+        number += 1

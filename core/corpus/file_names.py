@@ -7,45 +7,79 @@ from pathlib import Path
 
 from ..errors import CorpusError
 from .covost import covost_languages
-from .languages import parse_language
+from .languages import labelled_language
 from .records import JSON_LINES, PARQUET
 from .text import refuse_repeats
 
-SPLITS = ("dev", "devtest", "test", "train")  # of several, the first is read
+SPLITS = ("dev", "devtest", "test", "validation", "train")  # of several, the first is read
+DOCUMENTS = "DOCUMENT_IDS.tsv"
+CONLLU = ".conllu"
+DELIMITED = (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", "")
+WORKBOOKS = (".xlsx", ".xlsm")
+ARCHIVES = (".zip", ".gz", ".tgz", ".tar", ".bz2", ".xz", ".rar")
 _RECORDS = (*JSON_LINES, PARQUET)
-_NOT_TEXT = (".csv", ".tsv", ".xls", ".xlsx", ".md", ".bib", ".zip", ".bak", *_RECORDS)
+# Endings that are also languages' codes.
+_NOT_TEXT = (
+    *ARCHIVES,
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".xls",
+    ".md",
+    ".bib",
+    ".bak",
+    ".odt",
+    ".srt",
+    ".png",
+)
 _FLORES_CODE = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}")
+_NTREX_NAME = re.compile(r"newstest2019-(src|ref|ref-2)\.[\w-]+\.txt")
 
 
 def names_split(path: Path) -> bool:
     """Whether `path` is no file, but stands for such as data/test.en and data/test.de."""
-    return path.name in SPLITS and any(_split_of(p) == path.name for p in path.parent.glob("*"))
+    found = path.name in SPLITS and path.parent.is_dir()
+    return found and any(_split_of(p) == path.name for p in _files(path.parent))
 
 
 def listing(folder: Path, split: str | None) -> tuple[list[Path], list[str]]:
     """The files of one split, and a remark if there are others."""
     paths = _files(folder)
     splits = {name: [p for p in paths if _split_of(p) == name] for name in SPLITS}
-    if not any(text_language(p) or record_language(p) or covost_languages(p) for p in paths):
+    readers = (text_language, record_language, treebank_language, covost_languages)
+    if not any(language(path) for path in paths for language in readers):
         splits = {name: _files(folder / name) for name in SPLITS if (folder / name).is_dir()}
     elif not split and sum(map(bool, splits.values())) < 2:
         return paths, []
     present = [name for name, files in splits.items() if files]
     if split or not present:
         return splits.get(split or "", paths), []
-    remark = f"The split {present[0]} was read. For another, give {folder / present[-1]}."
+    remark = (
+        f"The split {present[0]} was read, and not {', '.join(present[1:])}. For another, add "
+        f"/{present[-1]} to the folder's path, or upload only its files."
+    )
     return splits[present[0]], [remark] if present[1:] else []
 
 
 def _files(folder: Path) -> list[Path]:
+    """With CoVoST's Parquet files, which lie in a folder for each pair."""
     try:
-        return sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+        own = [p for p in folder.iterdir() if p.is_file() and not p.name.startswith(".")]
+        return sorted([*own, *filter(covost_languages, folder.glob(f"*_*/*{PARQUET}"))])
     except OSError as error:
         raise CorpusError(f"Cannot read {folder}: {error.strerror}.") from error
 
 
 def _split_of(path: Path) -> str | None:
-    return next((part for part in path.name.split(".") if part in SPLITS), None)
+    parts = re.split("[.-]" if path.suffix in (CONLLU, PARQUET) else "[.]", path.name)
+    return next((part for part in parts if part in SPLITS), None)
+
+
+def is_published(path: Path) -> bool:
+    """Whether it is named as a file of NTREX, FLORES or CoVoST is."""
+    return bool(
+        _NTREX_NAME.fullmatch(path.name) or looks_like_flores(path) or covost_languages(path)
+    )
 
 
 def looks_like_flores(path: Path) -> bool:
@@ -57,6 +91,13 @@ def record_language(path: Path) -> str | None:
     return _language_in(path.stem) if path.suffix.lower() in _RECORDS else None
 
 
+def treebank_language(path: Path) -> str | None:
+    """As in de.conllu, news.de.conllu and de_pud-ud-test.conllu."""
+    if path.suffix.lower() != CONLLU:
+        return None
+    return _language_in(path.stem) or labelled_language(re.split("[_.]", path.stem)[0])
+
+
 def text_language(path: Path) -> str | None:
     if path.suffix.lower() in _NOT_TEXT:  # some are also languages' codes
         return None
@@ -66,7 +107,7 @@ def text_language(path: Path) -> str | None:
 
 def _language_in(name: str) -> str | None:
     start, _, last = name.rpartition(".")
-    tag = parse_language(last)
+    tag = labelled_language(last)
     second = re.search(r"-ref-(\d)$", start)  # NTREX has a second Spanish reference
     return f"{tag}-x-ref{second[1]}" if tag and second else tag
 

@@ -11,6 +11,8 @@ from .catalogues import FLORES_TERMS
 from .corpus import Corpus
 from .covost import covost_languages, read_covost
 from .file_names import (
+    CONLLU,
+    DOCUMENTS,
     SPLITS,
     by_language,
     listing,
@@ -24,9 +26,9 @@ from .layouts import corpus_of, long_corpus
 from .limits import check_cells, check_files, check_sentences
 from .records import record_columns
 from .text import lines_of, read_text
+from .treebanks import read_treebanks
 
 NTREX_TEXTS = "NTREX-128"
-DOCUMENTS = "DOCUMENT_IDS.tsv"
 
 
 def read_folder(
@@ -37,8 +39,9 @@ def read_folder(
         folder /= NTREX_TEXTS
     paths, remarks = listing(folder, split)
     if covost := [path for path in paths if covost_languages(path)]:
-        check_files(covost, folder.name)
         corpus = read_covost(covost, encoding)
+    elif treebanks := [path for path in paths if path.suffix.lower() == CONLLU]:
+        corpus = read_treebanks(folder.name, treebanks, encoding)
     elif any(map(text_language, paths)) or not any(map(record_language, paths)):
         corpus = _read_texts(folder, paths, encoding, wanted)
         if tables := [path.name for path in paths if record_language(path)]:
@@ -66,9 +69,10 @@ def _read_texts(
     asked = set(map(column_tag, wanted))
     chosen = {label: path for label, path in unnamed.items() if column_tag(label) in asked}
     if not files and not chosen:
+        found = f" These name no single language: {', '.join(p.name for p in texts[:5])}."
         raise CorpusError(
-            f"{folder} has no text files named by language, such as de.txt, news.deu.txt or "
-            f"news.de. For a table, give the file."
+            f"{folder.name!r} has no text files named by language, such as de.txt, news.deu.txt "
+            f"or news.de.{found * bool(texts)} For a table, give that file alone."
         )
     read = [*files.values(), *chosen.values()]
     # NTREX keeps its document ids one folder above its texts.
@@ -89,9 +93,14 @@ def _read_texts(
         wanted,
     )
     ignored = [path.name for path in unnamed.values() if path not in lines]
+    stems = {path.stem for path in read if path.suffix.lower() != ".txt"}  # OPUS adds an .ids
+    ignored += [path.name for path in paths if path.stem in stems and path not in [*lines, *texts]]
     remark = f"Files not read, as their names give no language: {', '.join(ignored)}."
-    remarks = (*corpus.unread_remarks(), *[remark] * bool(ignored))
-    return replace(corpus, remarks=remarks, files=tuple(lines))
+    remarks = [*corpus.unread_remarks(), *[remark] * bool(ignored)]
+    for path in read:
+        if stray := next((n for n, line in enumerate(lines[path], 1) if "\r" in line), None):
+            remarks.append(f"{path.name}, line {stray}, has a carriage return that ends no line.")
+    return replace(corpus, remarks=tuple(remarks), files=tuple(lines))
 
 
 def _flores_articles(folder: Path, count: int) -> list[str] | None:

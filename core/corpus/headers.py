@@ -1,4 +1,4 @@
-"""What a table's header says of its columns."""
+"""Which row of a table is its header, and what that says of the columns."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from ..errors import CorpusError
-from .languages import column_tag, parse_language
+from .languages import column_tag, labelled_language
 from .limits import within_limits
 
 HEADER_WITHIN = 20
@@ -17,12 +17,19 @@ TEXT = ("text", "translation", "segment", "content", "sentence")
 DOCUMENT = ("document", "document_id", "doc", "doc_id", "docid")
 # They are Indonesian and Norwegian, but more often stand over row numbers.
 NUMBERING = ("id", "no")
-_LONGEST_NAME = 40
+_LONGEST_NAME = 60
+
+Row = Sequence[str]
 
 
 class Column(NamedTuple):
     label: str
     cells: Sequence[str]
+
+
+class Table(NamedTuple):
+    columns: list[Column]
+    remarks: list[str]
 
 
 class NoLanguages(CorpusError):
@@ -31,11 +38,13 @@ class NoLanguages(CorpusError):
     def __init__(self, name: str, labels: Iterable[str] = ()) -> None:
         short = (label for label in labels if label.strip() and len(label) < _LONGEST_NAME)
         self.columns = tuple(dict.fromkeys(map(column_tag, short)))
-        by_name = f" Or choose columns by name, as in --languages {','.join(self.columns[:2])}."
+        listed = f" Its columns are {', '.join(self.columns)}." * bool(self.columns)
+        by_name = f"Or choose columns by name, as in --languages {','.join(self.columns[:2])}. "
         super().__init__(
-            f"{name} has no header that names languages. Its first row should have one per "
-            f"column, such as en,de,ja, or be id,language,text.{by_name * (len(self.columns) > 1)}"
-            f" For a text file per language, give the folder."
+            f"{name} has no header that names languages.{listed} Its first row should have a "
+            f"language for each column, such as en,de,ja, or be id,language,text.",
+            command=f"{by_name * bool(self.columns)}For a text file per language, give the folder.",
+            page="Or choose columns by name under Upload or paste." * bool(self.columns),
         )
 
 
@@ -47,50 +56,76 @@ def find(labels: Iterable[str], role: Sequence[str]) -> int | None:
 
 def language_in(label: str) -> str | None:
     """The Hub's data sets nest their languages, so a flattened one has `translation.de`."""
-    return parse_language(label.removeprefix("translation."))
+    label = label.strip().removeprefix("translation.")
+    return labelled_language(label) if len(label) < _LONGEST_NAME else None
 
 
-def is_long(labels: Sequence[str]) -> bool:
+def is_long(labels: Row) -> bool:
     """Whether it has a row for each translation, and not a column for each language."""
-    named = [label for label in _languages(labels) if label.lower() not in NUMBERING]
+    named = [name for name in labels if language_in(name) and name.lower().strip() not in NUMBERING]
     roles = sum(find(labels, role) is not None for role in (ID, TEXT))
     return find(labels, LANGUAGE) is not None and len(named) < roles
 
 
-def evidence(cells: Sequence[str], wanted: Collection[str]) -> int:
-    """2 or more for a row that is a header; 1 for one that may be a title, such as "English"."""
-    if is_long(cells):
-        return len(cells)
-    named, asked = _languages(cells), set(map(column_tag, wanted))
-    chosen = sum(column_tag(cell) in asked for cell in cells if cell.strip() not in named)
-    # Beside another cell, one code is enough: "Yes,No" further down would count for two.
-    codes = (n for n in named if len(n) == 2 and not n.istitle() and n.lower() not in NUMBERING)
-    return max(len(named) + chosen, 2 * (any(codes) and sum(map(bool, cells)) > 1))
+def languages_named(row: Row, wanted: Collection[str]) -> int:
+    """How many cells name a language or a `wanted` column. In a long table's header, all count."""
+    asked = set(map(column_tag, wanted))
+    named = (language_in(cell) or column_tag(cell) in asked for cell in row if cell.strip())
+    return len(row) if is_long(row) else sum(map(bool, named))
 
 
-def is_title(cells: Sequence[str], below: Iterable[Sequence[str]]) -> bool:
-    """Whether it reads like "News in English, German, Japanese", over a header with those."""
-    header = next((row for row in below if sum(map(bool, row)) > 1), cells)
-    if " " not in cells[0] or _languages(cells[:1]) or header == cells:
-        return False
-    listed, named = (
-        {str(language_in(cell)).partition("-")[0] for cell in _languages(row)}
-        for row in (cells, header)
+def header_place(rows: Sequence[Row], wanted: Collection[str]) -> int:
+    """The header is the first row that is not a title, whatever the rows below it hold.
+
+    A title is a row of one cell, or a label and its value ("Exported:", "May"). Directly above a
+    header that names languages, it may also be a phrase that its own commas have cut into cells.
+    """
+    cells = [[cell for cell in row if cell.strip()] for row in rows]
+    first = next((n for n, row in enumerate(cells) if row), 0)
+    wide = [n for n, row in enumerate(cells) if row[1:] and not _is_labelled_value(row)]
+    table = next((n for n in wide if not _is_phrase(cells[n])), None)
+    named = 0 if table is None else languages_named(rows[table], wanted)
+    place = wide[0] if wide else None
+    # A phrase that lists languages is a title only over those languages.
+    if table and named and (is_long(rows[table]) or _listed(rows[wide[0]]) <= _listed(rows[table])):
+        place = table
+    # A language alone, first or after a blank row, heads the table unless a fuller header follows.
+    starts = (
+        n for n, row in enumerate(cells[:place]) if len(row) == 1 and not _continues(cells, n)
     )
-    return bool(listed) and (is_long(header) or (listed <= named and evidence(header, ()) > 1))
+    single = next((n for n in starts if languages_named(rows[n], wanted)), None)
+    if single is not None and named < 2:
+        return single
+    return first if place is None else place
 
 
-def header_place(scores: Sequence[int]) -> int | None:
-    """Among rows with this much `evidence`, the header."""
-    return next((n for needed in (2, 1) for n, score in enumerate(scores) if score >= needed), None)
+def _continues(cells: Sequence[Row], place: int) -> bool:
+    """Whether the row above is neither blank nor a comment."""
+    return place > 0 and any(not cell.startswith("#") for cell in cells[place - 1][:1])
 
 
-def columns_of(header: Sequence[str], rows: Iterable[Sequence[str]], name: str) -> list[Column]:
+def _listed(row: Row) -> set[str]:
+    return {tag.partition("-")[0] for tag in map(language_in, row) if tag}
+
+
+def _is_labelled_value(cells: Row) -> bool:
+    return len(cells) == 2 and cells[0].endswith(":") and not cells[1].endswith(":")
+
+
+def _is_phrase(cells: Row) -> bool:
+    """As "News in English, German" is, and "en, de" is not."""
+    is_spaced = all(cell.startswith(" ") for cell in cells[1:])
+    return is_spaced and any(" " in cell.strip() for cell in cells)
+
+
+def table_of(titles: Sequence[Row], header: Row, rows: Iterable[Row], name: str) -> Table:
     labels = [label.strip() for label in header]
-    below = (row for row in rows if row != header)  # files joined together repeat their header
-    kept = within_limits(below, name, len(labels), long=is_long(labels))
-    return [Column(c[0], c[1:]) for c in zip_longest(labels, *kept, fillvalue="")]
-
-
-def _languages(cells: Iterable[str]) -> list[str]:
-    return [c for c in map(str.strip, cells) if len(c) < _LONGEST_NAME and language_in(c)]
+    kept = list(within_limits(rows, name, len(labels), long=is_long(labels)))
+    remarks = []
+    if title := [cell.strip() for row in titles for cell in row if cell.strip()]:
+        remarks.append(f"Taken for a title above the header: {' '.join(title)[:100]!r}.")
+    if repeats := kept.count(header):  # as in files that were joined together
+        kept = [row for row in kept if row != header]
+        remarks.append(f"Rows left out, as they repeat the header: {repeats:,}.")
+    columns = [Column(c[0], c[1:]) for c in zip_longest(labels, *kept, fillvalue="")]
+    return Table(columns, remarks)

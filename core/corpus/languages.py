@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
+from unicodedata import normalize
 
 from langcodes import Language, LanguageTagError, standardize_tag
 
@@ -25,17 +26,29 @@ _ALIASES = {name.lower(): tag for tag, name in _NAMES.items()} | {
 _NOT_LANGUAGES = frozenset(
     {"all", "alt", "dev", "doc", "key", "len", "log", "new", "num", "old", "out", "raw", "row"}
     | {"seg", "set", "sid", "src", "tag", "tgt", "tmp", "trg", "txt", "uid", "url", "val"}
+    | {"ids", "nmt", "smt", "tmx", "xml"}
 )
 _NOT_NAMES = frozenset({"label", "male", "pinyin"})
 # A macrolanguage's main member takes its tag (`cmn` is `zh`). Akan and Mandingo each have two.
 _KEPT_APART = frozenset({"tw", "fat", "mnk", "emk"})
 _MOST_NAMED = 30
+# A language is known by its own name for itself, and a major one by its name in these too.
+_NAMED_IN = "en de fr es pt it nl ca gl pl cs sv da nb fi ru uk tr id vi ar hi zh zh-Hant ja ko"
+_ALSO_CALLED = {"简体中文": "zh", "繁體中文": "zh-Hant", "繁体中文": "zh-Hant", "castellano": "es"}
+# Locales that are often written in one case, though their region is also a language's code.
+_LOCALES = """
+    ar-sa de-be de-ch de-li de-lu en-ca en-ie en-in en-sg en-za es-ar es-bo es-co fr-be fr-ca fr-ch
+    it-ch nl-be pt-br sv-fi zh-mo zh-sg zh-tw
+"""
 
 
 @cache
 def parse_language(name: str) -> str | None:
-    """The tag for a code (`de`, `deu`, `deu_Latn`) or name (`German`), without a default script."""
-    name = name.strip()
+    """The tag for a code (`de`, `deu`, `deu_Latn`) or name (`German`, `Deutsch`).
+
+    It has no script where that is the language's usual one.
+    """
+    name = normalize("NFKC", name).strip()
     code = name.lower().replace("_", "-")
     if code in _NOT_LANGUAGES:
         return None
@@ -45,6 +58,15 @@ def parse_language(name: str) -> str | None:
     language = Language.get(standardize_tag(language, macro=language.language not in _KEPT_APART))
     without_script = language.update_dict({"script": None})
     return str(without_script if without_script.maximize() == language.maximize() else language)
+
+
+def labelled_language(label: str) -> str | None:
+    """A column's or file's language. `en-de` is a pair, but `en-DE` and `pt-br` are locales."""
+    tag = parse_language(label)
+    if tag and (pair := re.fullmatch(r"[a-z]{2}-([a-z]{2})|[A-Z]{2}-([A-Z]{2})", label)):
+        is_locale = label.lower() in _LOCALES.split() or shortest_tags([tag]) != [tag]
+        return tag if is_locale or not parse_language(pair[1] or pair[2]) else None
+    return tag
 
 
 def _from_code(code: str) -> Language | None:
@@ -63,7 +85,45 @@ def _from_name(name: str) -> Language | None:
         language, detail = bracketed.groups()
         if (tag := parse_language(language)) and tag == parse_language(detail):
             return Language.get(tag)  # "German (de)"
-        name = f"{detail} {language}"  # "Chinese (Traditional)"
+        return _in_english(f"{detail} {language}") or (_variety(tag, detail) if tag else None)
+    return _in_english(name) or _in_another_language(name)
+
+
+def _variety(tag: str, detail: str) -> Language | None:
+    """As in "Serbian (Latin)", "Portuguese (Brazil)" and "English (US)"."""
+    from language_data.names import code_to_names, name_to_code
+
+    language = Language.get(tag)
+    for part in ("territory", "script"):
+        for spoken in ("en", "und"):
+            code = name_to_code(part, detail, spoken)
+            # It settles for a prefix, so the name must be whole: one letter less must not do.
+            is_whole = code != name_to_code(part, detail[:-1], spoken)
+            if code and (is_whole or detail in code_to_names(code).values()):
+                return language.update_dict({part: code})
+    # A code must be a place where it is spoken, for "German (MT)" is not Malta's.
+    local = _from_code(f"{tag}-{detail}") if re.fullmatch("[A-Za-z]{2}", detail) else None
+    return local if local and local.speaking_population() else None
+
+
+def _in_another_language(name: str) -> Language | None:
+    if tag := _ALSO_CALLED.get(name.lower()):
+        return Language.get(tag)
+    try:
+        found = Language.find(name)
+    except LookupError:
+        return None
+    others = _NAMED_IN.split() if len(found.language or "") == 2 else []
+    names = {_bare(found.display_name(tag)) for tag in (str(found), *others)}
+    return found if _bare(name) in names and name.lower() not in _NOT_NAMES else None
+
+
+def _bare(name: str) -> str:
+    """Without case, and without the accents that keyboards often lack."""
+    return re.sub("[\u0300-\u036f]", "", normalize("NFD", name.casefold()))
+
+
+def _in_english(name: str) -> Language | None:
     words = re.split(r"[\s_-]+", name)
     found, shorter = (_find(" ".join(part)) for part in (words, words[:-1]))
     # langcodes settles for a prefix, and would read "German notes" as German.
@@ -87,12 +147,20 @@ def column_tag(label: str) -> str:
 
     It has no punctuation that a list, a pair or a page could take for its own.
     """
-    name = re.sub(r"[\s!-,./:-@\[-`{-~]+", "_", label.lower()).strip("_") or "column"
-    return f"x-{name}" if _is_tag(name) and not name.startswith("x-") else name
+    name = _plain(label)
+    is_taken = _is_tag(name) or parse_language(name)
+    return f"x-{name}" if is_taken and not name.startswith("x-") else name
 
 
+def _plain(label: str) -> str:
+    return re.sub(r"[\s!-,./:-@\[-`{-~]+", "_", label.lower()).strip("_") or "column"
+
+
+@cache
 def _is_tag(name: str) -> bool:
-    return name == "und" or name in _NOT_LANGUAGES or parse_language(name) is not None
+    """Only a code is one. A stored run may have a column whose name has since become known."""
+    code = name.lower().replace("_", "-")
+    return name == "und" or name in _NOT_LANGUAGES or bool(_from_code(_ALIASES.get(code, code)))
 
 
 def language_of(tag: str) -> Language:
@@ -122,6 +190,8 @@ def find_language(name: str, present: Sequence[str], *, exact: bool = False) -> 
     """
     if name in present:
         return name
+    if _plain(name) in present and not _is_tag(_plain(name)):
+        return _plain(name)
     tag = parse_language(name)
     if tag is None:
         return column_tag(name) if column_tag(name) in present else None

@@ -11,13 +11,19 @@ from . import headers
 from .catalogues import FLORES_CODES
 from .corpus import Corpus
 from .headers import Column, NoLanguages, find
-from .languages import column_tag, parse_language
+from .languages import column_tag, find_language, labelled_language, parse_language
 from .limits import check_cells, check_sentences
-from .text import refuse_repeats
+from .text import is_placeholder, refuse_repeats
 
 # A number, or a code such as "s12" or "doc-3".
 _IDENTIFIER = re.compile(r"[^\w]*|[\d\W]+|[!-~]*\d[!-~]*")
-_KEY = re.compile(r"[A-Za-z]+([_.][A-Za-z]+)+")
+# Such as "menu.open" and "late-train", but not Indonesian's doubled words ("anak-anak").
+_KEY = re.compile(r"([A-Za-z]+)([_.][A-Za-z]+|-(?!\1)[A-Za-z]+)+")
+_KEY_OR_WORD = re.compile(r"[A-Za-z]+([-_.:/][A-Za-z]+)*")
+# Codes that as often head a category, or a machine's or a human's translation.
+_DOUBTFUL = ("cat", "mt", "ht")
+_SAMPLE = 50
+_UNLIKELY = 5  # the log-likelihood by which another language must fit better
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?", re.IGNORECASE)
 
 
@@ -33,7 +39,7 @@ def table_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) 
 def _without_total(columns: Sequence[Column]) -> tuple[Sequence[Column], list[str]]:
     """A spreadsheet's last row may be its sum: the word "Total", and else only numbers."""
     last = [cell.strip() for column in columns for cell in column.cells[-1:]]
-    words = [cell for cell in last if not re.fullmatch(r"[\d\W]*|=.*", cell)]
+    words = [cell for cell in last if not re.fullmatch(r"[\d\W]*|=.*|#N/A", cell)]
     if len(words) != 1 or len(last) < 2 or not _TOTAL.fullmatch(words[0]):
         return columns, []
     remark = f"The last row, {words[0]!r}, was taken for a sum and left out."
@@ -51,11 +57,12 @@ def _without_ids(corpus: Corpus, columns: Sequence[Column]) -> Corpus:
 def _wide_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) -> Corpus:
     texts, documents, others = {}, None, {}
     labels = defaultdict(list)
+    has_phrases = any(_has_phrases(c) for label, c in columns if headers.language_in(label))
     for index, (label, cells) in enumerate(columns):
         tag = headers.language_in(label)
         if tag and label in cells and all(len(c) < 9 and parse_language(c) for c in cells):
             raise NoLanguages(name)  # its first row is one of a long table's, such as 1,en,Hello
-        if tag and _holds_sentences(label, tag, cells):
+        if tag and _holds_language(label.lower(), tag, cells, has_phrases):
             texts[tag] = cells
             labels[tag].append(label)
         elif find([label], headers.DOCUMENT) is not None:
@@ -66,16 +73,35 @@ def _wide_corpus(name: str, columns: Sequence[Column], wanted: Collection[str]) 
     return corpus_of(name, texts, documents, others, wanted)
 
 
-def _holds_sentences(label: str, tag: str, cells: Sequence[str]) -> bool:
-    """Many headers are also some language's code, so the cells have a say."""
-    filled = list(filter(None, map(str.strip, cells)))
-    if all(map(_IDENTIFIER.fullmatch, filled)):
+def _holds_language(label: str, tag: str, cells: Sequence[str], beside_phrases: bool) -> bool:
+    """Many headers are also some language's code, so the cells have a say.
+
+    Numbers are never a language. Under `id`, `no`, `cat`, `mt`, `ht` or a rare code, neither are
+    keys or labels; and under `cat`, `mt` and `ht`, neither is text in another language.
+    """
+    if all(_IDENTIFIER.fullmatch(cell.strip()) for cell in cells):
         return False
-    if label.lower() in headers.NUMBERING:
-        keys = sum(bool(_IDENTIFIER.fullmatch(cell) or _KEY.fullmatch(cell)) for cell in filled)
-        return 2 * keys <= len(filled)
-    # A three-letter word over a few recurring labels is not a language.
-    return not (len(tag) == 3 and label.lower() == tag and len(filled) > 2 * len(set(filled)))
+    is_numbering = label in headers.NUMBERING
+    if not (is_numbering or label in _DOUBTFUL or (label == tag and len(tag) == 3)):
+        return True
+    filled = [cell for cell in map(str.strip, cells) if not is_placeholder(cell)]
+    sample = filled[:: len(filled) // _SAMPLE + 1]
+    recur = len(filled) > 2 * len(set(filled))
+    keys = _KEY_OR_WORD if beside_phrases or recur else _KEY
+    if 2 * sum(bool(_IDENTIFIER.fullmatch(c) or keys.fullmatch(c)) for c in sample) > len(sample):
+        return False
+    if label in _DOUBTFUL:
+        import py3langid
+
+        fits = dict(py3langid.rank(" ".join(cell[:200] for cell in sample)))
+        return max(fits.values()) - fits[tag] < _UNLIKELY
+    return is_numbering or not recur
+
+
+def _has_phrases(cells: Sequence[str]) -> bool:
+    """Whether most cells have three words or more, which one word does not translate."""
+    sample = [cell for cell in cells[:: len(cells) // _SAMPLE + 1] if cell]
+    return 2 * sum(len(cell.split()) > 2 for cell in sample) > len(sample)
 
 
 def corpus_of(
@@ -87,12 +113,12 @@ def corpus_of(
 ) -> Corpus:
     """Where no column names a language, those that are `wanted` by name make the sentences."""
     if texts or not any(map(any, others.values())):
-        return Corpus.from_columns(name, texts, documents, others)
-    own = {column_tag(label): c for label, c in others.items() if not parse_language(label)}
-    if not {*own} & {*map(column_tag, wanted)}:
+        return Corpus.as_written(name, texts, documents, others)
+    own = {column_tag(label): c for label, c in others.items() if any(map(str.strip, c))}
+    if not any(find_language(name, [*own]) for name in wanted):
         raise NoLanguages(name, own)
     # All of them do, so that a sentence's number is the same whichever are chosen.
-    return replace(Corpus.from_columns(name, own, documents, others), texts={})
+    return replace(Corpus.as_written(name, own, documents, others), texts={})
 
 
 def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = ()) -> Corpus:
@@ -132,7 +158,9 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
         return [first.get(key, "") for key in order]
 
     wide = {tag: [own.get(key, "") for key in order] for tag, own in found.items()}
-    known = {tag for label, tag in tags.items() if parse_language(tag) or parse_language(label)}
+    known = {
+        tag for label, tag in tags.items() if labelled_language(tag) or labelled_language(label)
+    }
     rest = [c for n, c in enumerate(columns) if n not in (*roles[1:], document) and any(c.cells)]
     return corpus_of(
         name,
@@ -147,7 +175,7 @@ def long_corpus(name: str, columns: Sequence[Column], wanted: Collection[str] = 
 def _language(label: str) -> str:
     """A row's tag or, if it names no language, its label; however it was typed."""
     label = unicodedata.normalize("NFKC", label).rstrip(".")
-    return parse_language(label) or label.lower()
+    return labelled_language(label) or label.lower()
 
 
 def _ordered(languages: Iterable[Mapping[str, str]]) -> list[str]:

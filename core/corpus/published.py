@@ -1,4 +1,4 @@
-"""What FLORES+ and NTREX share: each language is a file, fetched when it is first asked for."""
+"""What the published corpora share: each language is a file, fetched when it is first asked for."""
 
 import sys
 from abc import ABC, abstractmethod

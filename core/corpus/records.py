@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ PARQUET = ".parquet"
 
 def record_columns(path: Path, encoding: str) -> list[Column]:
     """A nested object, such as the Hub's {"translation": {"en": ...}}, gives a column per key."""
-    return _parquet(path) if path.suffix.lower() == PARQUET else _json_lines(path, encoding)
+    return parquet_columns(path) if path.suffix.lower() == PARQUET else _json_lines(path, encoding)
 
 
 def _json_lines(path: Path, encoding: str) -> list[Column]:
@@ -68,7 +68,8 @@ def _leaves(record: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield key.strip(), value
 
 
-def _parquet(path: Path) -> list[Column]:
+def parquet_columns(path: Path, only: Collection[str] = ()) -> list[Column]:
+    """All that hold text or numbers, or `only` some. The others are never read."""
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -76,11 +77,12 @@ def _parquet(path: Path) -> list[Column]:
         file = pq.read_metadata(path)
         leaves = [file.schema.column(n) for n in range(file.num_columns)]
         names = [leaf.path for leaf in leaves if _is_plain(leaf)]
+        names = [name for name in names if name in only] if only else names
         check_sentences(0 if is_long(names) else file.num_rows, path.name)
         check_cells(file.num_rows * len(names), path.name)
         # Not by column: pyarrow aborts the process on a column's damaged metadata.
         sizes = (file.row_group(n).total_byte_size for n in range(file.num_row_groups))
-        check_bytes(sum(sizes), path.name, "unpacks to")
+        check_bytes(0 if only else sum(sizes), path.name, "unpacks to")
         table = _measured(path, names)
         return [
             Column(_label(name, names), [t for chunk in column.chunks for t in _texts(chunk)])

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from ..errors import CorpusError
 from ..read_only import refuse_if_read_only
-from . import flores, ntrex
+from . import flores
 from .catalogues import FLORES_REVISION, FLORES_TERMS
 from .corpus import Corpus
-from .file_names import names_split
+from .file_names import is_published, names_split
 from .folder import read_folder
+from .pinned import PINNED
 from .published import Published
 from .table import read_table
 
@@ -23,7 +24,8 @@ NAMED = {
     STARTER: "starter (model-written)",
     "flores": "FLORES+ dev",
     "flores-devtest": "FLORES+ devtest",
-    ntrex.NAME: "NTREX",
+    "ntrex": "NTREX",
+    "pud": "PUD (with parses)",
 }
 
 
@@ -33,12 +35,13 @@ def read_corpus(
     encoding: str = "utf-8",
     languages: Sequence[str] | None = None,
 ) -> Corpus:
-    """Read `starter`, `flores`, `flores-devtest`, `ntrex`, a table, or a file per language.
+    """Read `starter`, `flores`, `flores-devtest`, `ntrex`, `pud`, a table, or a file per language.
 
     Of a published corpus only `languages` are read, by default those of the papers; `select`
     fetches others. Of a file all languages are read, and also any other columns named there.
     """
     names = languages.split(",") if isinstance(languages, str) else languages or ()
+    source = _in_lower_case(source)
     if isinstance(source, str) and source in _BUNDLED:
         return replace(
             read_table(Path(__file__).parent / "starter" / _BUNDLED[source], "utf-8"),
@@ -65,19 +68,31 @@ def read_corpus(
             f"file per language, or one of {', '.join(NAMED)}."
         )
     restriction = FLORES_TERMS if "flores" in corpus.name.lower() else corpus.restriction
+    # Published text stays as published, and a parse's offsets are into its text as it is.
+    if not (restriction or corpus.parses or is_published(corpus.files[0])):
+        corpus = corpus.cleaned()
     corpus = replace(corpus, source=os.path.normpath(path), encoding=encoding)
     return replace(corpus, restriction=restriction).including(names)
 
 
 def is_name(source: str) -> bool:
     """Whether `source` is written as the name of a corpus, and not as a path."""
-    return source in (*_BUNDLED, ntrex.NAME) or bool(flores.NAME.fullmatch(source))
+    return source.lower() in (*_BUNDLED, *PINNED) or bool(flores.NAME.fullmatch(source.lower()))
+
+
+def _in_lower_case(source: str | os.PathLike[str]) -> str | os.PathLike[str]:
+    """A corpus's name, however it was typed. A path and a revision keep their case."""
+    if not (isinstance(source, str) and is_name(source)) or os.path.exists(source):
+        return source
+    name, at, revision = source.partition("@")
+    return name.lower() + at + revision
 
 
 def published(source: str | os.PathLike[str]) -> Published | None:
     """The published corpus of that name, unless a file or folder here has the name."""
+    source = _in_lower_case(source)
     if not isinstance(source, str) or os.path.exists(source):
         return None
     if named := flores.NAME.fullmatch(source):
         return flores.Flores(source, named[1] or "dev", named[2] or FLORES_REVISION)
-    return ntrex.Ntrex(source) if source == ntrex.NAME else None
+    return PINNED[source](source) if source in PINNED else None

@@ -8,32 +8,25 @@ from ..errors import CorpusError
 from .catalogues import FLORES_TERMS
 from .corpus import Corpus
 from .covost import covost_languages, read_covost
-from .delimited import delimited_columns
-from .headers import find
+from .delimited import delimited_table
+from .file_names import ARCHIVES, CONLLU, DELIMITED, WORKBOOKS
+from .headers import Table, find
 from .layouts import table_corpus
 from .limits import check_files
 from .records import JSON_LINES, PARQUET, record_columns
-from .workbook import workbook_columns
-
-WORKBOOKS = (".xlsx", ".xlsm")
-_SAVE_AS = {".xls": "Save it as .xlsx or .csv", ".ods": "Save it as .xlsx or .csv"}
-_SAVE_AS |= dict.fromkeys([".zip", ".gz", ".tgz", ".bz2", ".xz"], "Unpack it")
+from .tmx import TMX, tmx_columns
+from .treebanks import read_treebanks
+from .workbook import workbook_table
 
 
 def read_table(path: Path, encoding: str, wanted: Collection[str] = ()) -> Corpus:
-    """`wanted` are the names that the user chose, which tell a header that names no language."""
-    suffix, remarks = path.suffix.lower(), list[str]()
-    if advice := _SAVE_AS.get(suffix):
-        raise CorpusError(f"{path.name} is in a format that cannot be read. {advice} first.")
-    check_files([path], path.name)
+    """`wanted` are the names that the user chose, which may be those of other columns."""
     if covost_languages(path):
         return read_covost([path], encoding)
-    if suffix in WORKBOOKS:
-        columns, remarks = workbook_columns(path, wanted)
-    elif suffix in (*JSON_LINES, PARQUET):
-        columns = record_columns(path, encoding)
-    else:
-        columns = delimited_columns(path, encoding, wanted)
+    if path.suffix.lower() == CONLLU:
+        return read_treebanks(path.name, [path], encoding)
+    check_files([path], path.name)
+    columns, remarks = _table(path, encoding, wanted)
     corpus = table_corpus(path.name, columns, wanted)
     is_flores = find((column.label for column in columns), ["iso_639_3"]) is not None
     return replace(
@@ -41,4 +34,22 @@ def read_table(path: Path, encoding: str, wanted: Collection[str] = ()) -> Corpu
         remarks=(*corpus.remarks, *remarks),
         files=(path,),
         restriction=FLORES_TERMS if is_flores else "",
+    )
+
+
+def _table(path: Path, encoding: str, wanted: Collection[str]) -> Table:
+    suffix = path.suffix.lower()
+    if suffix in DELIMITED:
+        return delimited_table(path, encoding, wanted)
+    if suffix in WORKBOOKS:
+        return workbook_table(path, wanted)
+    if suffix in (*JSON_LINES, PARQUET):
+        return Table(record_columns(path, encoding), [])
+    if suffix == TMX:
+        return Table(tmx_columns(path), [])
+    advice = "Save it as .xlsx, .csv, .tsv, .jsonl, .parquet, .tmx or .conllu"
+    raise CorpusError(
+        f"{path.name} is a {suffix} file, which cannot be read. "
+        f"{'Unpack it' if suffix in ARCHIVES else advice} first.",
+        command="For a text file per language, give the folder." * (suffix not in ARCHIVES),
     )

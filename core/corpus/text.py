@@ -1,55 +1,84 @@
 """What every reader starts with: a file's text, and a language for each column or file."""
 
+import codecs
 import re
-import tempfile
-from collections.abc import Iterator, Mapping
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..errors import CorpusError
 
+# What stands in a cell for want of a translation: a spreadsheet's failed formula (in several
+# languages), the TED talks' mark, and the eBible's mark of a verse that is part of an earlier one.
+_PLACEHOLDER = re.compile(
+    r"#(N/[ABD]|NV|GETTING_DATA|[¡¿]?(DIV/0|VALUE|VALEUR|VALORE?|WERT|WAARDE|REF|BEZUG|NAME|NOM"
+    r"|NOMBRE|NOME|NAAM|NUM|ZAHL|NULL|SPILL|CALC|FIELD|BLOCKED|CONNECT|BUSY|ERROR)[!?])|Err:\d{3}"
+    r"|_ ?_ ?NULL ?_ ?_|<range>"
+)
+_LONGEST_PLACEHOLDER = 16
+
 
 def read_text(path: Path, encoding: str) -> str:
-    """The file's text with "\\n" for every line end and no byte-order mark."""
+    """The file's text with "\\n" for every line end and no byte-order mark.
+
+    A carriage return alone ends lines only in a file that has no other line ends.
+    """
+    wrong = f"{path.name} is not {encoding.upper()} text"
     try:
-        text = path.read_text(encoding=encoding).removeprefix("\ufeff")
+        content = path.read_bytes()
+        if content.startswith(codecs.BOM_UTF8) and "utf-8" not in codecs.lookup(encoding).name:
+            raise CorpusError(
+                f"{wrong}: it starts with the byte-order mark of UTF-8.",
+                command="Leave out --encoding.",
+                page="Choose utf-8 under Encoding.",
+            )
+        text = content.decode(encoding).removeprefix("\ufeff")
+        if "\0" in text:
+            raise UnicodeError
     except UnicodeError as error:
         raise CorpusError(
-            f"{path.name} is not {encoding.upper()} text. Save it as UTF-8, or name its encoding "
-            f"(as in --encoding cp1252 or utf-16)."
+            f"{wrong}. Save it as UTF-8,",
+            command="or name its encoding (as in --encoding cp1252, utf-16 or utf-16-le).",
+            page="or give its encoding (such as cp1252 or utf-16) under Encoding.",
         ) from error
     except LookupError as error:
         raise CorpusError(f"There is no text encoding called {encoding!r}.") from error
     except OSError as error:
         raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
-    if "\0" in text:
-        raise CorpusError(
-            f"{path.name} is not {encoding.upper()} text: it holds NUL bytes. Save it as UTF-8, "
-            f"or name its encoding (as in --encoding utf-16-le)."
-        )
-    return text
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Write a file that is there only once all of it is."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-            (draft := Path(scratch, "draft")).write_bytes(content)
-            draft.replace(path)
-    except OSError as error:
-        raise CorpusError(f"Cannot write {path}: {error.strerror}.") from error
+    del content
+    if "\r" not in text:
+        return text
+    # Python's csv module on Windows can double the CR.
+    return text.replace("\r\n", "\n").replace("\r\n" if "\n" in text else "\r", "\n")
 
 
 def lines_of(text: str) -> Iterator[str]:
     """Not splitlines(), which also splits at U+2028 and U+0085 and would shift a file."""
-    return (line[0] for line in re.finditer(r"[^\n]*\n|[^\n]+", text))
+    start = 0
+    while start < len(text):
+        stop = text.find("\n", start) + 1 or len(text)
+        yield text[start:stop]
+        start = stop
 
 
 def cell_text(value: object) -> str:
     """A typed cell as a CSV file would give it. Null and NaN are empty."""
     if isinstance(value, str):
-        return value.replace("\r\n", "\n").replace("\r", "\n") if "\r" in value else value
+        return value.replace("\r\n", "\n") if "\r" in value else value
     return "" if value is None or value != value else str(value)
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether it only marks a missing translation, as "#N/A" or punctuation alone does."""
+    return (len(text) <= _LONGEST_PLACEHOLDER or not text[0].isalnum()) and (
+        bool(_PLACEHOLDER.fullmatch(text)) or all(unicodedata.category(c)[0] == "P" for c in text)
+    )
+
+
+def cleaned(texts: Iterable[str | None]) -> tuple[str | None, ...]:
+    """A user's own sentences in NFC, with None for each placeholder."""
+    normalize = unicodedata.normalize
+    return tuple([None if not t or is_placeholder(t) else normalize("NFC", t) for t in texts])
 
 
 def refuse_repeats(labels: Mapping[str, list[str]], place: str) -> None:

@@ -10,21 +10,28 @@ from ..errors import CorpusError
 from ..keys import bytes_key, content_key
 from ..read_only import refuse_if_read_only
 from .corpus import Corpus
-from .file_names import text_language
+from .file_names import WORKBOOKS, text_language
 from .limits import check_bytes
 from .records import PARQUET
 from .sources import read_corpus
-from .table import WORKBOOKS
 from .text import read_text
+from .tmx import TMX
 
 Files = Sequence[tuple[str, bytes]]  # each one's name and content
 UPLOADS = "uploads"  # in the cache folder
 _SEVERAL = "uploaded files"
+_STARTS = {
+    "jsonl": r'\s*(\[\s*)?\{\s*"',
+    "tmx": r"(?s)\s*(<[?!].*)?<tmx\b",
+    "xml": r"\s*<[?!]",
+    "conllu": r"\s*(#.*\n)*1(-\d+)?(\t[^\t\n]*){9}\n",
+}
 
 
 def pasted(text: str) -> Files:
-    name = "pasted.jsonl" if re.match(r'\s*(\[\s*)?\{\s*"', text) else "pasted.csv"
-    return [(name, text.encode(errors="replace"))]
+    """Pasted text has no file name, so its start tells its format."""
+    ending = next((end for end, start in _STARTS.items() if re.match(start, text)), "csv")
+    return [(f"pasted.{ending}", text.encode(errors="replace"))]
 
 
 def preview_upload(files: Files, encoding: str, languages: Sequence[str] = ()) -> Corpus:
@@ -70,7 +77,7 @@ def _written(files: Files, encoding: str, scratch: Path) -> Path:
         try:
             folder.mkdir(exist_ok=True)
             path.write_bytes(content)
-            if encoding != "utf-8" and path.suffix.lower() not in (*WORKBOOKS, PARQUET):
+            if encoding != "utf-8" and path.suffix.lower() not in (*WORKBOOKS, PARQUET, TMX):
                 path.write_bytes(read_text(path, encoding).encode())
         except (OSError, ValueError) as error:
             reason = getattr(error, "strerror", error)

@@ -1,34 +1,47 @@
 """The columns of an Excel workbook."""
 
+import re
 import warnings
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
-from contextlib import closing
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing
+from datetime import datetime
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from ..errors import CorpusError
-from .headers import HEADER_WITHIN, Column, NoLanguages, columns_of, evidence, header_place
+from .headers import HEADER_WITHIN, TEXT, Table, find, header_place, languages_named, table_of
 from .limits import check_bytes
 from .text import cell_text
 
+_NO_VALUE = "Formulas saved without a value, and so missing translations"
+_UNFORMATTED = "Numbers or dates that may differ from what the sheet shows, as they lack its format"
+_LISTED = 5
 # openpyxl passes on whatever its parsers raise.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, OSError, LookupError, SyntaxError, TypeError, ValueError)
 
 
-def workbook_columns(path: Path, wanted: Collection[str]) -> tuple[list[Column], list[str]]:
-    """Those of the first visible sheet with a header, and a remark if there are other sheets."""
+def workbook_table(path: Path, wanted: Collection[str]) -> Table:
+    """That of the first visible sheet whose header names languages."""
     import openpyxl
 
     try:
         with zipfile.ZipFile(path) as archive:  # it never unpacks more than a member's stated size
             check_bytes(sum(m.file_size for m in archive.infolist()), path.name, "unpacks to")
-        with warnings.catch_warnings(action="ignore"):  # of styles and extensions that it drops
-            book = openpyxl.load_workbook(path, read_only=True, data_only=True, keep_links=False)
-            with closing(book):
-                return _first_table(book, path.name, wanted)
+        # It warns of styles and extensions that it drops.
+        with warnings.catch_warnings(action="ignore"), ExitStack() as stack:
+
+            @cache
+            def book(values: bool) -> Any:
+                options = {"read_only": True, "data_only": values, "keep_links": False}
+                return stack.enter_context(closing(openpyxl.load_workbook(path, **options)))
+
+            sheets = [s for s in book(False).worksheets if s.sheet_state == "visible"]
+            return _first_table([_Sheet(s.title, book, path.name) for s in sheets], wanted)
     except PermissionError as error:
         raise CorpusError(f"Cannot read {path}: {error.strerror}.") from error
     except _DAMAGE as error:
@@ -37,30 +50,69 @@ def workbook_columns(path: Path, wanted: Collection[str]) -> tuple[list[Column],
         ) from error
 
 
-def _first_table(book: Any, name: str, wanted: Collection[str]) -> tuple[list[Column], list[str]]:
-    sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    readers = [_rows(sheet, name) for sheet in sheets]
-    tops = [list(islice(rows, HEADER_WITHIN)) for rows in readers]
-    starts = [(sheet, row) for sheet, top in enumerate(tops) for row in range(len(top))]
-    place = header_place([evidence(tops[sheet][row], wanted) for sheet, row in starts])
-    if place is None:
-        raise NoLanguages(name, next((r for r in chain(*tops) if sum(map(bool, r)) > 1), []))
-    chosen, row = starts[place]
-    columns = columns_of(tops[chosen][row], chain(tops[chosen][row + 1 :], readers[chosen]), name)
-    others = [repr(s.title) for n, s in enumerate(sheets) if n != chosen and any(chain(*tops[n]))]
-    remark = f"The sheet {sheets[chosen].title!r} was read, and not {', '.join(others)}."
-    return columns, [remark] if others else []
+class _Sheet:
+    """A sheet's rows as text, and the cells whose text is in doubt."""
+
+    def __init__(self, title: str, book: Callable[[bool], Any], name: str) -> None:
+        self.title, self.book, self.name = title, book, name
+        self.doubts: dict[str, list[tuple[int, str]]] = defaultdict(list)  # column and address
+        self.rows = self._texts()
+        self.top = list(islice(self.rows, HEADER_WITHIN)) or [[]]
+
+    def _cells(self, *, values: bool) -> Iterator[Any]:
+        sheet = self.book(values)[self.title]
+        sheet.reset_dimensions()  # some writers state a wrong size, which would cut it short
+        yield from sheet.iter_rows()
+
+    def _texts(self) -> Iterator[list[str]]:
+        from openpyxl.utils.escape import unescape
+
+        # openpyxl gives a formula or its value, never both. Values are read only as far as needed.
+        computed = enumerate(self._cells(values=True))
+        size = 0
+        for number, row in enumerate(self._cells(values=False)):
+            values = row
+            if any(cell.data_type == "f" for cell in row):
+                values = next(cells for n, cells in computed if n == number)
+            texts = [  # Excel writes a CR as _x000D_
+                cell_text(unescape(v.value)) if isinstance(v.value, str) else self._shown(cell, v)
+                for cell, v in zip(row, values, strict=True)
+            ]
+            size += sum(map(len, texts))  # a text is stored once, in however many cells it stands
+            check_bytes(size, self.name, "unpacks to at least")
+            yield texts
+
+    def _shown(self, cell: Any, computed: Any) -> str:
+        value = computed.value
+        if value is None:
+            if cell.data_type != "f" or computed.data_type != "n":
+                return ""
+            self.doubts[_NO_VALUE].append((cell.column, cell.coordinate))
+            return "#N/A"
+        if isinstance(value, bool):
+            return str(value).upper()
+        style = cell.number_format
+        if isinstance(value, int | float) and (plain := re.fullmatch(r"0(?:\.(0+))?(%?)", style)):
+            return f"{value:.{len(plain[1] or '')}{plain[2] or 'f'}}"
+        if style not in ("General", "@", "yyyy-mm-dd"):
+            self.doubts[_UNFORMATTED].append((cell.column, cell.coordinate))
+        return str(value).removesuffix(" 00:00:00" * isinstance(value, datetime))
 
 
-def _rows(sheet: Any, name: str) -> Iterator[list[str]]:
-    from openpyxl.cell.cell import ERROR_CODES
-    from openpyxl.utils.escape import unescape
+def _first_table(sheets: list[_Sheet], wanted: Collection[str]) -> Table:
+    def merit(sheet: _Sheet) -> tuple[int, bool]:
+        header = sheet.top[header_place(sheet.top, wanted)]
+        return min(languages_named(header, wanted), 2), sum(map(bool, header)) > 1
 
-    sheet.reset_dimensions()  # some writers state a wrong size, which would cut the sheet short
-    size = 0
-    for row in sheet.iter_rows(values_only=True):
-        texts = ["" if value is None else str(value) for value in row]
-        size += sum(map(len, texts))  # a text is stored once, in however many cells it stands
-        check_bytes(size, name, "unpacks to at least")
-        # A failed formula, such as #N/A, is no translation. Excel writes a CR as _x000D_.
-        yield [text and cell_text("" if text in ERROR_CODES else unescape(text)) for text in texts]
+    sheet = max(sheets, key=merit)
+    place = header_place(sheet.top, wanted)
+    rows = chain(sheet.top[place + 1 :], sheet.rows)
+    columns, remarks = table_of(sheet.top[:place], sheet.top[place], rows, sheet.name)
+    read = [languages_named([c.label], wanted) or find([c.label], TEXT) == 0 for c in columns]
+    for doubt, cells in sheet.doubts.items():
+        if named := [address for column, address in cells if any(read[column - 1 : column])]:
+            more = f" and {len(named) - _LISTED:,} more" * (len(named) > _LISTED)
+            remarks.append(f"{doubt}: {', '.join(named[:_LISTED])}{more}.")
+    if others := [repr(s.title) for s in sheets if s is not sheet and any(chain(*s.top))]:
+        remarks.append(f"The sheet {sheet.title!r} was read, and not {', '.join(others)}.")
+    return Table(columns, remarks)

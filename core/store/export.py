@@ -1,7 +1,6 @@
 """Rows as .csv, .parquet or .jsonl."""
 
 import os
-import re
 import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -12,11 +11,10 @@ import duckdb
 import pyarrow as pa
 
 from ..errors import GlottoscopeError
+from ..formulas import FORMULA, guarded
 from .store import query_tables
 
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
-# A spreadsheet would run a cell that starts so, some once trimmed. An apostrophe keeps it text.
-_FORMULA = r"^(?:[\t\r]|\s*=|[+\-@])"
 
 
 def check_destination(
@@ -50,7 +48,9 @@ def replacing(path: Path) -> Iterator[Path]:
             yield (draft := Path(scratch, "draft"))
             draft.replace(path)
     except (OSError, duckdb.IOException) as error:
-        raise GlottoscopeError(f"Cannot write {path}: {error}") from error
+        # DuckDB's message names the draft and then the system's reason, perhaps inside JSON.
+        reason = getattr(error, "strerror", None) or str(error).rpartition(": ")[2].split('"')[0]
+        raise GlottoscopeError(f"Cannot write {path}: {reason}.") from error
 
 
 def csv_bytes(rows: pa.Table) -> bytes:
@@ -78,8 +78,9 @@ def _column(field: pa.Field, *, spreadsheet: bool) -> str:
         return name
     kind = field.type.value_type if pa.types.is_dictionary(field.type) else field.type
     if kind in (pa.string(), pa.large_string(), pa.string_view()):
-        value = rf"regexp_replace({name}, '{_FORMULA}', '''\0')"
-    return value + " AS " + _quoted(re.sub(_FORMULA, r"'\g<0>", field.name))
+        pattern = FORMULA.replace("'", "''")
+        value = rf"regexp_replace({name}, '{pattern}', '''\0')"
+    return value + " AS " + _quoted(guarded(field.name))
 
 
 def _quoted(name: str) -> str:

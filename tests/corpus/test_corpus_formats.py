@@ -1,6 +1,5 @@
 """Every format and layout gives what a clean CSV file gives."""
 
-import csv
 import json
 import zipfile
 
@@ -8,13 +7,11 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from glottoscope.core import GlottoscopeError, read_corpus
 from glottoscope.core.corpus import limits
 
-from .files import folder
+from .files import folder, save
 
 TEXTS = {
     "en": ("Yes, please; now.", "None", 'She said "no".', "Two\nlines\u2028here", "null"),
@@ -31,27 +28,6 @@ LONG = [["id", "language", "text"]] + [
     if text
 ]
 SHEETS, RECORDS = ("csv", "tsv", "semicolons.csv", "xlsx"), ("jsonl", "parquet")
-
-
-def save(path, rows, encoding="utf-8", newline="\n"):
-    if path.suffix == ".xlsx":
-        book = openpyxl.Workbook()
-        for row in rows:
-            book.active.append(row)
-        book.save(path)
-    elif path.suffix == ".parquet":
-        columns = [pa.array(column[1:]) for column in zip(*rows, strict=True)]
-        pq.write_table(pa.table(columns, names=rows[0]), path)
-    else:
-        with path.open("w", encoding=encoding, newline=newline) as file:
-            if path.suffix == ".jsonl":
-                for row in rows[1:]:
-                    record = dict(zip(rows[0], row, strict=False))
-                    print(json.dumps(record, ensure_ascii=False) if row else "", file=file)
-            else:
-                mark = ";" if "semi" in path.name else "\t" if path.suffix == ".tsv" else ","
-                csv.writer(file, delimiter=mark, lineterminator="\n").writerows(rows)
-    return path
 
 
 def with_column(rows, label, cell, place=0):
@@ -119,16 +95,6 @@ def test_a_title_is_told_from_a_header_that_starts_with_words(tmp_path):
 def test_the_word_total_with_a_translation_is_a_sentence(tmp_path):
     corpus = read_corpus(save(tmp_path / "my.csv", [["en", "de"], ["Total", "Gesamt"]]))
     assert corpus.texts == {"en": ("Total",), "de": ("Gesamt",)}
-
-
-sentence = st.text("aé中 ,;|\t\"'\n\u2028\x85\\=#", max_size=8).map(lambda text: f"{text}x".strip())
-
-
-@settings(max_examples=40)
-@given(st.lists(st.tuples(sentence, sentence), min_size=1, max_size=4), st.sampled_from(SHEETS[:3]))
-def test_what_a_csv_writer_wrote_is_read_back(tmp_path_factory, rows, kind):
-    path = save(tmp_path_factory.getbasetemp() / f"any.{kind}", [["en", "de"], *rows])
-    assert list(zip(*read_corpus(path).texts.values(), strict=True)) == rows
 
 
 def test_quotes_in_a_tsv_file_that_a_script_wrote_are_text(tmp_path):

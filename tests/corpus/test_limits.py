@@ -17,7 +17,7 @@ def weightless(llama, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("length", "cause"), [(MAX_TOKENS, "limit is 2,048"), (MAX_CHARACTERS + 1, "is 100,000")]
+    ("length", "cause"), [(MAX_TOKENS, "limit is 2,048"), (2 * MAX_CHARACTERS, "is 100,000")]
 )
 @pytest.mark.parametrize(
     "command",

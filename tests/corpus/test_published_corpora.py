@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import pickle
+import random
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,14 +18,14 @@ from glottoscope.core import (
     language_metrics,
     read_corpus,
 )
-from glottoscope.core.corpus import flores, language_name, ntrex
-from glottoscope.core.corpus.catalogues import FLORES_CODES, NTREX_SHA256
+from glottoscope.core.corpus import flores, language_name, limits, pinned
+from glottoscope.core.corpus.catalogues import FLORES_CODES
 from glottoscope.core.read_only import VARIABLE
 from glottoscope.core.runs.stored_run import read_runs
 
-from ..corpus_hosts import FLORES, flores_rows, git_blob_id, json_lines, serving
+from ..corpus_hosts import FLORES, flores_rows, json_lines, serving
 from ..page_runs import messages, open_page
-from .files import folder
+from .files import conllu, folder
 
 CODES = {
     "en": "eng_Latn",
@@ -73,13 +74,17 @@ def host(tmp_path, monkeypatch):
             f"NTREX-128/newstest2019-{name}.txt": "".join(f"{t}\r\n" for t in texts(tag)).encode()
             for tag, name in NTREX_NAMES.items()
         } | {"DOCUMENT_IDS.tsv": b"bbc.1\r\n" * 5 + b"rt.2\r\n" * 7}
-        ours = {p.rpartition("/")[2]: hashlib.sha256(c).hexdigest() for p, c in files.items()}
-        tree = [{"path": p, "sha": git_blob_id(c)} for p, c in files.items()]
-        server.files |= {f"/raw/{path}": content for path, content in files.items()}
-        server.files["/tree"] = json.dumps({"tree": tree}).encode()
-        monkeypatch.setattr(ntrex, "NTREX_SHA256", {n: ours[n] for n in ours if n in NTREX_SHA256})
-        monkeypatch.setattr(ntrex, "FILES", f"{server.address}/raw")
-        monkeypatch.setattr(ntrex, "LISTING", f"{server.address}/tree")
+        for tag, order in {"en": "abc", "de": "cab", "zh": "abc"}.items():
+            starts = {"en": "ac", "de": "", "zh": "abc"}[tag]
+            files[f"{tag}_pud-ud-test.conllu"] = "".join(
+                f"# newdoc id = {tag}-{key}\n" * (key in starts) + conllu(f"{tag} {key}", key)
+                for key in order
+            ).encode()
+        for path, content in files.items():
+            row = pinned.pinned_files()[path]
+            monkeypatch.setitem(row, "sha256", hashlib.sha256(content).hexdigest())
+            server.files[f"/{row['repository']}/{row['commit']}/{path}"] = content
+        monkeypatch.setattr(pinned, "HOST", server.address)
         yield server
 
 
@@ -147,14 +152,37 @@ def test_an_absent_language_is_explained(host, source, language, cause):
     assert host.downloads == []
 
 
-def test_ntrex_has_documents_and_is_checked_by_either_checksum(host):
+def test_ntrex_has_documents_and_downloads_each_file_once(host):
     corpus = read_corpus("ntrex", languages=["en", "German"])
     assert corpus.texts == {"en": texts("en"), "de": texts("de")}
     assert corpus.documents == ("bbc.1",) * 5 + ("rt.2",) * 7
-    assert not corpus.restriction and "tree" not in host.downloads
+    assert not corpus.restriction
     assert corpus.select(["fi", "por-BR"]).texts == {"fi": texts("fi"), "pt-BR": texts("pt-BR")}
     read_corpus("ntrex", languages=list(NTREX_NAMES))
-    assert len(host.downloads) == len(set(host.downloads)) == 6
+    assert len(host.downloads) == len(set(host.downloads)) == 5
+
+
+def test_pud_has_the_same_order_and_documents_in_any_language(host):
+    corpus = read_corpus("pud", languages=["de"])
+    assert corpus.texts == {"de": ("de a", "de b", "de c")}
+    assert corpus.documents == ("en-a", "en-a", "en-c")
+    assert "CC BY-SA" in corpus.notes()[0] and len(corpus.choosable) == 20
+    later = corpus.take([2]).select(["zh", "de"])
+    assert later.texts == {"zh": ("zh c",), "de": ("de c",)}
+    assert later.parses == dict.fromkeys(
+        later.texts, ((((0, 2), (3, 4)), (-1, 0), ("root", "dep")),)
+    )
+    assert read_corpus("pud", languages=["zh"]).documents == corpus.documents
+
+
+@pytest.mark.parametrize("name", ["NTREX", "Pud", "FLORES-DevTest", "Starter"])
+def test_a_name_may_be_in_any_letter_case(host, name):
+    assert read_corpus(name, languages=["en"]) == read_corpus(name.lower(), languages=["en"])
+
+
+def test_a_file_that_the_host_lacks_is_explained(host):
+    with pytest.raises(GlottoscopeError, match=r"Not Found.*clone of github.com/Univ.*French-PUD"):
+        read_corpus("pud", languages=["fr"])
 
 
 def whole_lines_missing(content):
@@ -234,7 +262,7 @@ def test_read_only_mode_downloads_nothing(host, monkeypatch):
 
 
 def test_every_published_language_has_a_tag_and_a_name_of_its_own():
-    for codes, count in (flores.Flores("").codes, 230), (ntrex.Ntrex("").codes, 129):
+    for codes, count in (flores.Flores("").codes, 230), (pinned.Ntrex("ntrex").codes, 129):
         assert len({*map(language_name, codes)}) == len({*codes.values()}) == count
 
 
@@ -323,3 +351,25 @@ def test_covost_is_read_unquoted_and_without_its_repeats(tmp_path):
 def test_covost_that_cannot_be_used_is_explained(tmp_path, files, cause):
     with pytest.raises(GlottoscopeError, match=cause):
         read_corpus(folder(tmp_path / "covost", files))
+
+
+def test_covost_in_parquet_is_read_without_its_audio(tmp_path, monkeypatch):
+    shards = {
+        "en_de/test-00000-of-00002": {"Stop.": "Halt.", "None": "NA"},
+        "en_de/test-00001-of-00002": {"Stop.": "Stopp.", "Go.": "Geh."},
+        "en_de/train-00000-of-00001": {"Wait.": "Warte."},
+        "en_zh-CN/test-00000-of-00001": {"Go.": "走。"},
+    }
+    audio = {"bytes": random.Random(0).randbytes(50_000), "path": "a.mp3"}
+    for name, pairs in shards.items():
+        rows = [
+            {"audio": audio, "sentence": s, "translation": t, "id": "a"} for s, t in pairs.items()
+        ]
+        (path := tmp_path / f"{name}.parquet").parent.mkdir(exist_ok=True)
+        path.write_bytes(parquet(rows))
+    monkeypatch.setattr(limits, "MAX_BYTES", 10_000)
+    test = {"en": ("Stop.", "None", "Go."), "de": ("Halt.", "NA", "Geh.")}
+    assert read_corpus(tmp_path / "en_de").texts == test
+    assert read_corpus(tmp_path).texts == test | {"zh": (None, None, "走。")}
+    assert read_corpus(tmp_path / "en_de/train").texts == {"en": ("Wait.",), "de": ("Warte.",)}
+    assert read_corpus(path).texts == {"en": ("Go.",), "zh": ("走。",)}

@@ -38,8 +38,8 @@ def corpus_box() -> str:
             options=list(dict.fromkeys([*NAMED, *list(uploads)[:_OFFERED_UPLOADS], source])),
             format_func=lambda name: labels.get(name, name),
             accept_new_options=True,
-            help="FLORES+ and NTREX are downloaded in the languages that you choose. You can also "
-            "type the path of a table, or of a folder with a file per language.",
+            help="FLORES+, NTREX and PUD are downloaded in the languages that you choose. You can "
+            "also type the path of a table, or of a folder with a file per language.",
         )
         dialog_buttons()
     return source

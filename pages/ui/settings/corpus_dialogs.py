@@ -100,8 +100,8 @@ def _given() -> tuple[Files, str]:
         return pasted(text) if text.strip() else [], "utf-8"
     left, right = st.columns([5, 1])
     files = left.file_uploader(
-        "A table (CSV, TSV, xlsx, JSON Lines or Parquet), or a text file per language, named as "
-        "in de.txt",
+        "A table (CSV, TSV, xlsx, JSON Lines, Parquet or TMX), or a file per language, named as "
+        "in de.txt or de.conllu",
         accept_multiple_files=True,
         help="A table has a column per language, or the columns id, language and text.",
     )
