@@ -46,6 +46,7 @@ class Methods:
     words: int = 1
     links: int = 1
     alignment: int = 1
+    scores: int = 1
     detector: str = field(default_factory=_detector)
     sacrebleu: str = field(default_factory=_sacrebleu)
     segmenter: str = field(default_factory=_segmenter)

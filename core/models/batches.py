@@ -35,6 +35,10 @@ def length_sorted_batches(
         yield batch
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return any(words in str(error) for words in _NO_MEMORY)
+
+
 class Room:
     """What one model's passes of one kind have room for, as learnt from running out of memory."""
 
@@ -58,7 +62,7 @@ class Room:
                 batch = batch[size:]
                 continue
             except RuntimeError as error:
-                if not any(words in str(error) for words in _NO_MEMORY):
+                if not is_out_of_memory(error):
                     raise
             # Only here has the traceback let go of the pass's tensors.
             gc.collect()

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     Results = Comparison | Metrics | Geometry | Sweep
 
 Values = TypeVar("Values", bound=Settings | MetricsSettings)
-_FORMAT_2 = Methods(trees=1, states=1, generation=1, edits=1, outputs=1)
+_FORMAT_2 = Methods(trees=1, states=1, generation=1, edits=1, outputs=1, scores=1)
 _TITLES = {"geometry": "Geometry", "sweep": "Ablation"}
 _OPTIONS = {
     "controls": "with controls",

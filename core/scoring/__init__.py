@@ -4,9 +4,6 @@ Importing this package is quick: torch, sacrebleu and py3langid load when someth
 """
 
 from .errors import ScorerError, ScorerUnavailable
-from .identity import identify_scorer
-from .lexical import LEXICAL
-from .loading import load_scorer
 from .outputs import (
     COMMON_LANGUAGES,
     can_detect,
@@ -15,18 +12,21 @@ from .outputs import (
     is_copy,
     is_empty,
     is_repetitive,
+    output_languages,
 )
-from .ref import COMET_DA, KIWI, ScorerRef, corpus_score
-from .scorer import Scorer, Scores
+from .ref import ScorerRef, corpus_score, identify_scorer, load_scorer
+from .scorer import Scorer, ScorerType, Scores
+from .table import COMET_DA, KIWI, SCORERS
 
 __all__ = [
     "COMET_DA",
     "COMMON_LANGUAGES",
     "KIWI",
-    "LEXICAL",
+    "SCORERS",
     "Scorer",
     "ScorerError",
     "ScorerRef",
+    "ScorerType",
     "ScorerUnavailable",
     "Scores",
     "can_detect",
@@ -38,4 +38,5 @@ __all__ = [
     "is_empty",
     "is_repetitive",
     "load_scorer",
+    "output_languages",
 ]

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from ..models.batches import length_sorted_batches
+from ..errors import ModelError
+from ..models.batches import Room, is_out_of_memory, length_sorted_batches
 from . import files
 from .comet_network import CometNetwork
 from .comet_tokens import END, PAD, START, read_tokenizer
@@ -23,12 +24,16 @@ _log = logging.getLogger(__name__)
 
 # Every layer's states are held at once: 100 kB a token for XLM-R large.
 _BATCH_TOKENS = {"cuda": 8192, "mps": 4096, "cpu": 2048}
+_CPU = torch.device("cpu")
 
 
 class DirectComet(Scorer):
+    """When memory is short it halves its batches, and then moves to the CPU."""
+
     def __init__(self, ref: ScorerRef, checkpoint: Path, device: str) -> None:
         super().__init__(ref.label, ref.needs_references)
         self._device = torch.device(device)
+        self._room = Room()
         self._turn = threading.Lock()
         listed = files.read_hparams(checkpoint.parents[1] / files.HPARAMS)
         config = files.fetch(str(ref.encoder), ref.encoder_revision, files.CONFIG)
@@ -37,7 +42,7 @@ class DirectComet(Scorer):
             saved = torch.load(checkpoint, map_location="cpu", weights_only=True)
             hparams = effective_hparams(listed, saved["hyper_parameters"])
             network = CometNetwork(read_recipe(ref.label, hparams), config, saved["state_dict"])
-            self._network = network.eval().to(self._device)
+            self._network = network.eval()
             self._tokenizer = read_tokenizer(tokenizer)
         except ScorerError:
             raise
@@ -52,20 +57,41 @@ class DirectComet(Scorer):
     def _score(
         self, language: str, sources: list[str], outputs: list[str], references: list[str]
     ) -> Scores:
-        with self._turn, torch.inference_mode():
-            try:
+        with self._turn:
+            while (values := self._values(sources, outputs, references)) is None:
+                if self._device == _CPU:
+                    raise ScorerError(
+                        f"{self._label} ran out of memory, even for one sentence on the CPU. Free "
+                        f"some memory. What is done is stored."
+                    )
+                _log.warning(
+                    "%s has no room on %s, and moves to the CPU.", self._label, self._device
+                )
+                self._device, self._room = _CPU, Room()
+        if not values.isfinite().all():
+            raise ScorerError(f"{self._label} gave a score that is not a number.")
+        return Scores(values.tolist(), [[] for _ in outputs])
+
+    def _values(
+        self, sources: list[str], outputs: list[str], references: list[str]
+    ) -> Tensor | None:
+        """None if the device has no room for the network, or for a single text."""
+        try:
+            self._network.to(self._device)
+            with torch.inference_mode():
                 if self._network.recipe.joint:
                     features = self._read_together(sources, outputs)
                 else:
                     features = self._read_apart(sources, outputs, references)
                 # Equal rows of one matrix product can round differently.
                 distinct, rows = features.cpu().unique(dim=0, return_inverse=True)
-                values = self._network.estimator(distinct.to(self._device)).cpu()[rows, 0]
-            except torch.OutOfMemoryError as error:
-                raise ScorerError(f"{self._label} ran out of memory on {self._device}.") from error
-        if not values.isfinite().all():
-            raise ScorerError(f"{self._label} gave a score that is not a number.")
-        return Scores(values.tolist(), [[] for _ in outputs])
+                return self._network.estimator(distinct.to(self._device)).cpu()[rows, 0]
+        except ModelError:  # from `Room`, once there is nothing left to halve
+            return None
+        except RuntimeError as error:
+            if not is_out_of_memory(error):
+                raise
+            return None
 
     def _read_together(self, sources: list[str], outputs: list[str]) -> Tensor:
         """A long output pushes the source, and the last </s>, out of the window."""
@@ -90,13 +116,18 @@ class DirectComet(Scorer):
         """(sequences, hidden). A sweep repeats many sequences; each is encoded once."""
         distinct = list(dict.fromkeys(sequences))
         vectors: dict[tuple[int, ...], Tensor] = {}
-        budget = _BATCH_TOKENS[self._device.type]
-        for batch in length_sorted_batches([len(ids) for ids in distinct], budget):
-            rows = [torch.tensor(distinct[index]) for index in batch]
+
+        def embed(batch: Sequence[tuple[int, ...]]) -> None:
+            rows = [torch.tensor(ids) for ids in batch]
             ids = pad_sequence(rows, batch_first=True, padding_value=PAD)
             mask = pad_sequence([torch.ones_like(row) for row in rows], batch_first=True)
             embedded = self._network.embed(ids.to(self._device), mask.to(self._device))
-            vectors.update(zip((distinct[index] for index in batch), embedded, strict=True))
+            vectors.update(zip(batch, embedded, strict=True))
+
+        budget = _BATCH_TOKENS[self._device.type]
+        for indices in length_sorted_batches([len(ids) for ids in distinct], budget):
+            batch = [distinct[index] for index in indices]
+            self._room.in_parts(batch, len(batch[0]), embed)
         return torch.stack([vectors[ids] for ids in sequences])
 
 

@@ -9,12 +9,14 @@ import tempfile
 import threading
 import weakref
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from ..models.memo import remember
 from .errors import ScorerError
-from .ref import ScorerRef
 from .scorer import Scorer, Scores
+
+if TYPE_CHECKING:
+    from .ref import ScorerRef
 
 _WORKER = str(Path(__file__).with_name("comet_worker.py"))
 _INSTALL = "Make an environment for it from requirements-comet.txt, as docs/scorers.md shows."
@@ -60,7 +62,7 @@ def _last_line(log: bytes) -> str:
 class CometProcess(Scorer):
     """Keeps one worker, which ends when this object is collected or Python exits."""
 
-    def __init__(self, ref: ScorerRef, checkpoint: Path, device: str) -> None:
+    def __init__(self, ref: "ScorerRef", checkpoint: Path, device: str) -> None:
         super().__init__(ref.label, ref.needs_references)
         self._version = ref.comet_version
         self._command = _command(str(ref.comet_python), "score", str(checkpoint), device)

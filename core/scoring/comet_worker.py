@@ -12,6 +12,9 @@ import os
 import sys
 from collections.abc import Iterator
 from importlib import metadata
+from typing import Any
+
+_BATCH = 16  # the package's default
 
 
 def packages() -> dict[str, str]:
@@ -28,20 +31,38 @@ def results(checkpoint: str, device: str) -> Iterator[object]:
 
     model = comet.load_from_checkpoint(checkpoint)
     kind, _, index = device.partition(":")
-    options = {
+    options: dict[str, Any] = {
         "accelerator": kind,
         "gpus": 0 if kind == "cpu" else 1,
         "devices": [int(index)] if index else None,
         # Where there is MPS the package asks for forked loaders, and torch then insists on one.
         "num_workers": 1 if torch.backends.mps.is_available() else 0,
         "progress_bar": False,
+        "batch_size": _BATCH,
     }
+
+    def scores(samples: list[dict[str, str]]) -> list[float]:
+        """When memory is short it halves the batch, and then goes to the CPU."""
+        while True:
+            try:
+                return model.predict(samples, **options).scores
+            except RuntimeError as error:
+                last = (options["batch_size"], options["gpus"]) == (1, 0)
+                if last or "memory" not in str(error):
+                    raise
+            if options["batch_size"] > 1:
+                options["batch_size"] //= 2
+            else:
+                model.cpu()
+                options.update(accelerator="cpu", gpus=0, devices=None, batch_size=_BATCH)
+            torch.cuda.empty_cache()
+
     for line in sys.stdin:
         samples = json.loads(line)
         if samples is None:
             yield metadata.version("unbabel-comet")
         else:
-            yield model.predict(samples, **options).scores
+            yield scores(samples)
 
 
 def main(task: str, *arguments: str) -> None:

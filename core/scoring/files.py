@@ -1,17 +1,20 @@
 """The files of a COMET checkpoint and of its encoder, in a folder or on the Hub."""
 
+import json
 import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..keys import content_key, file_key, files_stamp
 from ..models.hub import explain_hub_error
 from ..models.memo import remember
 from .errors import ScorerError, ScorerUnavailable
-from .ref import ScorerRef
+
+if TYPE_CHECKING:
+    from .ref import ScorerRef
 
 HPARAMS = "hparams.yaml"
 WEIGHTS = "checkpoints/model.ckpt"
@@ -85,6 +88,11 @@ def read_hparams(path: Path) -> dict[str, Any]:
     return hparams
 
 
+def check_config(path: Path) -> None:
+    if "hidden_size" not in json.loads(path.read_bytes()):
+        raise ScorerError(f"Its {CONFIG} does not describe an encoder.")
+
+
 def checkpoint_fingerprint(checkpoint: Path, memos: Path | None) -> str:
     return _fingerprint([checkpoint, fetch(str(checkpoint.parents[1]), None, HPARAMS)], memos)
 
@@ -107,7 +115,7 @@ def _fingerprint(files: Sequence[Path], memos: Path | None) -> str:
         raise ScorerUnavailable(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def fetch_checkpoint(ref: ScorerRef) -> Path:
+def fetch_checkpoint(ref: "ScorerRef") -> Path:
     """The .ckpt file of exactly `ref`, with hparams.yaml in the folder above its own."""
     changed = False
     if ref.encoder and os.path.isabs(ref.encoder):

@@ -6,12 +6,16 @@ here. The tests hold the results equal to those of its public ones.
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from .errors import ScorerError
 from .languages import language_and_script
-from .scorer import Scorer, Scores
+from .scorer import Scorer, ScorerType, Scores
 
-LEXICAL = ("chrf", "bleu", "ter")
+if TYPE_CHECKING:
+    from .ref import ScorerRef
 
 _HAN = {"Hans", "Hant", "Hani"}
 _JAPANESE = {"Jpan", "Hira", "Kana"}
@@ -51,21 +55,6 @@ def _metric(name: str, words: str, corpus: bool) -> Any:
     return metric
 
 
-def lexical_signature(name: str, version: str, language: str, corpus: bool) -> str:
-    words = segmentation(name, language)
-    signature = _metric(name, words, corpus).get_signature()
-    signature.update("version", version)
-    if (name, words) == ("ter", "char"):
-        signature.update("split", "char")
-    return f"{'chrF2' if name == 'chrf' else name.upper()}|{signature}"
-
-
-def score_of_sums(name: str, language: str, statistics: Sequence[Sequence[float]]) -> float:
-    sums = [float(sum(column)) for column in zip(*statistics, strict=True)]
-    metric = _metric(name, segmentation(name, language), True)
-    return float(metric._compute_score_from_stats(sums).score)
-
-
 class LexicalScorer(Scorer):
     def __init__(self, name: str, label: str) -> None:
         super().__init__(label, needs_references=True)
@@ -83,3 +72,40 @@ class LexicalScorer(Scorer):
             [float(metric._compute_score_from_stats(row).score) for row in counts],
             [[float(count) for count in row] for row in counts],
         )
+
+
+class Lexical(ScorerType):
+    digits = ".1f"
+    neural = False
+
+    def identify(
+        self, revision: str | None, memos: Path, comet_python: str | None
+    ) -> dict[str, Any]:
+        if revision:
+            raise ScorerError(f"{self.label} has no revisions: it is the installed sacrebleu's.")
+        installed = version("sacrebleu")
+        return {"name": self.name, "revision": installed, "needs_references": self.needs_references}
+
+    def key(self, ref: "ScorerRef", language: str) -> list[str | None]:
+        return [self.name, ref.revision, segmentation(self.name, language)]
+
+    def signature(self, ref: "ScorerRef", language: str, corpus: bool, method: int) -> str:
+        words = segmentation(self.name, language)
+        signature = _metric(self.name, words, corpus).get_signature()
+        signature.update("version", ref.revision)
+        if (self.name, words) == ("ter", "char"):
+            signature.update("split", "char")
+        return f"{'chrF2' if self.name == 'chrf' else self.label}|{signature}"
+
+    def check(self, ref: "ScorerRef") -> None:
+        if (installed := version("sacrebleu")) != ref.revision:
+            raise ScorerError(f"sacrebleu is at {installed}, not {ref.revision}. Run again.")
+
+    def load(self, ref: "ScorerRef", device: str) -> Scorer:
+        self.check(ref)
+        return LexicalScorer(self.name, self.label)
+
+    def corpus_score(self, language: str, statistics: Sequence[Sequence[float]]) -> float:
+        sums = [float(sum(column)) for column in zip(*statistics, strict=True)]
+        metric = _metric(self.name, segmentation(self.name, language), True)
+        return float(metric._compute_score_from_stats(sums).score)

@@ -1,5 +1,6 @@
 """What can be told from an output alone: its language, and whether it has degenerated."""
 
+import math
 import re
 import threading
 import unicodedata
@@ -33,6 +34,11 @@ _LABELS = {
     "kok": "gom",
     "nb": "no",
 }
+# Models slide into these from their smaller neighbours, as from Ukrainian into Russian.
+_ALWAYS_EXPECTED = ("ru", "ar", "hi")
+# What an expected language adds to its log-probability, after py3langid's own calibration.
+_HEAD_START = 1.5
+_NO_LANGUAGE = "zxx"
 _LOADING = threading.Lock()
 
 # Thai, Lao, Tibetan, Burmese, Khmer, kana and Han.
@@ -54,31 +60,48 @@ def can_detect(tag: str) -> bool:
     return is_among(tag, f"{_KNOWN} {' '.join(_LABELS)}", _SECOND_SCRIPTS)
 
 
-def detect_languages(texts: Sequence[str], candidates: Sequence[str]) -> list[str | None]:
-    """The likeliest of `candidates` for each text; None if it has no letters or gives no clue.
+def detect_languages(texts: Sequence[str], expected: Sequence[str]) -> list[str | None]:
+    """Each text's language, of all that the detector knows; None if the text gives no clue.
 
-    Candidates that cannot be detected are left out. Of several that the detector cannot tell
+    The `expected` languages have a head start, or a few words of Spanish would often pass for
+    Extremaduran. They are answered by their own tags. Of several that the detector cannot tell
     apart, such as zh and zh-TW, the first stands for all.
     """
     tags: dict[str, str] = {}
-    for tag in filter(can_detect, candidates):
+    for tag in filter(can_detect, [*expected, *_ALWAYS_EXPECTED]):
         language = language_and_script(tag)[0]
         tags.setdefault(_LABELS.get(language, language), tag)
     found = {text: _detect(text, tags) for text in set(texts)}
     return [found[text] for text in texts]
 
 
-def _detect(text: str, tags: dict[str, str]) -> str | None:
-    if not tags or not any(character.isalpha() for character in text):
+def _detect(text: str, expected: dict[str, str]) -> str | None:
+    from ..corpus.languages import parse_language
+
+    if not any(character.isalpha() for character in text):
         return None
     with _LOADING:
         identifier = _identifier()
-    # A language's score does not depend on the others, so picking from the whole ranking equals
-    # `set_languages`, which would change the shared identifier.
     ranking = identifier.rank(text)
     if ranking[0][1] == ranking[-1][1]:
         return None
-    return next((tags[label] for label, _ in ranking if label in tags), None)
+    # py3langid turns its scores into log-probabilities by dividing by this root.
+    lead = _HEAD_START * math.sqrt(len(text.encode(errors="replace")))
+    label, _ = max(ranking, key=lambda entry: entry[1] + lead * (entry[0] in expected))
+    if label == _NO_LANGUAGE:
+        return None
+    return expected.get(label) or parse_language(label) or label
+
+
+def output_languages(
+    outputs: Sequence[str], sources: Sequence[str], expected: Sequence[str]
+) -> list[str | None]:
+    """As `detect_languages`, but a loop is in no language, unless its source repeats itself too."""
+    found = zip(detect_languages(outputs, expected), outputs, sources, strict=True)
+    return [
+        None if is_repetitive(output) and not is_repetitive(source) else language
+        for language, output, source in found
+    ]
 
 
 @cache
@@ -103,8 +126,12 @@ def is_repetitive(output: str) -> bool:
 
     It does if a phrase comes three or more times in a row and the run is six or more words long,
     where each character of a script without spaces is a word. It also does if up to twelve
-    characters other than digits come ten times in a row, as in a stutter within one word.
+    characters other than digits come ten times in a row, as in a stutter within one word,
+    or if it is nothing but one word three or more times, as in "sas sas sas".
     """
+    words = output.casefold().strip().rstrip(".!?…").split()
+    if len(words) >= _LOOP_REPEATS and len(set(words)) == 1 and not is_empty(output):
+        return True
     if _STUTTER.search(" ".join(output.split())):
         return True
     units = _units(output)

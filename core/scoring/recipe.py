@@ -44,6 +44,11 @@ def needs_references(hparams: Mapping[str, Any]) -> bool:
     return kind != "referenceless_regression_metric"
 
 
+def has_xlm_r_tokenizer(hparams: Mapping[str, Any]) -> bool:
+    """The package knows other encoders too, whose tokenizers we do not read."""
+    return (_DEFAULTS | dict(hparams))["encoder_model"] == "XLM-RoBERTa"
+
+
 def read_recipe(label: str, hparams: Mapping[str, Any]) -> Recipe:
     """Refuses any setting that direct scoring has not been shown to reproduce."""
     kind = hparams["class_identifier"]

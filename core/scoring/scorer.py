@@ -1,10 +1,15 @@
-"""What every scorer does."""
+"""What every scorer does, and what can be said of one before it is loaded."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from .errors import ScorerError
+
+if TYPE_CHECKING:
+    from .ref import ScorerRef
 
 
 @dataclass(frozen=True)
@@ -53,3 +58,42 @@ class Scorer(ABC):
         self, language: str, sources: list[str], outputs: list[str], references: list[str]
     ) -> Scores:
         """`references` is empty if the metric needs none."""
+
+
+@dataclass(frozen=True)
+class ScorerType(ABC):
+    """An entry of the table of scorers."""
+
+    digits: ClassVar[str]  # the format of its scores
+    neural: ClassVar[bool]  # it runs a network, and so takes turns with the model on its device
+    name: str  # as a `ScorerRef` stores it
+    label: str  # short, and without any path of this machine
+    higher_is_better: bool = True
+    needs_references: bool = True  # of a checkpoint outside the table, only `identify` can tell
+
+    @abstractmethod
+    def identify(
+        self, revision: str | None, memos: Path, comet_python: str | None
+    ) -> dict[str, Any]:
+        """The fields of its `ScorerRef`."""
+
+    @abstractmethod
+    def key(self, ref: "ScorerRef", language: str) -> list[str | None]:
+        """All that can change a score, besides the texts and our own method."""
+
+    @abstractmethod
+    def signature(self, ref: "ScorerRef", language: str, corpus: bool, method: int) -> str: ...
+
+    @abstractmethod
+    def check(self, ref: "ScorerRef") -> None:
+        """Raise if `load` is sure to fail, without loading any weights."""
+
+    @abstractmethod
+    def load(self, ref: "ScorerRef", device: str) -> Scorer: ...
+
+    def warning(self, language: str) -> str | None:
+        return None
+
+    def corpus_score(self, language: str, statistics: Sequence[Sequence[float]]) -> float | None:
+        """None if a corpus has no score other than the mean of its sentences'."""
+        return None

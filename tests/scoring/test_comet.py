@@ -131,3 +131,41 @@ def test_weights_that_changed_after_they_were_chosen_are_refused(copy, memos):
     edit(copy, lambda saved: saved["state_dict"]["layerwise_attention.gamma"].add_(1))
     with pytest.raises(ScorerError, match="have changed"):
         load_scorer(ref, "cpu")
+
+
+@pytest.mark.parametrize("fits", [2, 0])
+def test_short_of_memory_it_halves_its_batch_and_then_moves_to_the_cpu(
+    comet_checkpoints, memos, monkeypatch, caplog, fits
+):
+    # "cpu:0" stands in for an accelerator with room for `fits` texts.
+    scorer = load_scorer(identify_scorer(str(comet_checkpoints.kiwi), memos), "cpu:0")
+    embed, sizes = scorer._network.embed, []
+
+    def cramped(ids, mask):
+        if scorer._device.index == 0:
+            sizes.append(len(ids))
+            if len(ids) > fits:
+                raise torch.OutOfMemoryError("CUDA out of memory.")
+        return embed(ids, mask)
+
+    monkeypatch.setattr(scorer._network, "embed", cramped)
+    assert scorer.score("de", *COLUMNS).values == parity(comet_checkpoints.scores["kiwi"])
+    assert sizes[:2] == [4, 2]
+    assert ("moves to the CPU" in caplog.text) == (fits == 0)
+
+
+def test_weights_that_do_not_fit_the_device_stay_on_the_cpu(comet_checkpoints, memos, monkeypatch):
+    scorer = load_scorer(identify_scorer(str(comet_checkpoints.kiwi), memos), "mps")
+
+    def moved(device):
+        if device.type != "cpu":
+            raise RuntimeError("MPS backend out of memory")
+
+    def no_memory(*_):
+        raise RuntimeError("DefaultCPUAllocator: can't allocate memory")
+
+    monkeypatch.setattr(scorer._network, "to", moved)
+    assert scorer.score("de", *COLUMNS).values == parity(comet_checkpoints.scores["kiwi"])
+    monkeypatch.setattr(scorer._network, "embed", no_memory)
+    with pytest.raises(ScorerError, match="out of memory, even for one sentence on the CPU"):
+        scorer.score("de", *COLUMNS)

@@ -236,3 +236,13 @@ assert not {"torch", "transformers"} & set(sys.modules)
 """
     result = python(code, local, memos)
     assert result.returncode == 0, result.stderr
+
+
+@pytest.mark.parametrize(
+    ("config", "cause"), [("{}", "does not describe"), ('{"hidden_size": 8}', "cannot be read")]
+)
+def test_the_check_reads_the_encoders_files(local, memos, config, cause):
+    (local.parent / "encoder/config.json").write_text(config)
+    ref = identify_scorer(str(local), memos)
+    with pytest.raises(ScorerUnavailable, match=f"files of its encoder.*{cause}"):
+        ref.type.check(ref)

@@ -7,7 +7,7 @@ from sacrebleu.metrics import BLEU, CHRF, TER
 
 from glottoscope.core.scoring import (
     KIWI,
-    LEXICAL,
+    SCORERS,
     ScorerError,
     ScorerRef,
     corpus_score,
@@ -16,6 +16,8 @@ from glottoscope.core.scoring import (
 )
 
 from .conftest import ROWS
+
+LEXICAL = ("chrf", "bleu", "ter")
 
 ASIAN = {"normalized": True, "asian_support": True}
 
@@ -111,3 +113,12 @@ def test_a_corpus_score_needs_statistics(memos):
         corpus_score(identify_scorer("bleu", memos), "de", [])
     with pytest.raises(ScorerError, match="mean"):
         corpus_score(ScorerRef(KIWI, "a" * 40, False), "de", [[]])
+
+
+def test_a_scorer_is_what_its_entry_in_the_table_says(memos):
+    for name, entry in SCORERS.items():
+        ref = ScorerRef(entry.name, "1", entry.needs_references)
+        assert (ref.label, ref.higher_is_better) == (entry.label, name != "ter")
+        assert ref.key("de", 1) != ref.key("de", 2)
+    with pytest.raises(ScorerError, match="no scorer 'meteor'"):
+        ScorerRef("meteor", "1", True).key("de")

@@ -1,7 +1,5 @@
 """The language of an output, and its flags."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
@@ -13,6 +11,7 @@ from glottoscope.core.scoring import (
     is_copy,
     is_empty,
     is_repetitive,
+    output_languages,
     outputs,
 )
 
@@ -23,19 +22,40 @@ GUARANI = "Che ahayhu ne ñe'ẽ ha aikuaase mba'éichapa reiko ko'ág̃a ne ró
 OCCITAN = "Totas las personas naisson liuras e egalas en dignitat e en drech."
 
 
-def test_detection_is_py3langids_whatever_other_threads_ask():
+def test_an_output_can_be_in_any_language_that_the_detector_knows():
     identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
     assert set(outputs._KNOWN.split()) == set(identifier.labels) - {"zxx"}
-    choices = [["en", "es", "gl", "ca"], ["nl", "af", "de"], ["ja", "zh", "id", "sr"]]
-    expected = []
-    for candidates in choices:
-        identifier.set_languages(candidates)
-        expected.append([identifier.classify(text)[0] for text in TEXTS])
-    with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(lambda tags: detect_languages(TEXTS, tags), choices)) == expected
+    texts = {
+        "ru": "Дети играли в парке до вечера.",
+        "uk": "Діти гралися в парку до вечора.",
+        "pl": "Dzieci bawiły się w parku aż do wieczora.",
+        "ko": "아이들은 저녁까지 공원에서 놀았다.",
+        "fil": "Naglaro ang mga bata sa parke hanggang gabi.",
+    }
+    for target in ("uk", "es"):
+        assert detect_languages([*texts.values()], [target, *COMMON_LANGUAGES]) == [*texts]
 
 
-def test_answers_are_the_candidates_own_tags():
+@pytest.mark.parametrize("language", ["es", "gl", "id", "zh"])
+def test_a_few_words_do_not_pass_for_a_rare_neighbour(language):
+    """The oracle is py3langid limited to the expected languages."""
+    starts = [
+        " ".join(row[language].split()[:5])[: 14 if language == "zh" else None] for row in ROWS
+    ]
+    limited = LanguageIdentifier.from_model_file(MODEL_FILE)
+    limited.set_languages([{"gn": "gug"}.get(tag, tag) for tag in COMMON_LANGUAGES])
+    right = [limited.classify(text)[0] for text in starts].count(language)
+    assert detect_languages(starts, COMMON_LANGUAGES).count(language) >= right - 1
+
+
+def test_a_loop_is_in_no_language_unless_its_source_repeats_itself():
+    loop = "que no, que no, que no, que no"
+    sources = ["It rains.", "It rains.", "I said no, I said no, I said no"]
+    found = output_languages(["sas sas sas", loop, loop], sources, ["es"])
+    assert found == [None, None, "es"]
+
+
+def test_answers_are_the_expected_languages_own_tags():
     texts = [GUARANI, OCCITAN, ROWS[0]["zh"], ROWS[0]["ja"], ROWS[0]["en"]]
     candidates = ["kac", "oc-aranes", "zh-TW", *COMMON_LANGUAGES]
     assert detect_languages(texts, candidates) == ["gn", "oc-aranes", "zh-TW", "ja", "en"]
@@ -43,7 +63,6 @@ def test_answers_are_the_candidates_own_tags():
 
 def test_without_evidence_there_is_no_answer():
     assert detect_languages(["", " ", ",", "12 345.", "🙂", "a"], COMMON_LANGUAGES) == [None] * 6
-    assert detect_languages([ROWS[0]["en"]], ["kac"]) == [None]
 
 
 def test_which_languages_can_be_detected():
@@ -55,7 +74,7 @@ def test_which_languages_can_be_detected():
 
 def test_empty_outputs():
     assert all(map(is_empty, ["", " \n", ",", "。…", "\ufffd"]))
-    assert not any(map(is_empty, ["a", "7", "好"]))
+    assert not any(map(is_empty, ["a", "T.", "7", "好"]))
 
 
 @pytest.mark.parametrize(
@@ -85,6 +104,9 @@ def test_copies(output, source, expected):
             True,
         ),
         ("No, no, no.", False),
+        ("sas sas sas", True),
+        ("Sas sas sas.", True),
+        ("Es muy muy muy bueno", False),
         ("他说我们去我们去我们去", True),
         ("谢谢，我们研究研究。", False),
         ("ไปไหนไปไหนไปไหน", True),

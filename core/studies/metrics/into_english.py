@@ -46,7 +46,8 @@ class IntoEnglishStep:
     def sources(self) -> pa.Table:
         """A row for each sentence, language and scorer."""
         corpus, english, rows = self.corpus, self.corpus.match(ENGLISH), []
-        scorers = {name: scorer.key(ENGLISH) for name, scorer in self.scorers.items()}
+        method = self.translator.model.methods.scores
+        scorers = {name: scorer.key(ENGLISH, method) for name, scorer in self.scorers.items()}
         for row, reference in enumerate(english_texts(corpus)):
             for position, (language, texts) in enumerate(corpus.texts.items()):
                 if language != english and reference and (source := texts[row]):

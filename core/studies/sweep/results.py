@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from ... import scoring
 from ...errors import GlottoscopeError
 from ...statistics import RESAMPLES, SEED, Groups, bootstrap_mean, holm, sign_flip_test
 from ...store import Store
@@ -78,8 +77,8 @@ class Sweep(Translations):
 
     @property
     def digits(self) -> str:
-        """A format for scores: COMET's run to 1, and the others' to 100."""
-        return ".1f" if self._step.scorer and self._step.scorer.is_lexical else ".3f"
+        """The format of its scores."""
+        return self._step.scorer.type.digits if self._step.scorer else ".3f"
 
     @property
     def sentences(self) -> int:
@@ -248,7 +247,7 @@ class Sweep(Translations):
 
     def _corpus_score(self, series: _Series, dose: int) -> float | None:
         scorer = self._step.scorer
-        if scorer is None or not scorer.is_lexical:
+        if scorer is None:
             return None
         statistics = [row.tolist() for row in series.matrix("statistics")[:, dose]]
-        return scoring.corpus_score(scorer, series.pair.target, statistics)
+        return scorer.type.corpus_score(series.pair.target, statistics)

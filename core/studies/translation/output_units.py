@@ -31,11 +31,11 @@ class ScoreUnit(_OutputUnit):
     target: str
 
     def run(self, host: ModelHost) -> Rows:
-        if self.scorer.is_lexical:
-            scorer = scoring.load_scorer(self.scorer, "cpu")
-        else:
+        if self.scorer.type.neural:
             device = resolve_device(host.device)
             scorer = host.companion(self.scorer, lambda: scoring.load_scorer(self.scorer, device))
+        else:
+            scorer = scoring.load_scorer(self.scorer, "cpu")
         columns = self.outputs.to_pydict()
         references = columns["reference"] if self.scorer.needs_references else None
         scores = scorer.score(self.target, columns["source"], columns["output"], references)
@@ -53,11 +53,11 @@ class ScoreUnit(_OutputUnit):
 
 @dataclass(frozen=True)
 class InspectionUnit(_OutputUnit):
-    candidates: Sequence[str]
+    expected: Sequence[str]
 
     def run(self, host: ModelHost) -> Rows:
         outputs, sources = self.outputs["output"].to_pylist(), self.outputs["source"].to_pylist()
-        languages = scoring.detect_languages(outputs, self.candidates)
+        languages = scoring.output_languages(outputs, sources, self.expected)
         return {
             INSPECTIONS: pa.table(
                 {

@@ -58,7 +58,7 @@ class SweepPlan:
 
     def _window(self, window: Sequence[int], conditions: pa.Table, missing: Counts) -> list[Stage]:
         sources, scorer = within(self.step.sources, window), self.step.scorer
-        neural = scorer is not None and not scorer.is_lexical
+        neural = scorer is not None and scorer.type.neural
         steps: dict[str, tuple[Callable[..., Iterator[Unit]], dict[str, bool]]] = {
             "translations": (self._generations, {"independent": True}),
             "scores": (self._scores, {"background": True, "needs_host": neural}),
@@ -99,7 +99,7 @@ class SweepPlan:
 
     def _inspections(self, sources: pa.Table, conditions: pa.Table) -> Iterator[InspectionUnit]:
         for target, outputs in self._outputs_without("inspection", sources, conditions):
-            yield InspectionUnit(outputs, self.step.candidates(target))
+            yield InspectionUnit(outputs, self.step.expected_languages(target))
 
     def _outputs_without(
         self, key: Literal["scoring", "inspection"], sources: pa.Table, conditions: pa.Table

@@ -86,7 +86,7 @@ class TranslationStep:
 
     @property
     def languages(self) -> frozenset[str]:
-        """Those that an output may be in, besides the common ones."""
+        """Those that outputs are expected in, besides the common ones."""
         own = (language for pair in self.pairs for language in (pair.target, pair.axis))
         return self.other_languages | {*own, *self.unrelated.values()}
 
@@ -122,9 +122,9 @@ class TranslationStep:
         corpus, scorer, detector, rows = self.corpus, self.scorer, self.model.methods.detector, []
         for target in self.targets:
             references = corpus.texts.get(target, (None,) * len(corpus))
-            scorer_key = scorer and scorer.key(target)
+            scorer_key = scorer and scorer.key(target, self.model.methods.scores)
             detector_key = content_key(
-                self.model.methods.outputs, detector, self.candidates(target)
+                self.model.methods.outputs, detector, self.expected_languages(target)
             )
             for sentence, document, source, reference in zip(
                 corpus.sentences, corpus.documents, corpus.texts[ENGLISH], references, strict=True
@@ -190,7 +190,8 @@ class TranslationStep:
         if self.scorer is None:
             return NONE
         # Sentence BLEU and corpus BLEU have different signatures.
-        each = (self.scorer.signature(t, corpus=c) for c in (False, True) for t in self.targets)
+        method = self.model.methods.scores
+        each = (self.scorer.signature(t, c, method) for c in (False, True) for t in self.targets)
         return "".join(f"[{signature}]" for signature in dict.fromkeys(each))
 
     def notes(self) -> list[str]:
@@ -240,8 +241,8 @@ class TranslationStep:
                 edits[key] = Edit(alpha, at, self.generated_only, seed)
         return edits
 
-    def candidates(self, target: str) -> list[str]:
-        """Of languages that the detector cannot tell apart, it names the first."""
+    def expected_languages(self, target: str) -> list[str]:
+        """The target is first, as the detector names the first of those it cannot tell apart."""
         return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
 
     def _controls(self, pair: Pair) -> Sequence[str]:

@@ -1,0 +1,30 @@
+"""The scorers, by the names that users give. Each entry says all that is special about it."""
+
+from .comet import Comet
+from .errors import ScorerError
+from .lexical import Lexical
+from .scorer import ScorerType
+
+KIWI = "Unbabel/wmt22-cometkiwi-da"
+COMET_DA = "Unbabel/wmt22-comet-da"
+
+SCORERS: dict[str, ScorerType] = {
+    "chrf": Lexical("chrf", "chrF"),
+    "bleu": Lexical("bleu", "BLEU"),
+    "ter": Lexical("ter", "TER", higher_is_better=False),
+    "kiwi": Comet(KIWI, "COMET-Kiwi", needs_references=False),
+    "comet": Comet(COMET_DA, "COMET"),
+}
+
+
+def scorer_type(name: str) -> ScorerType:
+    """The table's entry for `name`, or one for the COMET checkpoint at that Hub id or path."""
+    for short, entry in SCORERS.items():
+        if name.lower() in (short, entry.name.lower()):
+            return entry
+    if checkpoint := Comet.at(name):
+        return checkpoint
+    raise ScorerError(
+        f"There is no scorer {name!r}. Use {', '.join(SCORERS)}, or the Hub id or path of a COMET "
+        f"checkpoint."
+    )
