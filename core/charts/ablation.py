@@ -1,28 +1,54 @@
 """Charts of a sweep (geometry thesis, 5.4 and 5.5), from the tables of `Sweep`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import altair as alt
 import pandas as pd
 import pyarrow as pa
 
 from ..corpus import language_name
-from .marks import banded_lines, coloured, frame, ink_on, rule, shaped, signed_colour
-from .palette import CHOSEN, language_colours, series_colours
+from ..figures.text import percent
+from .marks import (
+    EXACT,
+    banded_lines,
+    coloured,
+    frame,
+    ink_on,
+    named_colours,
+    rule,
+    shaped,
+    signed_colour,
+)
+from .palette import CHOSEN, series_colours
 
 POINT = "point"  # the name of the curves' selection
 _CONTROL_COLOURS = {"unrelated": "#aa4499", "random": "#8c8c8c", "orthogonal": "#009988"}
 _ABLATION = "#d55e00"
+_OTHER, _UNKNOWN, _LOOP, _NO_TEXT = "Other languages", "Language unclear", "Loop", "No text"
+_UNNAMED = {_OTHER: "#c9b8e8", _UNKNOWN: "#9aa3ad", _LOOP: "#4d5664", _NO_TEXT: "#d9dde3"}
+_PLAIN = {"domain": False, "ticks": False, "labelFlush": False}
+_MOST_LANGUAGES = 7  # in one chart, or their colours could not be told apart
 
 
-def control_names(target: str, axis: str, unrelated: str | None) -> dict[str, str]:
-    name = language_name(axis)
+def control_names(
+    target: str, axis: str, unrelated: str | None, same_norm: bool = True
+) -> dict[str, str]:
+    """What each control removes. `same_norm` is False for runs whose norms were not matched."""
+    sized = ", same norm" * same_norm
     return {
-        "none": f"{name} axis",
+        "none": f"{language_name(axis)} axis",
         "unrelated": f"Unrelated: {language_name(unrelated)} axis" if unrelated else "Unrelated",
-        "random": "Random direction, same norm",
-        "orthogonal": f"{name} axis less {language_name(target)}",
+        "random": f"Random direction{sized}",
+        "orthogonal": f"Part orthogonal to {language_name(target)}{sized}",
     }
+
+
+def output_name(tag: str | None, empty: bool, repetitive: bool) -> str:
+    """The name of an output's language, or why it has none."""
+    if tag:
+        return language_name(tag)
+    return _NO_TEXT if empty else _LOOP if repetitive else _UNKNOWN
 
 
 def dose_curves(
@@ -50,6 +76,66 @@ def dose_curves(
     return alt.LayerChart(layer=[*layers, clickable], height=470)
 
 
+def control_differences(
+    against: pa.Table, pair: str, names: Mapping[str, str], scorer: str
+) -> alt.LayerChart:
+    """The ablation's score minus each control's by dose, from `Sweep.against_controls`."""
+    rows, colour = _with_controls(against, pair, names)
+    rows = rows.astype({"low": float, "high": float, "norm_ratio": float})
+    title = f"Ablation minus control, in {scorer}"
+    base = alt.Chart(rows).encode(
+        _dose_bands(),
+        colour,
+        alt.XOffset("series:N", sort=list(names.values()), scale={"padding": 1}),
+    )
+    ranges = base.mark_rule(strokeWidth=2.5, aria=False).encode(
+        alt.Y("low:Q", title=title), y2="high:Q"
+    )
+    points = base.mark_point(size=80, filled=True, opacity=1).encode(
+        alt.Y("difference:Q", title=title),
+        shaped(colour),
+        tooltip=[
+            alt.Tooltip("series:N", title="Control"),
+            alt.Tooltip("alpha:Q", title="Dose", format=EXACT),
+            alt.Tooltip("difference:Q", title="Difference", format="+.3f"),
+            alt.Tooltip("low:Q", title="95% from", format="+.3f"),
+            alt.Tooltip("high:Q", title="95% to", format="+.3f"),
+            alt.Tooltip("norm_ratio:Q", title="Norm, as a share of the ablation's", format=".0%"),
+            alt.Tooltip("sentences:Q", title="N"),
+        ],
+    )
+    return alt.LayerChart(layer=[rule(y=0), ranges, points], height=360)
+
+
+def cosine_grid(cosines: pa.Table, names: Mapping[str, str]) -> alt.LayerChart:
+    """One pair's rows of `Sweep.axis_cosines`. `names` has a label for each column to draw."""
+    rows = frame(cosines).melt("layer", list(names), "axes", "cosine").dropna()
+    rows = rows.assign(axes=rows["axes"].map(names)).astype({"cosine": float})
+    layers = rows["layer"].nunique()
+    axis = _PLAIN | {"orient": "top", "labelAngle": 0}
+    grid = alt.Chart(rows).encode(
+        alt.X(
+            "axes:N",
+            title=None,
+            sort=None,
+            axis=axis
+            | {
+                "labelExpr": "split(datum.label, '\\n')",
+                "labelBaseline": "bottom",
+                "labelPadding": 20,
+            },
+        ),
+        alt.Y("layer:O", title="Layer", axis=_PLAIN),
+    )
+    squares = grid.mark_rect(cornerRadius=2).encode(signed_colour("cosine", 1))
+    labels = grid.mark_text(fontSize=13).encode(
+        text=alt.Text("cosine:Q", format="+.3f"), color=ink_on("cosine", 1)
+    )
+    return alt.LayerChart(
+        layer=[squares, labels], height=max(min(60 + 60 * layers, 360), 18 * layers)
+    )
+
+
 def pair_curves(summary: pa.Table, scorer: str) -> alt.LayerChart:
     """Every pair's change by dose, without controls."""
     rows = _paired(summary).query("control == 'none'")
@@ -71,9 +157,9 @@ def damage_by_norm(
         shaped(colour),
         tooltip=[
             alt.Tooltip("series:N", title="Curve"),
-            alt.Tooltip("alpha:Q", title="Dose"),
+            alt.Tooltip("alpha:Q", title="Dose", format=EXACT),
             alt.Tooltip("delta:Q", title="Change", format=".3f"),
-            alt.Tooltip("norm_removed:Q", title="Norm removed", format=".4g"),
+            alt.Tooltip("norm_removed:Q", title="Norm removed", format=",.4~r"),
             alt.Tooltip("share_removed:Q", title="Share", format=".2%"),
         ],
     )
@@ -86,20 +172,30 @@ def language_shares(languages: pa.Table, pair: str, control: str) -> alt.Chart:
     rows = _paired(languages)
     rows = rows[(rows["pair"] == pair) & (rows["control"] == control)]
     target = pair.partition("/")[0]
-    tags = sorted({*rows["output_language"]}, key=lambda tag: (tag != target, tag != "en", tag))
-    names = {tag: "No text" if tag == "und" else language_name(tag) for tag in tags}
-    colours = {names[tag]: colour for tag, colour in language_colours(tags).items()}
-    found = rows["output_language"]
-    bars = alt.Chart(rows.assign(series=found.map(names), place=found.map(tags.index)), height=360)
+    named = rows[rows["output_language"] != "und"]
+    counts = named.groupby("output_language")["outputs"].sum()
+    tags = sorted(counts.index, key=lambda tag: (tag != target, tag != "en", -counts[tag], tag))
+    shown = {tag: language_name(tag) for tag in tags[:_MOST_LANGUAGES]}
+    parts = [named.assign(series=named["output_language"].map(lambda t: shown.get(t, _OTHER)))]
+    rest = rows[rows["output_language"] == "und"]
+    unknown = rest["outputs"] - rest["empty"] - rest["repetitive"]
+    for name, count in (_UNKNOWN, unknown), (_LOOP, rest["repetitive"]), (_NO_TEXT, rest["empty"]):
+        share = rest["share"] * count / rest["outputs"]
+        parts.append(rest.assign(series=name, outputs=count, share=share))
+    rows = pd.concat(parts).query("outputs > 0")
+    rows = rows.groupby(["alpha", "series"], as_index=False)[["outputs", "share"]].sum()
+    colours = named_colours(list(shown), list(shown))
+    colours |= {name: colour for name, colour in _UNNAMED.items() if name in {*rows["series"]}}
+    bars = alt.Chart(rows.assign(place=rows["series"].map(list(colours).index)), height=360)
     return bars.mark_bar().encode(
-        alt.X("alpha:O", title="Dose (alpha)", axis=alt.Axis(labelAngle=0)),
+        _dose_bands(),
         alt.Y("share:Q", title="Share of outputs", axis=alt.Axis(format="%"), stack="normalize"),
         coloured(colours, orient="bottom", columns=4),
         order="place:Q",
         tooltip=[
             alt.Tooltip("series:N", title="Language"),
             alt.Tooltip("outputs:Q", title="Outputs"),
-            alt.Tooltip("share:Q", title="Share", format=".0%"),
+            alt.Tooltip("share:Q", title="Share", format=".1%"),
         ],
     )
 
@@ -118,10 +214,9 @@ def asymmetry_grid(asymmetry: pa.Table, scorer: str, digits: str, sign: int) -> 
     rows = pd.DataFrame(cells).astype({"low": float, "high": float})
     # Colours span at least twice the intervals' width, so that noise stays pale.
     reach = float(pd.concat([rows["value"].abs(), 2 * (rows["high"] - rows["low"])]).max()) or 1.0
-    axis = {"domain": False, "ticks": False, "labelFlush": False}
     grid = alt.Chart(rows).encode(
-        alt.X("alpha:O", title="Dose (alpha)", axis=axis | {"orient": "top", "labelAngle": 0}),
-        alt.Y("row:N", title=None, sort=None, axis=axis),
+        _dose_bands(orient="top", **_PLAIN),
+        alt.Y("row:N", title=None, sort=None, axis=_PLAIN),
     )
     squares = grid.mark_rect(cornerRadius=2).encode(
         signed_colour("value", reach, reverse=sign < 0),
@@ -145,7 +240,7 @@ def _rounding_band(repeated: pa.Table | None, pair: str) -> list[alt.Chart]:
         return []
     [row] = rows.to_dict("records")
     low, high = (row["delta"] if pd.isna(row[end]) else row[end] for end in ("low", "high"))
-    label = f"Repeated baseline: {row['changed']:.0%} of outputs change"
+    label = f"Repeated baseline: {percent(row['changed'])} of outputs change"
     band = alt.Chart(rows.assign(low=low, high=high, label=label))
     area = band.mark_rect(color="gray", opacity=0.22).encode(
         y="low:Q",
@@ -178,7 +273,12 @@ def _with_controls(
 
 
 def _dose_axis(rows: pd.DataFrame) -> alt.X:
-    axis = alt.Axis(values=sorted(rows["alpha"].unique().tolist()), format="~g", grid=False)
+    axis = alt.Axis(values=sorted(rows["alpha"].unique().tolist()), format=EXACT, grid=False)
     return alt.X(
         "alpha:Q", title="Dose (alpha)", axis=axis, scale=alt.Scale(nice=False, padding=14)
     )
+
+
+def _dose_bands(**axis: Any) -> alt.X:
+    labels = alt.Axis(format=EXACT, formatType="number", labelAngle=0, **axis)
+    return alt.X("alpha:O", title="Dose (alpha)", axis=labels)

@@ -133,7 +133,7 @@ def _grid(cells: pd.DataFrame, languages: Sequence[str], *, named: bool) -> alt.
 def _squares(
     grid: alt.Chart, domain: list[float], cursor: Literal["default", "pointer"], measure: str
 ) -> alt.Chart:
-    key = alt.Legend(orient="bottom", format=".2f", gradientThickness=8, gradientLength=180)
+    key = alt.Legend(orient="bottom", format=".4~f", gradientThickness=8, gradientLength=180)
     sampled = [
         alt.Tooltip("sentences:Q", title="N"),
         alt.Tooltip("row_tokens:Q", title="Mean tokens, row", format=".1f"),

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .languages import DISTANCE
-from .marks import banded_lines, coloured, frame, layer_axis, rule, span
+from .marks import EXACT, banded_lines, coloured, frame, layer_axis, rule, span
 from .palette import CHOSEN
 
 PAIR = "pair"  # the name of the scatter plot's selection
@@ -39,7 +39,7 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
         "length_ratio:Q",
         title="Tokens of the longer sentence, over the shorter's",
         scale=alt.Scale(type="log", nice=False),
-        axis=alt.Axis(values=ticks, format="~g", grid=False),
+        axis=alt.Axis(values=ticks, format=EXACT, grid=False),
     )
     low, high = span(pd.concat([pairs, dots]), "mean")
     scale = alt.Scale(domain=[max(low - 0.15, 0), high + 0.03], zero=False, nice=False)
@@ -84,7 +84,7 @@ def control_curves(controls: pa.Table, layer: int) -> alt.LayerChart:
 
 
 def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
-    """One layer's pairs: each view, and the paper's distance less the other two."""
+    """One layer's pairs: each view, and the paper's distance minus each control."""
     rows, colour = _by_view(controls)
     order = rows.query("view == 'paper'").sort_values("mean", ascending=False)["pair"].tolist()
     y = alt.Y(
@@ -112,7 +112,7 @@ def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
 
     # The floor's difference is many times the others', and would squeeze them into a line.
     others = rows.query("view not in ('paper', 'floor')")
-    less = ranges(others, "difference", "difference_", "Paper's distance less the control")
+    less = ranges(others, "difference", "difference_", "Paper's distance minus the control")
     return [
         alt.LayerChart(layer=ranges(rows, "mean", "", DISTANCE), height=height),
         alt.LayerChart(layer=[rule(x=0), *less], height=height),

@@ -11,6 +11,10 @@ import pyarrow as pa
 from ..corpus import language_name
 from .palette import SHAPES, language_colours
 
+# For doses and for ticks that we choose. Given no precision, Vega takes one from the ticks'
+# spacing, and prints 0.25 as 0.3. Python's "g" prints the same digits.
+EXACT = ".6~r"
+
 
 def frame(table: pa.Table) -> pd.DataFrame:
     """A result table for a chart, which would otherwise send the signature with every row."""

@@ -32,6 +32,7 @@ class Generation:
     cut_off: bool
     norm_removed: float
     share_removed: float
+    layer_norms: list[float]
     unanswered: bool = False
 
 

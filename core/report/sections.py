@@ -142,7 +142,7 @@ def _sweep(results: Sweep, step: TranslationStep, sentences: int) -> Iterator[Bl
     figures = SweepFigures(results, step)
     pairs = {pair.name: pair for pair in step.pairs if len(figures.own(pair))}
     yield _figures({name: figures.doses(pair) for name, pair in pairs.items()}, "Pair", wide=True)
-    for make in figures.output_languages, figures.damage:
+    for make in figures.against_controls, figures.cosines, figures.output_languages, figures.damage:
         yield _figures({name: make(pair) for name, pair in pairs.items()}, "Pair")
     if len(pairs) > 1:
         yield _figure(figures.all_pairs())

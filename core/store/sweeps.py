@@ -4,6 +4,7 @@ A sweep's manifest is the product of its `sources` and the `conditions` of their
 columns of the tables `sweep_sources` and `sweep_conditions`.
 """
 
+from collections.abc import Iterable
 from typing import Literal
 
 import pyarrow as pa
@@ -41,6 +42,16 @@ def missing_generations(store: Store, sources: pa.Table, conditions: pa.Table) -
         GROUP BY ALL ORDER BY min(sentence), target, min(position)""",
         sources=sources,
         conditions=conditions,
+    )
+
+
+def layer_norms(store: Store, sources: pa.Table, edits: Iterable[str]) -> pa.Table:
+    """The norm that each of `edits` removed at each layer, for each of the sources' prompts."""
+    return store.query(
+        """SELECT prompt, edit, layer_norms FROM generations
+        SEMI JOIN sources USING (prompt) SEMI JOIN edits USING (edit)""",
+        sources=sources,
+        edits=pa.table({"edit": pa.array(list(edits), pa.string())}),
     )
 
 

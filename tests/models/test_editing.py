@@ -76,6 +76,30 @@ def test_the_random_control_keeps_the_ablations_norm_over_several_layers(tmp_pat
     torch.testing.assert_close(steps[2], steps[0] / 4, rtol=1e-3, atol=1e-6)
 
 
+def test_a_control_moves_the_prompt_as_the_ablation_does_and_the_answer_by_its_norm(llama, load):
+    model, tokenizer = load(llama)
+    edits = [None, edit(0.5), edit(0.5, directions={2: AXES[1, 2]}, norms=[0, 0, 0.25])]
+    plain, ablated, control = states_under(model, tokenizer, edits)[2]
+    steps = (plain - ablated) @ torch.tensor(AXES[0, 2])
+    answer = tokenizer.passage("Say: ", TEXTS[1]).own[0] - 1
+    steps[answer:] = 0.25 * steps[answer:].sign()
+    expected = steps[:, None] * torch.tensor(AXES[1, 2])
+    assert answer > 0
+    torch.testing.assert_close(plain - control, expected, rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.parametrize("share", [0.001, 0.003, 0.03])
+def test_a_small_control_keeps_its_norm_when_it_is_rounded(share):
+    generator = np.random.default_rng(0)
+    states = torch.tensor(generator.normal(size=(1, 1, 1024))).bfloat16()
+    norm, axis = 32 * share, oracles.unit(generator.normal(size=1024))
+    blocks = torch.nn.ModuleList([torch.nn.Linear(1, 1)])
+    blocks[0].forward = lambda states: states
+    with Editor([Edit(1, {1: axis}, random_seed=1, norms=[0, norm])], [0]).on(blocks):
+        moved = blocks[0](states).float() - states.float()
+    assert moved.norm().item() == pytest.approx(norm, rel=0.05)
+
+
 @pytest.mark.parametrize("name", GENERATING)
 def test_a_mixed_batch_equals_transformers_under_a_plain_hook(name, checkpoint, load):
     model, tokenizer = load(checkpoint(name))
@@ -123,6 +147,7 @@ def test_the_norm_removed_is_recorded(llama, load):
     plain, edited, _ = generate(model, tokenizer, prompts, [None, edit(0.5), edit(1, [1])], 1)
     assert (plain.norm_removed, plain.share_removed) == (0, 0)
     assert edited.norm_removed == pytest.approx(removed, rel=1e-4)
+    assert edited.layer_norms == pytest.approx([0, 0, removed], rel=1e-4)
     assert edited.share_removed == pytest.approx(removed / np.linalg.norm(state[2, -1]), rel=1e-4)
 
 

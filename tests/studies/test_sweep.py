@@ -64,9 +64,6 @@ def check_against_plain_hook(rows, network, tokenizer, blocks, corpus, layers, n
     for row in rows:
         target, source = row["target"], STARTER.texts["en"][row["sentence"]]
         vector = axis["id" if row["control"] == "unrelated" else row["axis"]]
-        if row["control"] == "orthogonal":
-            along = (vector * axis[target]).sum(axis=1, keepdims=True)
-            vector = oracles.unit(vector - along * axis[target])
         prompt = f"Translate English to {NAMES[target]}: {source}"
         if not network.config.is_encoder_decoder:
             example = (
@@ -96,9 +93,82 @@ def test_a_sweep_with_controls_equals_a_plain_hook(name, checkpoint, sweep, axis
     assert ("de", "orthogonal") in controls and ("es", "orthogonal") not in controls
     assert len(rows) == 2 * ((1 + 3 * 2) + (1 + 4 * 2))
     network, tokenizer = tiny.build(name)
-    exact = [row for row in rows if row["control"] != "random"]
+    exact = [row for row in rows if row["control"] in ("none", "unrelated")]
     blocks = tiny.writing_blocks(name, network)
     check_against_plain_hook(exact, network, tokenizer, blocks, axis_corpus, [2, 3], 6)
+
+
+def norms(results):
+    """Each control's norm over its ablation's, by sentence and dose."""
+    rows = results.rows().to_pandas().query("alpha > 0")
+    table = rows.pivot(
+        index=["sentence", "target", "alpha"], columns="control", values="norm_removed"
+    )
+    return table[["random", "orthogonal"]].div(table["none"], axis=0)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype", "tolerance"),
+    [("llama", "float32", 1e-3), ("t5", "float32", 1e-3), ("llama", "bfloat16", 0.05)],
+)
+def test_controls_remove_the_ablations_norm_in_every_sentence(
+    name, dtype, tolerance, checkpoint, sweep
+):
+    options = {"alphas": [0.05, 0.5, 3], "layers": [1, 2, 3], "dtype": dtype}
+    sweep(checkpoint(name), "de/es", limit=1, **options)  # so that some rows are stored already
+    results = sweep(checkpoint(name), "de/es", controls=True, **options)
+    np.testing.assert_allclose(norms(results), 1, rtol=tolerance)
+    ratios = results.against_controls().to_pandas().query("control != 'unrelated'")["norm_ratio"]
+    np.testing.assert_allclose(ratios, [1] * 6, rtol=tolerance)
+
+
+def test_a_sweep_that_is_stopped_before_its_controls_resumes_with_them(llama, sweep, monkeypatch):
+    run = GenerationUnit.run
+
+    def stopped(unit, host):
+        if any(edit and edit.is_control for edit in unit.edits):
+            raise KeyboardInterrupt
+        return run(unit, host)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(GenerationUnit, "run", stopped)
+        sweep(llama, "de/es", controls=True)
+    results = sweep(llama, "de/es", controls=True, on_progress=(done := Work()))
+    assert done["translations"] == 2 * 2 * 2
+    np.testing.assert_allclose(norms(results), 1, rtol=1e-3)
+
+
+def test_the_cosines_and_the_orthogonal_control_are_those_of_plain_axes(
+    llama, sweep, axis_corpus, store
+):
+    network, tokenizer = tiny.build("llama")
+    blocks = tiny.writing_blocks("llama", network)
+    axis = {tag: plain_axis(network, tokenizer, blocks, axis_corpus, tag) for tag in NAMES}
+    rows = sweep(llama, "de/es", controls=["unrelated"]).axis_cosines().to_pylist()
+    assert [row["layer"] for row in rows] == [2, 3]
+    pairs = {"ablated_target": "es de", "ablated_unrelated": "es id", "target_unrelated": "de id"}
+    for row in rows:
+        for column, tags in pairs.items():
+            first, second = (axis[tag][row["layer"]] for tag in tags.split())
+            assert row[column] == pytest.approx(first @ second, abs=1e-4)
+    edits = sweep(llama, "de/es", controls=["orthogonal"], alphas=[2])._step.edits(store)
+    [control] = [edit for edit in edits.values() if edit and edit.is_control]
+    part = oracles.unit(axis["es"][2] - (axis["es"][2] @ axis["de"][2]) * axis["de"][2])
+    np.testing.assert_allclose(control.direction(2), part, atol=1e-4)
+
+
+def test_a_scorer_whose_encoder_is_damaged_stops_the_sweep_before_generation(
+    llama, sweep, tmp_path, monkeypatch
+):
+    folder = tmp_path / "kiwi"
+    (folder / "checkpoints").mkdir(parents=True)
+    hparams = {"class_identifier": "unified_metric", "input_segments": ["mt", "src"]}
+    (folder / "hparams.yaml").write_text(json.dumps(hparams | {"pretrained_model": str(folder)}))
+    for name in ("checkpoints/model.ckpt", "config.json", "tokenizer.json"):
+        (folder / name).write_text('{"hidden_size": 8}')
+    monkeypatch.setattr(GenerationUnit, "run", lambda *_: pytest.fail("it generated"))
+    with pytest.raises(GlottoscopeError, match="files of its encoder"):
+        sweep(llama, "es/es", scorer=str(folder))
 
 
 @pytest.mark.hub
@@ -306,6 +376,8 @@ def test_the_command_writes_the_fixed_columns(glottoscope, llama, tmp_path):
     assert " ".join(list(rows[0])[:8]) == fixed
     assert len(rows) == 3 * 2 * 5
     assert {(row["control"], row["delta"]) for row in rows if not row["alpha"]} == {("none", 0)}
-    assert "Forward minus reversed" in result.stdout
+    parts = ["Forward minus reversed", "Ablation minus each control", "Cosines between the axes"]
+    parts += ["repetitive", "cut off", "baseline for Galician is too poor to ablate"]
+    assert [part for part in parts if part not in result.stdout] == []
     assert result.stdout.splitlines()[-1] == rows[0]["signature"]
     assert "all" in set(pd.read_csv(summary)["group"])

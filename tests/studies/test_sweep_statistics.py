@@ -7,9 +7,11 @@ import sacrebleu
 from scipy import stats
 
 from glottoscope.core import ablation_sweep, read_corpus
+from glottoscope.core.charts.ablation import language_shares
 from glottoscope.core.charts.word_diff import word_diff
 from glottoscope.core.statistics import Groups, holm, sign_flip_test
 from glottoscope.core.store.schema import GENERATIONS
+from glottoscope.core.studies.sweep.figures import SweepFigures
 from glottoscope.core.studies.translation.step import TranslationStep
 from glottoscope.core.studies.translation.translator import GenerationUnit
 
@@ -18,27 +20,34 @@ ALPHAS = [0, 0.2, 0.4, 1.0]
 
 
 @pytest.fixture
-def planted(llama, axis_corpus, monkeypatch):
-    """Galician loses its words with the dose, and at 1 is the source. Others stay as they are."""
-    studies, plan = [], TranslationStep.plan
-    monkeypatch.setattr(
-        TranslationStep, "plan", lambda s, *args: studies.append(s) or plan(s, *args)
-    )
+def plant(monkeypatch):
+    """Has `write(row, edit)` answer in place of the model, given a row of the step's sources."""
+    steps, plan = [], TranslationStep.plan
+    monkeypatch.setattr(TranslationStep, "plan", lambda s, *args: steps.append(s) or plan(s, *args))
 
-    def run(unit, host):
-        sources = {row["prompt"]: row for row in studies[-1].sources.to_pylist()}
-        rows = []
-        for (prompt, key), edit in zip(unit.keys, unit.edits, strict=True):
-            row = sources[prompt]
-            alpha = edit.alpha if edit and row["target"] == "gl" else 0
-            words = row["reference"].split()
-            kept = round(len(words) * (1 - row["sentence"] / 100 - alpha))
-            output = row["source"] if alpha == 1 else " ".join(words[:kept])
-            rows.append({"prompt": prompt, "edit": key, "output": output, "cut_off": False})
-        rows = [row | {"norm_removed": 0.0, "share_removed": 0.0} for row in rows]
+    def run(write, unit):
+        sources = {row["prompt"]: row for row in steps[-1].sources.to_pylist()}
+        rows = [
+            {"prompt": prompt, "edit": key, "output": write(sources[prompt], edit)}
+            | {"cut_off": False, "norm_removed": 0.0, "share_removed": 0.0}
+            for (prompt, key), edit in zip(unit.keys, unit.edits, strict=True)
+        ]
         return {GENERATIONS: pa.Table.from_pylist(rows)}
 
-    monkeypatch.setattr(GenerationUnit, "run", run)
+    return lambda write: monkeypatch.setattr(GenerationUnit, "run", lambda u, _: run(write, u))
+
+
+@pytest.fixture
+def planted(llama, axis_corpus, plant):
+    """Galician loses words with the dose, and at 1 is the source. A control does half of that."""
+
+    def write(row, edit):
+        alpha = edit.alpha / (1 + edit.is_control) if edit and row["target"] == "gl" else 0
+        words = row["reference"].split()
+        kept = round(len(words) * (1 - row["sentence"] / 100 - alpha))
+        return row["source"] if alpha == 1 else " ".join(words[:kept])
+
+    plant(write)
     return lambda scorer="chrf", **options: ablation_sweep(
         llama,
         "gl/es,ca/es",
@@ -96,6 +105,49 @@ def test_forward_minus_reversed_is_corrected_for_the_number_of_pairs(planted):
     np.testing.assert_allclose(real["difference"], matrix(results, "delta").mean(axis=0)[1:])
     np.testing.assert_allclose(real["p_holm"], 2 * real["p"])
     assert (real["p_holm"] < 0.001).all() and (null["p_holm"] == 1).all()
+
+
+def test_the_ablation_minus_a_control_is_paired_by_sentence(planted):
+    results = planted(controls=["random"])
+    rows = results.rows().to_pandas().query("target == 'gl' and alpha > 0")
+    scores = rows.pivot(index="sentence", columns=["control", "alpha"], values="score")
+    differences = (scores["none"] - scores["random"]).to_numpy()
+    table = results.against_controls().to_pandas().query("target == 'gl'")
+    np.testing.assert_allclose(table["difference"], differences.mean(axis=0))
+    widths = 2 * 1.96 * stats.sem(differences, ddof=0)
+    np.testing.assert_allclose(table["high"] - table["low"], widths, rtol=0.15)
+    assert (table["high"] < 0).all() and not results.poor_baselines
+
+
+@pytest.mark.parametrize(
+    ("outputs", "why"),
+    [
+        (CORPUS.texts["es"], None),
+        (CORPUS.texts["en"], "24 of 24 unedited outputs"),
+        (CORPUS.texts["es"][:1] * 11 + ("sas sas sas",) * 13, "13 of 24 unedited outputs"),
+        (CORPUS.texts["es"][:1] * 24, "against those of other sentences"),
+    ],
+)
+def test_a_baseline_that_is_no_translation_is_called_too_poor(
+    llama, axis_corpus, plant, outputs, why
+):
+    plant(lambda row, edit: outputs[row["sentence"]])
+    options = {"axis_corpus": axis_corpus, "alphas": [1], "layers": [2], "scorer": "chrf"}
+    results = ablation_sweep(llama, "es/es", corpus=CORPUS, **options)
+    caption = SweepFigures(results, results._step).doses(results._step.pairs[0]).caption
+    assert ("too poor to ablate" in caption) == bool(results.poor_baselines) == bool(why)
+    assert not why or why in results.poor_baselines["es"]
+
+
+def test_loops_and_other_languages_are_off_target_and_each_has_its_name(llama, axis_corpus, plant):
+    outputs = [CORPUS.texts["es"][0], "sas sas sas", "T.", "", "Дети играли в парке до вечера."]
+    plant(lambda row, edit: outputs[row["sentence"]])
+    options = {"axis_corpus": axis_corpus, "alphas": [1], "layers": [2], "scorer": "chrf"}
+    results = ablation_sweep(llama, "es/es", limit=5, **options)
+    assert results.summary()["on_target"].to_pylist() == [0.2, 0.2]
+    bars = language_shares(results.output_languages(), "es/es", "none").data.query("alpha == 0")
+    names = ["Spanish", "Loop", "Language unclear", "No text", "Russian"]
+    assert dict(zip(bars["series"], bars["outputs"], strict=True)) == dict.fromkeys(names, 1)
 
 
 def test_outputs_get_their_language_and_flags(planted):

@@ -75,6 +75,7 @@ def tree_content(panels: Sequence[Panel]) -> dict[str, Any]:
 def dose_content(results: "Sweep", pair: "Pair", rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """One sentence's `rows` of a sweep, by dose from 0."""
     from ...studies.sweep.results import FLAGS
+    from ..ablation import output_name
 
     doses = []
     for row in rows:
@@ -83,12 +84,13 @@ def dose_content(results: "Sweep", pair: "Pair", rows: Sequence[dict[str, Any]])
         doses.append(
             {
                 "alpha": row["alpha"],
+                "label": f"{row['alpha']:g}",
                 "before": before,
                 "after": after,
                 "score": f"{results.scorer} {row['score']:{results.digits}}" if scored else "",
                 "change": f"{row['delta']:+{results.digits}}" if scored else "",
-                "language": language_name(tag) if (tag := row["output_language"]) else "No text",
-                "astray": tag != pair.target,
+                "language": output_name(row["output_language"], row["empty"], row["repetitive"]),
+                "astray": row["output_language"] != pair.target,
                 "flags": [flag.replace("_", " ") for flag in FLAGS if row[flag]],
             }
         )

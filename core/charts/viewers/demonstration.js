@@ -18,8 +18,8 @@ export default function ({ parentElement, data, setTriggerValue }) {
 
   function draw() {
     const dose = doses[slider.valueAsNumber];
-    part("output").textContent = `α = ${dose.alpha}`;
-    slider.setAttribute("aria-valuetext", dose.alpha);
+    part("output").textContent = `α = ${dose.label}`;
+    slider.setAttribute("aria-valuetext", dose.label);
     part(".before").replaceChildren(...marked(dose.before, "del"));
     part(".after").replaceChildren(...marked(dose.after, "ins"));
     part(".after-tags").replaceChildren(...tags(dose));
@@ -28,7 +28,7 @@ export default function ({ parentElement, data, setTriggerValue }) {
   part(".source").textContent = data.source;
   part(".removed").textContent = data.removed;
   part(".before-tags").replaceChildren(...tags(doses[0]));
-  part(".ticks").replaceChildren(...doses.map(({ alpha }) => make("span", alpha)));
+  part(".ticks").replaceChildren(...doses.map(({ label }) => make("span", label)));
   slider.max = doses.length - 1;
   // The server's dose counts only if it is news, not an echo of ours.
   if (data.dose !== slider.received && data.dose !== slider.told) slider.value = data.dose;

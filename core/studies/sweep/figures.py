@@ -1,5 +1,6 @@
 """Figures of an ablation sweep."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,8 +10,12 @@ import pyarrow.compute as pc
 from ...charts import ablation as charts
 from ...corpus import language_name
 from ...figures.figure import Figure, Sample, resampled
+from ...figures.text import percent
 from ..translation.step import NONE, Pair, TranslationStep
-from .results import FLAGS, Sweep
+from .results import COSINES, FLAGS, Sweep, has_cosines
+
+_UNMATCHED = " This run's controls were not held to the ablation's norm."
+_FEW_LANGUAGES = " This run chose among a short list of languages, and gave loops a language too."
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +36,8 @@ class SweepFigures:
 
     def names(self, pair: Pair) -> dict[str, str]:
         """What each control removes."""
-        return charts.control_names(pair.target, pair.axis, self.step.unrelated.get(pair.name))
+        unrelated = self.step.unrelated.get(pair.name)
+        return charts.control_names(pair.target, pair.axis, unrelated, self.step.matches_norms)
 
     def doses(self, pair: Pair, point: tuple[str, float] = (NONE, -1)) -> Figure:
         rows, results = self.own(pair), self.results
@@ -49,8 +55,45 @@ class SweepFigures:
             [charts.dose_curves(self.summary, pair.name, names, results.scorer, point, repeated)],
             drawn,
             f"{self._subject(pair)} The unedited score is "
-            f"{rows['score'][0].as_py():{results.digits}}. {resampled(rows)}.",
+            f"{rows['score'][0].as_py():{results.digits}}. {resampled(rows)}.{self._unmatched}",
             self._sample(rows),
+        )
+
+    def against_controls(self, pair: Pair) -> Figure:
+        name, title = self._name("ablation-minus-controls", pair), "Ablation minus each control"
+        results = self.results
+        if not len(rows := _of_pair(self._against_controls, pair)):
+            return Figure(name, title, "This pair has no controls.")
+        side = "below" if results.sign > 0 else "above"
+        return Figure(
+            name,
+            title,
+            f"Where an interval lies wholly {side} 0, the ablation harms more than that control.",
+            [charts.control_differences(rows, pair.name, self.names(pair), results.scorer)],
+            rows,
+            f"{self._subject(pair)} Paired 95% intervals from a bootstrap over "
+            f"{rows['resampled'][0]}.{self._unmatched}",
+            self._sample(rows),
+        )
+
+    def cosines(self, pair: Pair) -> Figure:
+        name, title = f"axis-cosines-{pair.target}-{pair.axis}", "Cosines between the axes"
+        rows = _of_pair(self.results.axis_cosines(), pair)
+        if not has_cosines(first := rows.to_pylist()[0]):
+            return Figure(name, title, "This sweep made no other axis to compare with.")
+        tags = {"ablated": pair.axis, "target": pair.target, "unrelated": first["unrelated"]}
+        names = {
+            column: "\n".join(f"{language_name(tags[r])} ({r})" for r in column.split("_"))
+            for column in COSINES
+            if first[column] is not None
+        }
+        return Figure(
+            name,
+            title,
+            "Near 1, removing either axis removes much of the other too.",
+            [charts.cosine_grid(rows, names)],
+            rows,
+            "At each edited layer. All axes are contrasts with English, and so somewhat alike.",
         )
 
     def output_languages(self, pair: Pair, control: str = NONE) -> Figure:
@@ -61,7 +104,8 @@ class SweepFigures:
             "A new colour is a slide into another language, which a score can miss.",
             [charts.language_shares(languages, pair.name, control)],
             _of_pair(languages, pair).filter(pc.field("control") == control),
-            f"{self._subject(pair)} Removed: {self.names(pair)[control]}.",
+            f"{self._subject(pair)} Removed: {self.names(pair)[control]}."
+            + _FEW_LANGUAGES * (self.step.model.methods.outputs == 1),
             self._sample(self.own(pair)),
         )
 
@@ -83,7 +127,8 @@ class SweepFigures:
             "The further a curve leaves 0, the more its target leans on that axis.",
             [charts.pair_curves(self.summary, self.results.scorer)],
             self.summary.filter(pc.field("control") == NONE),
-            f"{self._among}Without their controls. {resampled(self.summary)}.",
+            f"{self._among}Without their controls. {resampled(self.summary)}."
+            + self._poor(self.step.targets),
             self._sample(self.summary),
         )
 
@@ -97,7 +142,8 @@ class SweepFigures:
             "Red is harm. In a row of differences, red means that forward harms more.",
             [charts.asymmetry_grid(rows, results.scorer, results.digits, results.sign)],
             rows,
-            f"{self._among}A star: p < 0.05 in a paired sign-flip test, Holm-corrected.",
+            f"{self._among}A star: p < 0.05 in a paired sign-flip test, Holm-corrected."
+            + self._poor(self.step.targets),
             self._sample(rows),
         )
 
@@ -113,9 +159,9 @@ class SweepFigures:
                 if row["low"] is not None
                 else "",
                 "Monotonic": f"{'yes' if row['monotonic'] else 'no'} "
-                f"({row['monotonic_share']:.0%})",
+                f"({percent(row['monotonic_share'])})",
             }
-            | {f.replace("_", " ").capitalize(): f"{at_top[row['control']][f]:.0%}" for f in FLAGS}
+            | {f.replace("_", " ").capitalize(): percent(at_top[row["control"]][f]) for f in FLAGS}
             for row in _of_pair(self.results.trends(self.group), pair).to_pylist()
         ]
         return rows, (
@@ -128,8 +174,21 @@ class SweepFigures:
     def _among(self) -> str:
         return "" if self.group == "all" else f"{self.group.capitalize()} baselines only. "
 
+    @cached_property
+    def _against_controls(self) -> pa.Table:
+        return self.results.against_controls(self.group)
+
+    @property
+    def _unmatched(self) -> str:
+        return _UNMATCHED * bool(self.step.ablations and not self.step.matches_norms)
+
     def _subject(self, pair: Pair) -> str:
-        return f"{self._among}Into {language_name(pair.target)}."
+        return f"{self._among}Into {language_name(pair.target)}.{self._poor([pair.target])}"
+
+    def _poor(self, targets: Sequence[str]) -> str:
+        """So that a figure that is saved by itself says so too."""
+        names = [language_name(tag) for tag in targets if tag in self.results.poor_baselines]
+        return f" The baseline is too poor to ablate for {', '.join(names)}." if names else ""
 
     def _name(self, kind: str, pair: Pair) -> str:
         return f"{kind}-{pair.target}-{pair.axis}-{self.group}"

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from ...figures.text import aligned, interval
-from .results import Sweep
+from ...figures.text import aligned, figure, interval, percent, significant
+from .results import COSINES, Sweep, has_cosines
 
 
 def printout(results: Sweep) -> str:
-    parts = [_doses(results), _trends(results), _asymmetry(results), _repeats(results)]
+    tables = (_doses, _controls, _cosines, _trends, _asymmetry, _repeats)
+    parts = [*results.poor_baselines.values(), *(table(results) for table in tables)]
     return "\n\n".join(filter(None, [*parts, results.signature]))
 
 
@@ -32,19 +33,50 @@ def _doses(results: Sweep) -> str:
             f"{row['score']:{digits}}",
             f"{row['delta']:+{digits}}",
             interval(row, f"+{digits}"),
-            f"{row['on_target']:.0%}",
-            f"{english.get((_pair(row), row['control'], row['alpha']), 0):.0%}",
-            f"{row['share_removed']:.1%}",
+            percent(row["on_target"]),
+            percent(english.get((_pair(row), row["control"], row["alpha"]), 0)),
+            percent(row["repetitive"]),
+            percent(row["cut_off"]),
+            significant(row["norm_removed"]),
+            f"{significant(100 * row['share_removed'], 2)}%",
             str(row["sentences"]),
         ]
         for row in rows
         if row["alpha"] or row["control"] == "none"
     ]
     header = ["pair", "control", "alpha", "score", "change", "95% interval"]
-    header += ["in target", "in English", "norm removed", "N"]
+    header += ["in target", "in English", "repetitive", "cut off", "norm removed", "of state", "N"]
     resampled = " or ".join({row["resampled"]: None for row in rows})
     title = f"Mean sentence {results.scorer}, and its paired change (bootstrap over {resampled})"
     return f"{title}\n\n{aligned([header, *lines])}"
+
+
+def _controls(results: Sweep) -> str:
+    digits = f"+{results.digits}"
+    lines = [
+        [
+            _pair(row),
+            row["control"],
+            f"{row['alpha']:g}",
+            f"{row['difference']:{digits}}",
+            interval(row, digits),
+            figure(row["norm_ratio"], ".0%"),
+        ]
+        for row in results.against_controls().to_pylist()
+    ]
+    header = ["pair", "control", "alpha", "difference", "95% interval", "norm, of the ablation's"]
+    title = f"Ablation minus each control, in {results.scorer} and paired by sentence"
+    return f"{title}\n\n{aligned([header, *lines])}" if lines else ""
+
+
+def _cosines(results: Sweep) -> str:
+    lines = [
+        [_pair(row), str(row["layer"]), *(figure(row[name], "+.3f") for name in COSINES)]
+        for row in results.axis_cosines().to_pylist()
+        if has_cosines(row)
+    ]
+    header = ["pair", "layer", *COSINES.values()]
+    return f"Cosines between the axes\n\n{aligned([header, *lines])}" if lines else ""
 
 
 def _trends(results: Sweep) -> str:
@@ -56,7 +88,7 @@ def _trends(results: Sweep) -> str:
             f"{row['slope']:{digits}}",
             interval(row, digits),
             "yes" if row["monotonic"] else "no",
-            f"{row['monotonic_share']:.0%}",
+            percent(row["monotonic_share"]),
         ]
         for row in results.trends().to_pylist()
     ]
@@ -86,7 +118,7 @@ def _repeats(results: Sweep) -> str:
     lines = [
         [
             row["target"],
-            f"{row['changed']:.1%}",
+            percent(row["changed"]),
             f"{row['delta']:{digits}}",
             interval(row, digits),
             str(row["sentences"]),

@@ -1,8 +1,10 @@
 """A sweep's results, and the statistics that are made of them."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -18,10 +20,22 @@ from ...store.sweeps import finished_rows
 from ..translation.results import Translations
 from ..translation.step import NONE, Pair, TranslationStep
 from ..values import check_choice
+from .baselines import too_poor
 
 FLAGS = ("empty", "copied", "repetitive", "cut_off")
+COSINES = {
+    "ablated_target": "ablated and target",
+    "ablated_unrelated": "ablated and unrelated",
+    "target_unrelated": "target and unrelated",
+}
 GROUPS = ("all", "good", "bad")
 NO_LANGUAGE = "und"
+
+
+def has_cosines(row: Mapping[str, Any]) -> bool:
+    """Whether a row of `axis_cosines` compares more than an axis with itself."""
+    known = [name for name in COSINES if row[name] is not None]
+    return len(known) > (row["target"] == row["axis"])
 
 
 class _Series(NamedTuple):
@@ -54,10 +68,13 @@ class Sweep(Translations):
     """
 
     _repeats: pa.Table | None = None
+    _axes: Mapping[str, np.ndarray] = field(default_factory=dict)  # (layers, hidden), by language
 
     @classmethod
     def read(cls, step: TranslationStep, store: Store, split: str = "median") -> Self:
-        sweep = super().read(step, store, split)
+        sweep = replace(
+            super().read(step, store, split), _axes=step.axes.read(step.axis_languages, store)
+        )
         if not len(step.repeat_rows):
             return sweep
         return replace(sweep, _repeats=finished_rows(store, step.sources, step.repeat_rows))
@@ -124,6 +141,59 @@ class Sweep(Translations):
                     | {"resampled": change.resampled}
                 )
         return signed_table(table, self.signature)
+
+    def against_controls(self, group: str = "all") -> pa.Table:
+        """For each pair, control and dose: the ablation's score minus the control's.
+
+        `difference` is the mean over sentences, with its paired 95% interval. `norm_ratio` is the
+        mean norm that the control removed, over the ablation's.
+        """
+        table: list[dict[str, Any]] = []
+        found = list(self._series(group))
+        ablations = {series.pair: series for series in found if series.control == NONE}
+        for control in (series for series in found if series.control != NONE):
+            ablation, groups = ablations[control.pair], control.groups()
+            estimate = bootstrap_mean(ablation.matrix("delta") - control.matrix("delta"), groups)
+            ours, theirs = (s.matrix("norm_removed").mean(axis=0) for s in (ablation, control))
+            table += [
+                control.names
+                | {"alpha": alpha, "group": group, "sentences": len(groups)}
+                | estimate.columns("difference", dose)
+                | {"norm_ratio": theirs[dose] / ours[dose] if ours[dose] else None}
+                | {"resampled": estimate.resampled}
+                for dose, alpha in enumerate(self.alphas)
+                if dose
+            ]
+        return signed_table(table, self.signature)
+
+    def axis_cosines(self) -> pa.Table:
+        """For each pair and edited layer, the cosines of the ablated, target and unrelated axes.
+
+        A cosine is null if the sweep did not make one of its axes. With controls it makes all.
+        """
+        table: list[dict[str, Any]] = []
+        for pair in self._step.pairs:
+            unrelated = self._step.unrelated.get(pair.name)
+            tags = {"ablated": pair.axis, "target": pair.target, "unrelated": unrelated}
+            axes = {
+                role: self._axes[tag] for role, tag in tags.items() if tag and tag in self._axes
+            }
+            table += [
+                {"target": pair.target, "axis": pair.axis, "unrelated": unrelated, "layer": layer}
+                | {
+                    f"{a}_{b}": axes[a][layer] @ axes[b][layer] if {a, b} <= {*axes} else None
+                    for a, b in combinations(tags, 2)
+                }
+                for layer in pair.layers
+            ]
+        return signed_table(table, self.signature)
+
+    @cached_property
+    def poor_baselines(self) -> dict[str, str]:
+        """For each target that the unedited model cannot translate into, a warning with why."""
+        baselines = self.frame[self.frame["alpha"] == 0].drop_duplicates(["target", "sentence"])
+        found = {tag: too_poor(tag, rows) for tag, rows in baselines.groupby("target", sort=False)}
+        return {target: warning for target, warning in found.items() if warning}
 
     def repeated_baseline(self, group: str = "all") -> pa.Table:
         """For each target, what changes when its baseline is generated again in another batch.
@@ -207,15 +277,20 @@ class Sweep(Translations):
         return signed_table(table, self.signature)
 
     def output_languages(self, group: str = "all") -> pa.Table:
-        """For each pair, control and dose, the share of outputs in each detected language."""
+        """For each pair, control and dose, the share of outputs in each detected language.
+
+        Outputs in no language count as "und". `empty` and `repetitive` say how many of a row's
+        outputs have no text, and how many of the others loop.
+        """
         table: list[dict[str, Any]] = []
         for series in self._series(group):
             rows = series.rows.fillna({"output_language": NO_LANGUAGE})
-            for (alpha, tag), count in rows.groupby(["alpha", "output_language"]).size().items():
+            for (alpha, tag), own in rows.groupby(["alpha", "output_language"]):
                 table.append(
                     series.names
-                    | {"alpha": alpha, "output_language": tag, "outputs": count}
-                    | {"share": count * series.doses / len(rows)}
+                    | {"alpha": alpha, "output_language": tag, "outputs": len(own)}
+                    | {"share": len(own) * series.doses / len(rows), "empty": own["empty"].sum()}
+                    | {"repetitive": (own["repetitive"] & ~own["empty"]).sum()}
                 )
         return signed_table(table, self.signature)
 

@@ -11,7 +11,7 @@ _CONTROLS = {
     NONE: "the axis",
     "unrelated": "an unrelated axis",
     "random": "a random direction",
-    "orthogonal": "the axis less the target's",
+    "orthogonal": "the axis's part orthogonal to the target's axis",
 }
 
 
@@ -24,7 +24,13 @@ def sweep_tables(sweep: Sweep, subject: str) -> list[Table]:
         Table(
             "dose-response",
             f"Change in {sweep.scorer} with an axis removed: {subject}. A pair is target/axis. "
-            f"{INTERVALS} {Sample.of(summary, sweep.complete)}.",
+            + " ".join(
+                [
+                    INTERVALS,
+                    f"{Sample.of(summary, sweep.complete)}.",
+                    *sweep.poor_baselines.values(),
+                ]
+            ),
             ["Pair", "Removed", "Unedited", *doses],
             [
                 [
@@ -39,6 +45,27 @@ def sweep_tables(sweep: Sweep, subject: str) -> list[Table]:
             labels=2,
         )
     ]
+    if len(against := sweep.against_controls()):
+        tables.append(
+            Table(
+                "ablation-minus-controls",
+                f"{sweep.scorer} under the ablation minus {sweep.scorer} under each control, "
+                f"paired by sentence: {subject}. {INTERVALS} {Sample.of(against, sweep.complete)}.",
+                ["Pair", "The control removes", *doses],
+                [
+                    [
+                        f"{target}/{axis}",
+                        _CONTROLS[control],
+                        *(estimate(r, "difference", digits) for r in rows),
+                    ]
+                    for (target, axis, control), rows in _by_series(
+                        against, "target", "axis", "control"
+                    ).items()
+                ],
+                [sweep.signature],
+                labels=2,
+            )
+        )
     lines: list[list[Cell]] = []
     asymmetries = {group: sweep.asymmetry(group) for group in GROUPS}
     for group, asymmetry in asymmetries.items():

@@ -25,6 +25,7 @@ from .stages import SweepPlan
 from .translator import NONE, Translator
 
 CONTROLS = ("unrelated", "random", "orthogonal")
+_SAME_NORM = ("random", "orthogonal")
 REPEAT = "repeat"  # the key of no edit, for a baseline that is generated a second time
 _SOURCES = pa.schema(
     {"sentence": pa.int32()}
@@ -112,9 +113,26 @@ class TranslationStep:
                     found[Condition(pair, control, alpha)] = content_key(edit)
         return found
 
+    @cached_property
+    def ablations(self) -> dict[str, str]:
+        """For the key of each control that is sized by an ablation, the key of that ablation."""
+        return {
+            key: self.conditions[condition._replace(control=NONE)]
+            for condition, key in self.conditions.items()
+            if condition.control in _SAME_NORM
+        }
+
     @property
+    def matches_norms(self) -> bool:
+        """Whether controls are sized by their ablation. The first method only estimated that."""
+        return self.model.methods.edits > 1
+
+    @cached_property
     def axis_languages(self) -> list[str]:
-        needed = (self._languages(p, c) for p in self.pairs for c in self._controls(p))
+        """Those whose axes are edited. With controls also the targets, to compare axes with."""
+        needed = [self._languages(p, c) for p in self.pairs for c in self._controls(p)]
+        if self.controls and self.matches_norms:
+            needed.append(list(filter(self.axes.can_make, self.targets)))
         return list(dict.fromkeys(language for languages in needed for language in languages))
 
     @cached_property
@@ -224,21 +242,22 @@ class TranslationStep:
                 self.translator.refuse_too_long(tokenizer, row["target"], row["source"], name)
 
     def edits(self, store: Store) -> dict[str, Edit | None]:
-        """Each edit by its key, once the axes are stored."""
+        """Each edit by its key, once the axes are stored. Controls still lack their norms."""
         axes = self.axes.read(self.axis_languages, store)
         edits: dict[str, Edit | None] = {NONE: None}
         for (pair, control, alpha), key in self.conditions.items():
             if alpha:
                 axis, *own = (axes[language] for language in self._languages(pair, control))
-                axis = without(axis, own[0]) if own else axis
-                if flat := [layer for layer in pair.layers if not axis[layer].any()]:
+                direction = without(axis, own[0]) if own else axis
+                if flat := [layer for layer in pair.layers if not direction[layer].any()]:
                     raise GlottoscopeError(
                         f"For {pair.name} there is no axis to remove at layer {flat[0]}: the "
                         f"languages have the same mean state there."
                     )
                 seed = int(content_key(self.seed), 16) if control == "random" else None
                 at = {layer: axis[layer] for layer in pair.layers}
-                edits[key] = Edit(alpha, at, self.generated_only, seed)
+                along = {layer: direction[layer] for layer in pair.layers} if own else None
+                edits[key] = Edit(alpha, at, self.generated_only, seed, along)
         return edits
 
     def expected_languages(self, target: str) -> list[str]:
@@ -246,7 +265,7 @@ class TranslationStep:
         return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
 
     def _controls(self, pair: Pair) -> Sequence[str]:
-        """Nothing is left of an axis when it is itself projected out."""
+        """A pair such as es/es has no orthogonal control: no part of its axis is orthogonal."""
         controls = [c for c in self.controls if c != "orthogonal" or pair.target != pair.axis]
         return [NONE, *controls] if self.alphas else []
 

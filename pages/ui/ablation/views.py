@@ -30,11 +30,18 @@ def show(results: Sweep, step: TranslationStep, controls: DeltaGenerator) -> Non
             {
                 "sweep": ("Every sentence and dose", results.rows),
                 "summary": ("Means and intervals", lambda: results.summary(group)),
+                "controls": (
+                    "Ablation minus each control",
+                    lambda: results.against_controls(group),
+                ),
+                "cosines": ("Cosines between the axes", results.axis_cosines),
                 "trends": ("Slopes", lambda: results.trends(group)),
                 "asymmetry": ("Forward minus reversed", lambda: results.asymmetry(group)),
             },
             as_latex(lambda: sweep_tables(results, f"{step.model.label} on {step.corpus.name}")),
         )
+    if warning := results.poor_baselines.get(pair.target):
+        st.warning(literal(warning), icon=":material/warning:")
     figures = SweepFigures(results, step, group)
     if not (own := figures.own(pair).to_pylist()):
         st.caption("No sentence is in this group: the baselines all have the same score.")
@@ -70,6 +77,9 @@ def show(results: Sweep, step: TranslationStep, controls: DeltaGenerator) -> Non
             url.put(view="demo", source="corpus", sentence=clicked, alpha=alpha)
             st.rerun()
 
+    if drawn := [f for f in (figures.against_controls(pair), figures.cosines(pair)) if f.charts]:
+        for figure, column in zip(drawn, st.columns(2), strict=False):
+            show_figure(figure, column)
     left, right = st.columns(2)
     show_figure(figures.output_languages(pair, control), left)
     show_figure(figures.damage(pair), right)
