@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ..corpus import language_name
 from ..structure.clustering import Clustering
-from .marks import frame, span
+from .marks import frame, span, tick_format
 from .palette import language_colours
 
 _LABEL = alt.value("gray")  # some languages' colours are too dim for small type
@@ -24,7 +24,8 @@ def against_metric(
         domain=span(rows, "distance", "low", "high"), zero=False, nice=False, padding=8
     )
     rows = rows[rows["metric"] == metric]
-    x = alt.X("value:Q", title=title, axis=alt.Axis(grid=False, tickCount=4))
+    axis = alt.Axis(grid=False, tickCount=4, format=tick_format(rows["value"]))
+    x = alt.X("value:Q", title=title, axis=axis)
     kind: dict[str, Any] = {"type": "log"} if metric == "perplexity" else {"zero": False}
     x = x.scale(nice=False, padding=26, **kind)
     named = rows.assign(name=rows["language"].map(language_name))

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from .languages import DISTANCE
-from .marks import EXACT, banded_lines, coloured, frame, layer_axis, rule, span
+from .marks import EXACT, banded_lines, coloured, frame, layer_axis, rule, span, tick_format
 from .palette import CHOSEN
 
 PAIR = "pair"  # the name of the scatter plot's selection
@@ -97,7 +97,8 @@ def control_ranges(controls: pa.Table) -> list[alt.LayerChart]:
 
     def ranges(shown: pd.DataFrame, value: str, prefix: str, title: str) -> list[Any]:
         base = alt.Chart(shown).encode(y, colour, alt.YOffset("series:N", scale={"padding": 1}))
-        x = alt.X(f"{value}:Q", title=title).scale(zero=False).axis(tickCount=6)
+        x = alt.X(f"{value}:Q", title=title).scale(zero=False)
+        x = x.axis(tickCount=6, format=tick_format(shown[value]))
         tooltip = [
             alt.Tooltip("pair:N", title="Pair"),
             alt.Tooltip("series:N", title="View"),

@@ -21,6 +21,11 @@ def frame(table: pa.Table) -> pd.DataFrame:
     return table.drop_columns("signature").to_pandas()
 
 
+def tick_format(values: pd.Series) -> Any:
+    """Vega's own, except for a scale of one value, which it would round to a whole number."""
+    return ",.4~r" if values.nunique() == 1 else alt.Undefined
+
+
 def layer_axis(last: int) -> alt.X:
     axis = alt.Axis(format="d", tickMinStep=1, grid=False)
     return alt.X("layer:Q", title="Layer", axis=axis, scale=alt.Scale(domain=[0, last], nice=False))
@@ -70,7 +75,8 @@ def banded_lines(
     )
     base = alt.Chart(rows).encode(x, colour)
     scale = alt.Scale(zero=zero, nice=True, domain=list(domain) if domain else alt.Undefined)
-    y = alt.Y(f"{value}:Q", title=title, scale=scale, axis=alt.Axis(labelFlush=False))
+    axis = alt.Axis(labelFlush=False, format=tick_format(rows[value]))
+    y = alt.Y(f"{value}:Q", title=title, scale=scale, axis=axis)
 
     def faded(opacity: float) -> Any:
         return alt.when(focus).then(alt.value(opacity)).otherwise(alt.value(opacity / 8))

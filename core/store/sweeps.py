@@ -74,7 +74,7 @@ def finished_rows(store: Store, sources: pa.Table, conditions: pa.Table) -> pa.T
         f"""{_ITEMS} SELECT sentence, target, axis, alpha, output, output_language, score,
             score - max(score) FILTER (alpha = 0) OVER translated AS delta,
             control, norm_removed, share_removed, empty, copied, repetitive, cut_off,
-            source, reference, document, statistics
+            coalesce(unanswered, false) AS unanswered, source, reference, document, statistics
         FROM items WINDOW translated AS (PARTITION BY sentence, target)
         QUALIFY NOT bool_or(({_LACKS["scoring"]}) OR {_LACKS["inspection"]}) OVER translated
         ORDER BY sentence, position""",

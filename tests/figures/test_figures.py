@@ -1,22 +1,33 @@
 """Figures as files, and the colours of languages."""
 
+import gzip
 import io
 from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+import vl_convert
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from glottoscope.core import language_geometry, open_run
+from glottoscope.core import ablation_sweep, language_geometry, open_run, stored_runs
+from glottoscope.core.charts.glance import against_metric
 from glottoscope.core.charts.palette import language_colours
+from glottoscope.core.charts.spec import specification
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.figures.files import drawing_file, figure_file
+from glottoscope.core.figures.text import percent, significant
+from glottoscope.core.report.runs import shown_runs
+from glottoscope.core.report.sections import blocks
 from glottoscope.core.studies.compare.figures import DistanceFigures, ModelFigures
 from glottoscope.core.studies.geometry.figures import GeometryFigures
+from glottoscope.core.studies.sweep.figures import SweepFigures
+
+from ..lab import DATA
 
 PAPERS = ["en", "de", "ja", "zh", "id", "oc-aranes", "gn", "kac", "es", "ca", "gl", "nl", "af"]
 # Machado, Oliveira and Fernandes (2009), at full severity, on linear RGB.
@@ -102,3 +113,76 @@ def test_families_that_share_a_pair_both_have_its_rows(llama, axis_corpus):
 def test_a_drawing_that_is_more_than_a_tree_is_refused(inner):
     with pytest.raises(GlottoscopeError, match="drawing"):
         drawing_file(f'<svg xmlns="http://www.w3.org/2000/svg">{inner}</svg>', "png", [])
+
+
+def printed_numbers(chart):
+    """Each number on an axis or legend as Vega prints it, with the value that it stands for."""
+    spec = vl_convert.vegalite_to_vega(chart | {"width": 560})
+    for guide in spec.get("axes", []) + spec.get("legends", []):
+        labels = guide.setdefault("encode", {}).setdefault("labels", {}).setdefault("update", {})
+        labels["text"] = {"signal": "isNumber(datum.value) ? datum.label + '@' + datum.value : ''"}
+    texts = ElementTree.fromstring(vl_convert.vega_to_svg(spec, allowed_base_urls=[])).itertext()
+    pairs = (text.replace("−", "-").replace(",", "").partition("@") for text in texts)
+    return [(label, float(value)) for label, at, value in pairs if label and at]
+
+
+def misprinted(numbers):
+    def read(label):
+        return float(label.removesuffix("%")) / (100 if label.endswith("%") else 1)
+
+    return [(a, b) for a, b in numbers if read(a) != pytest.approx(b, rel=1e-3, abs=5e-5)]
+
+
+@pytest.mark.parametrize("name", ["controls", "models", "metrics", "geometry", "sweep"])
+def test_every_axis_and_legend_prints_the_numbers_that_it_stands_for(lab, name):
+    [shown], _ = shown_runs([lab.keys[name]], lab.store)
+    figures = [block for block in blocks(shown, lab.store, 0) if block.kind == "figure"]
+    views = [list(block.views.values())[-1] for block in figures]
+    found = [number for v in views for chart in v["charts"] for number in printed_numbers(chart)]
+    assert found and not misprinted(found)
+
+
+@pytest.mark.parametrize("values", [[1.146], [21.5, 23.25], [1050, 1320], [12, 480_000]])
+def test_an_axis_of_perplexity_is_right_for_any_range(values):
+    rows = pd.DataFrame({"value": values, "language": ["de", "es"][: len(values)]})
+    rows = rows.assign(metric="perplexity", distance=0.5, low=0.4, high=0.6, signature="")
+    chart = against_metric(pa.table(rows), "perplexity", "Perplexity", ["de", "es"])
+    found = printed_numbers(specification(chart))
+    assert any(value > 1 for _, value in found) and not misprinted(found)
+
+
+def test_a_saved_figure_prints_each_dose_in_full(llama, axis_corpus):
+    doses = {"0.025": 0.025, "0.25": 0.25, "0.3": 0.1 + 0.2, "0.75": 0.75, "1.25": 1.25}
+    options = {"axis_corpus": axis_corpus, "layers": [2], "limit": 2, "max_new_tokens": 1}
+    options |= {"alphas": [*doses.values()], "controls": ["random"], "reverse": True}
+    results = ablation_sweep(llama, "gl/es", scorer="chrf", **options)
+    figures, pair = SweepFigures(results, results._step), results._step.pairs[0]
+    drawn = [
+        make(pair) for make in (figures.doses, figures.against_controls, figures.output_languages)
+    ]
+    for figure in [*drawn, figures.all_pairs(), figures.asymmetry()]:
+        labels = ElementTree.fromstring(figure_file(figure, "svg")).itertext()
+        assert set(doses) <= set(labels), figure.title
+
+
+def test_a_rounded_number_does_not_pass_for_none_or_all():
+    assert [*map(percent, [0, 0.004, 0.25, 0.996, 1])] == ["0%", "<1%", "25%", ">99%", "100%"]
+    assert [*map(significant, [0, 0.000123456, 155.4, 12345.6])] == [
+        "0",
+        "0.000123",
+        "155",
+        "12,346",
+    ]
+
+
+def test_a_sweep_of_the_first_methods_draws_without_claiming_matched_norms(store):
+    store.folder.mkdir(exist_ok=True)
+    store.path.write_bytes(gzip.decompress((DATA / "cache-2.duckdb.gz").read_bytes()))
+    sweeps = [open_run(each.key) for each in stored_runs() if each.run.kind == "sweep"]
+    results = next(sweep for sweep in sweeps if len(sweep.against_controls()))
+    figures, pair = SweepFigures(results, results._step), results._step.pairs[0]
+    assert results.complete
+    for make in figures.doses, figures.against_controls:
+        assert "same norm" not in words(figure_file(make(pair), "svg"))
+        assert "not held to the ablation's norm" in make(pair).caption
+    assert "short list of languages" in figures.output_languages(pair).caption

@@ -25,6 +25,7 @@ def _doses(results: Sweep) -> str:
     }
     rows = results.summary().to_pylist()
     digits = results.digits
+    flags = ["repetitive", "cut_off"] + ["unanswered"] * any(row["unanswered"] for row in rows)
     lines = [
         [
             _pair(row),
@@ -35,8 +36,7 @@ def _doses(results: Sweep) -> str:
             interval(row, f"+{digits}"),
             percent(row["on_target"]),
             percent(english.get((_pair(row), row["control"], row["alpha"]), 0)),
-            percent(row["repetitive"]),
-            percent(row["cut_off"]),
+            *(percent(row[flag]) for flag in flags),
             significant(row["norm_removed"]),
             f"{significant(100 * row['share_removed'], 2)}%",
             str(row["sentences"]),
@@ -45,7 +45,8 @@ def _doses(results: Sweep) -> str:
         if row["alpha"] or row["control"] == "none"
     ]
     header = ["pair", "control", "alpha", "score", "change", "95% interval"]
-    header += ["in target", "in English", "repetitive", "cut off", "norm removed", "of state", "N"]
+    header += ["in target", "in English", *(flag.replace("_", " ") for flag in flags)]
+    header += ["norm removed", "of state", "N"]
     resampled = " or ".join({row["resampled"]: None for row in rows})
     title = f"Mean sentence {results.scorer}, and its paired change (bootstrap over {resampled})"
     return f"{title}\n\n{aligned([header, *lines])}"

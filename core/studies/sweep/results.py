@@ -22,7 +22,7 @@ from ..translation.step import NONE, Pair, TranslationStep
 from ..values import check_choice
 from .baselines import too_poor
 
-FLAGS = ("empty", "copied", "repetitive", "cut_off")
+FLAGS = ("empty", "copied", "repetitive", "cut_off", "unanswered")
 COSINES = {
     "ablated_target": "ablated and target",
     "ablated_unrelated": "ablated and unrelated",
