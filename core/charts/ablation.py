@@ -82,7 +82,7 @@ def control_differences(
     """The ablation's score minus each control's by dose, from `Sweep.against_controls`."""
     rows, colour = _with_controls(against, pair, names)
     rows = rows.astype({"low": float, "high": float, "norm_ratio": float})
-    title = f"Ablation minus control, in {scorer}"
+    title = f"Ablation minus control ({scorer})"
     base = alt.Chart(rows).encode(
         _dose_bands(),
         colour,
@@ -93,7 +93,7 @@ def control_differences(
     )
     points = base.mark_point(size=80, filled=True, opacity=1).encode(
         alt.Y("difference:Q", title=title),
-        shaped(colour),
+        shaped(colour, skip=1),  # the ablation's, so that each control keeps its own
         tooltip=[
             alt.Tooltip("series:N", title="Control"),
             alt.Tooltip("alpha:Q", title="Dose", format=EXACT),
@@ -112,20 +112,11 @@ def cosine_grid(cosines: pa.Table, names: Mapping[str, str]) -> alt.LayerChart:
     rows = frame(cosines).melt("layer", list(names), "axes", "cosine").dropna()
     rows = rows.assign(axes=rows["axes"].map(names)).astype({"cosine": float})
     layers = rows["layer"].nunique()
-    axis = _PLAIN | {"orient": "top", "labelAngle": 0}
+    two_lines = {"labelExpr": r"split(datum.label, '\n')", "labelPadding": 20, "labelLimit": 180}
+    axis = _PLAIN | two_lines | {"orient": "top", "labelAngle": 0}
     grid = alt.Chart(rows).encode(
-        alt.X(
-            "axes:N",
-            title=None,
-            sort=None,
-            axis=axis
-            | {
-                "labelExpr": "split(datum.label, '\\n')",
-                "labelBaseline": "bottom",
-                "labelPadding": 20,
-            },
-        ),
-        alt.Y("layer:O", title="Layer", axis=_PLAIN),
+        alt.X("axes:N", title=None, sort=None, axis=axis, scale={"paddingInner": 0.02}),
+        alt.Y("layer:O", title="Layer", axis=_PLAIN, scale={"paddingInner": 0.05}),
     )
     squares = grid.mark_rect(cornerRadius=2).encode(signed_colour("cosine", 1))
     labels = grid.mark_text(fontSize=13).encode(

@@ -48,11 +48,11 @@ def coloured(colours: Mapping[str, str], **legend: Any) -> alt.Color:
     return alt.Color("series:N", scale=scale, legend=key)
 
 
-def shaped(colour: alt.Color) -> alt.Shape:
-    """A point's shape for each series of `coloured`, in the same legend."""
+def shaped(colour: alt.Color, skip: int = 0) -> alt.Shape:
+    """A point's shape for each series of `coloured`, in the same legend, after `skip` shapes."""
     described: Any = colour.to_dict(validate=False)
     names = described["scale"]["domain"]
-    scale = alt.Scale(domain=names, range=list(islice(cycle(SHAPES), len(names))))
+    scale = alt.Scale(domain=names, range=list(islice(cycle(SHAPES), skip, skip + len(names))))
     return alt.Shape("series:N", scale=scale, legend=described["legend"])
 
 

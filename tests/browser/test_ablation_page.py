@@ -28,6 +28,8 @@ def test_from_a_point_to_the_demo_where_dragging_alpha_changes_the_text(
     page.get_by_role("button", name="Run the sweep").click()
     expect(page.get_by_text("N = 3 sentences.").first).to_be_visible()
     expect(page.get_by_text("gl/es − es/gl")).to_be_visible()
+    expect(page.get_by_role("alert").filter(has_text="too poor to ablate")).to_be_visible()
+    expect(page.get_by_text("Cosines between the axes").first).to_be_visible()
     sweep = ablation_sweep(
         llama, "gl/es", layers=[2, 3], alphas=[2, 6], limit=3, cache=dashboard.cache, **quick
     )

@@ -90,7 +90,7 @@ class SweepFigures:
         return Figure(
             name,
             title,
-            "Near 1, removing either axis removes much of the other too.",
+            "If a cosine is near 1, removing either axis removes much of the other too.",
             [charts.cosine_grid(rows, names)],
             rows,
             "At each edited layer. All axes are contrasts with English, and so somewhat alike.",
