@@ -19,8 +19,8 @@ from glottoscope.core.engine.runner import run
 from glottoscope.core.geometry.projections import FAMILIES
 from glottoscope.core.models.host import ModelHost
 from glottoscope.core.store import Store
-from glottoscope.core.studies.geometry.analysis import SelectionSettings
 from glottoscope.core.studies.geometry.results import MEASURES, Geometry
+from glottoscope.core.studies.translation.settings import AxisSettings
 
 from .planted import plant
 
@@ -39,7 +39,7 @@ def main(sentences: int, blocks: int, hidden: int) -> None:
         started = time.monotonic()
         with progress_bars() as show:
             run(study, store, ModelHost("cpu"), on_progress=show)
-        geometry = Geometry.read(study, [], store, FAMILIES, SelectionSettings())
+        geometry = Geometry.read(study, [], store, FAMILIES, AxisSettings())
         for measure in MEASURES:
             geometry.curves(measure)
         geometry.asymmetry()

@@ -13,8 +13,8 @@ from glottoscope.core.methods import Methods
 from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.store import Store
 from glottoscope.core.store.schema import DISTANCES, TREES
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.compare.step import ComparisonStep
 from glottoscope.core.studies.trees.step import TreeStep
 
 from .figures import Figure, check, timed
@@ -31,7 +31,7 @@ def charts_from_store(sentences: int = 4827) -> Iterator[Figure]:
         store = Store(folder)
         distances = _plant(TreeStep(model, corpus), store)
         for count in sorted({min(997, sentences), sentences}):
-            request = CompareAnalysis(TreeStep(model, corpus.select(limit=count)))
+            request = ComparisonStep(TreeStep(model, corpus.select(limit=count)))
             expected = distances[:count, 0, _LAYER].mean() / _TOKENS
             for name, draw in {"heatmap": _heatmap, "curve": _curve}.items():
                 seconds, mean = timed(partial(draw, request, store), 5)
@@ -40,14 +40,14 @@ def charts_from_store(sentences: int = 4827) -> Iterator[Figure]:
                 yield Figure(work, f"{seconds * 1000:.0f} ms", "300 ms", seconds < 0.3)
 
 
-def _heatmap(request: CompareAnalysis, store: Store) -> float:
-    means = Comparison.read(request, store).means()
+def _heatmap(request: ComparisonStep, store: Store) -> float:
+    means = Comparison.read(request, store, controls=False).means()
     charts.heatmap(means, _LANGUAGES, _LAYER).to_json(validate=False)
     return _first_pair(means)
 
 
-def _curve(request: CompareAnalysis, store: Store) -> float:
-    summary = Comparison.read(request, store).summary("en")
+def _curve(request: ComparisonStep, store: Store) -> float:
+    summary = Comparison.read(request, store, controls=False).summary("en")
     charts.layer_curves([summary], _LANGUAGES, [_LAYER])[0].to_json(validate=False)
     return _first_pair(summary)
 

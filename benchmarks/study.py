@@ -21,8 +21,8 @@ from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.models.presets import DEFAULT_MODEL
 from glottoscope.core.models.residual import padded, read_layers
 from glottoscope.core.store import Store
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.compare.step import ComparisonStep
 from glottoscope.core.studies.trees.step import TreeStep
 
 from .figures import SHARED, Figure, check, timed
@@ -73,7 +73,7 @@ def against_bare(
 def _stored(host: ModelHost, model: ModelRef, corpus: Corpus) -> tuple[float, Comparison]:
     """The time of the study from an empty cache, and its result."""
     with tempfile.TemporaryDirectory() as folder:
-        request, store = CompareAnalysis(TreeStep(model, corpus)), Store(folder)
+        request, store = ComparisonStep(TreeStep(model, corpus)), Store(folder)
         seconds, _ = timed(partial(run, request, store, host))
         comparison = Comparison.read(request, store)
     check(comparison.complete, "the study left distances out")

@@ -16,8 +16,8 @@ from glottoscope.core.models import prompts
 from glottoscope.core.models.identity import DECODER, ModelFacts
 from glottoscope.core.scoring import identify_scorer
 from glottoscope.core.store import Store
-from glottoscope.core.studies.sweep.analysis import ALPHAS
 from glottoscope.core.studies.sweep.results import Sweep
+from glottoscope.core.studies.sweep.settings import SweepSettings
 from glottoscope.core.studies.translation.axes import Axes, StateReader
 from glottoscope.core.studies.translation.step import Condition, Pair, TranslationStep
 from glottoscope.core.studies.translation.translator import Translator
@@ -46,7 +46,7 @@ def against_generate(name: str, host: RandomHost, sentences: int) -> Iterator[Fi
         rows, edits = Sweep.read(study, store).frame, study.edits(store)
 
     pair, times, equal = study.pairs[0], [], []
-    for alpha in (0.0, ALPHAS[-1]):
+    for alpha in (0.0, SweepSettings.default("alphas")[-1]):
         own = rows[(rows["target"] == pair.target) & (rows["axis"] == pair.axis)]
         own = own[own["alpha"] == alpha]
         edit = edits[study.conditions[Condition(pair, "none", alpha)]]
@@ -54,7 +54,9 @@ def against_generate(name: str, host: RandomHost, sentences: int) -> Iterator[Fi
         times.append(taken)
         equal += (own["output"] == outputs).tolist()
     check(all(equal) or host.ref.dtype != "float32", "`generate` gives other outputs")
-    plain = times[0] * len(study.targets) + times[1] * len(study.pairs) * len(ALPHAS)
+    plain = times[0] * len(study.targets) + times[1] * len(study.pairs) * len(
+        SweepSettings.default("alphas")
+    )
     yield Figure(
         f"A sweep with {name}: 8 pairs, 5 doses, {sentences} sentences",
         f"{seconds:.0f} s, {plain / seconds:.1f}× as fast as `generate` ({plain:.0f} s, from two "
@@ -74,7 +76,7 @@ def _study(host: RandomHost, sentences: int) -> TranslationStep:
     translator = Translator(host.ref, prompts.FEW_SHOT, "{sentence} {language}", "", {}, TOKENS_OUT)
     scorer = identify_scorer("chrf", Path())
     return TranslationStep(
-        translator, axes, corpus, pairs, scorer, ALPHAS, settings={"benchmark": True}
+        translator, axes, corpus, pairs, scorer, SweepSettings.default("alphas"), repeats=True
     )
 
 

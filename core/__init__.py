@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .corpus import Corpus, read_corpus
     from .engine.runner import Progress
-    from .engine.survey import Survey
     from .errors import GlottoscopeError
     from .library import (
         ablation_sweep,
         compare_languages,
         compare_models,
+        compute_again,
         language_geometry,
         language_metrics,
         run_study,
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from .studies.compare.results import Comparison
     from .studies.geometry.results import Geometry
     from .studies.metrics.results import Metrics
+    from .studies.survey import Survey
     from .studies.sweep.results import Sweep
 
 # The Hub's libraries read these on import. Left alone, they report usage and ask a service of the
@@ -59,6 +60,7 @@ __all__ = [
     "ablation_sweep",
     "compare_languages",
     "compare_models",
+    "compute_again",
     "delete_runs",
     "export_runs",
     "import_runs",
@@ -76,19 +78,20 @@ __all__ = [
     "write_report",
 ]
 _MODULES = {
-    "Comparison": ".studies.comparison",
+    "Comparison": ".studies.compare.results",
     "Corpus": ".corpus",
-    "Geometry": ".studies.containment",
+    "Geometry": ".studies.geometry.results",
     "GlottoscopeError": ".errors",
-    "Metrics": ".studies.metrics",
-    "ModelComparison": ".studies.model_comparison",
-    "Progress": ".studies.runner",
+    "Metrics": ".studies.metrics.results",
+    "ModelComparison": ".studies.compare.model_results",
+    "Progress": ".engine.runner",
     "SentenceTrees": ".structure.sentence_trees",
     "Survey": ".studies.survey",
-    "Sweep": ".studies.dose_response",
+    "Sweep": ".studies.sweep.results",
     "ablation_sweep": ".library",
     "compare_languages": ".library",
     "compare_models": ".library",
+    "compute_again": ".library",
     "delete_runs": ".stored",
     "export_runs": ".stored",
     "import_runs": ".stored",

@@ -1,252 +1,154 @@
-"""Whole analyses in one call, for scripts and notebooks."""
+"""Whole analyses in one call, for scripts and notebooks. Keywords come from their settings."""
 
-from collections.abc import Callable, Sequence
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
+from inspect import Parameter
 from typing import TYPE_CHECKING, Any
 
-from .corpus import STARTER, Corpus
-from .engine.engine import Engine, PathLike
-from .engine.runner import Progress
-from .models.host import ModelHost
-from .store import Store
-from .structure.sentence_trees import SentenceTrees
-from .studies import analyses
-from .studies.compare.model_results import ModelComparison
-from .studies.compare.results import Comparison
+from .engine.engine import OnProgress, PathLike, open_engine
+from .options import Options, Place, unknown_key
+from .runs.stored_run import named_runs
+from .studies.performing import perform
+from .studies.registry import build, settings_type
+from .study_files.reading import read_study, replaceable
+from .study_files.running import prepare
 
 if TYPE_CHECKING:
-    from .engine.survey import Survey
+    from .structure.sentence_trees import SentenceTrees
+    from .studies.compare.model_results import ModelComparison
+    from .studies.compare.results import Comparison
     from .studies.geometry.results import Geometry
     from .studies.metrics.results import Metrics
+    from .studies.survey import Survey
     from .studies.sweep.results import Sweep
 
+Fields = Mapping[str, type[Options]]  # the model that declares each keyword
+_PLACE: Fields = dict.fromkeys(Place.options(), Place)
+_ABOUT = """
+Only what the cache lacks is computed. A mistake raises `GlottoscopeError`, and notes go to the
+"glottoscope" logger.
 
-def compare_languages(
-    model: PathLike,
-    corpus: Corpus | PathLike = STARTER,
-    languages: Sequence[str] | None = None,
-    *,
-    controls: bool = False,
-    limit: int | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    special_tokens: bool = True,
-    device: str = "auto",
-    dtype: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    on_progress: Callable[[Progress], None] | None = None,
-) -> Comparison:
-    """Tree edit distances between `languages`, for each sentence and layer.
+on_progress: A function that is given a `Progress` as the work goes on.
+"""
 
-    The arguments are those of `glottoscope compare`. Only what the cache lacks is computed, and
-    the model is not loaded if it lacks nothing. Warnings go to the "glottoscope" logger.
+
+def _describe(function: Any, leading: Sequence[str], fields: Fields, doc: str) -> None:
+    """Give `function` its signature, and a line of documentation for each keyword.
+
+    The `leading` ones may be given by position. Those with a default end in "=".
     """
-    engine = _engine(cache, device, trust_remote_code)
-    analysis = analyses.comparison(
-        engine,
-        model,
-        controls=controls,
-        corpus=corpus,
-        languages=languages,
-        limit=limit,
-        sample=sample,
-        seed=seed,
-        special_tokens=special_tokens,
-        dtype=dtype,
-    )
-    return engine.run(analysis, on_progress)
+    parameters = [
+        Parameter(
+            name := each.removesuffix("="),
+            Parameter.POSITIONAL_OR_KEYWORD,
+            default=Parameter.empty if name == each else fields[name].default(name),
+        )
+        for each in leading
+    ]
+    others = {n: kind.default(n) for n, kind in fields.items() if not {n, f"{n}="} & {*leading}}
+    for name, default in (others | {"on_progress": None}).items():
+        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=default))
+    function.__signature__ = inspect.Signature(parameters)
+    lines = (f"{name}: {kind.options()[name].help}" for name, kind in fields.items())
+    wrapped = (textwrap.fill(line, 100, subsequent_indent="    ") for line in lines)
+    function.__doc__ = "\n".join([inspect.cleandoc(doc), _ABOUT.rstrip(), *wrapped])
 
 
-def compare_models(
-    model: PathLike,
-    against: PathLike,
-    corpus: Corpus | PathLike = STARTER,
-    languages: Sequence[str] | None = None,
-    *,
-    controls: bool = False,
-    limit: int | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    special_tokens: bool = True,
-    device: str = "auto",
-    dtype: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    on_progress: Callable[[Progress], None] | None = None,
-) -> ModelComparison:
-    """Tree edit distances between two models, for each sentence, language and layer.
-
-    The models are in memory one after the other.
-    """
-    engine = _engine(cache, device, trust_remote_code)
-    analysis = analyses.comparison(
-        engine,
-        model,
-        against=against,
-        controls=controls,
-        corpus=corpus,
-        languages=languages,
-        limit=limit,
-        sample=sample,
-        seed=seed,
-        special_tokens=special_tokens,
-        dtype=dtype,
-    )
-    comparison = engine.run(analysis, on_progress)
-    assert isinstance(comparison, ModelComparison)
-    return comparison
+def _place(values: dict[str, Any]) -> Place:
+    return Place(**{name: values.pop(name) for name in _PLACE if name in values})
 
 
-def language_metrics(
-    model: PathLike,
-    corpus: Corpus | PathLike = STARTER,
-    languages: Sequence[str] | None = None,
-    *,
-    limit: int | None = None,
-    sample: int | None = None,
-    seed: int = 0,
-    special_tokens: bool = True,
-    device: str = "auto",
-    dtype: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    on_progress: Callable[[Progress], None] | None = None,
-    **options: Any,
-) -> "Metrics":
-    """Token counts, perplexity, cosine and L2, translation into English, and typology.
+def _function(name: str, command: str, leading: str, doc: str) -> Callable[..., Any]:
+    """The function that does what `command` does, and returns its results."""
+    kind = settings_type(command)
 
-    `options` are the other options of `glottoscope metrics`, such as `metrics` and `prompt`.
-    """
-    engine = _engine(cache, device, trust_remote_code)
-    analysis = analyses.metrics(
-        engine,
-        model,
-        corpus=corpus,
-        languages=languages,
-        limit=limit,
-        sample=sample,
-        seed=seed,
-        special_tokens=special_tokens,
-        dtype=dtype,
-        **options,
-    )
-    return engine.run(analysis, on_progress)
+    def function(*args: Any, on_progress: OnProgress = None, **keywords: Any) -> Any:
+        named = {kind.field_for(key) or key: value for key, value in keywords.items()}
+        signature = inspect.signature(function)
+        for key in named.keys() - signature.parameters.keys():
+            raise unknown_key(key, signature.parameters)
+        values = signature.bind(*args, **named).arguments
+        with open_engine(_place(values)) as engine:
+            return perform(build(kind(**values), engine), engine, on_progress)
+
+    function.__name__ = function.__qualname__ = name
+    _describe(function, leading.split(), {**dict.fromkeys(kind.options(), kind), **_PLACE}, doc)
+    return function
 
 
-def sentence_trees(
-    model: PathLike,
-    text: str,
-    *,
-    special_tokens: bool = True,
-    device: str = "auto",
-    dtype: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    on_progress: Callable[[Progress], None] | None = None,
-) -> SentenceTrees:
-    """The StructLens trees of one sentence, at every layer."""
-    engine = _engine(cache, device, trust_remote_code)
-    analysis = analyses.trees(engine, model, text, special_tokens=special_tokens, dtype=dtype)
-    return engine.run(analysis, on_progress)
-
-
-def ablation_sweep(
-    model: PathLike,
-    pairs: str | Sequence[str] = (),
-    *,
-    corpus: Corpus | PathLike = STARTER,
-    axis_corpus: Corpus | PathLike | None = None,
-    controls: bool | Sequence[str] = False,
-    device: str = "auto",
-    dtype: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    on_progress: Callable[[Progress], None] | None = None,
-    **options: Any,
-) -> "Sweep":
+sentence_trees: Callable[..., "SentenceTrees"] = _function(
+    "sentence_trees", "trees", "model text", "The StructLens trees of one sentence, at every layer."
+)
+compare_languages: Callable[..., "Comparison"] = _function(
+    "compare_languages",
+    "compare",
+    "model corpus= languages=",
+    "Tree edit distances between languages, for each sentence and layer.",
+)
+compare_models: Callable[..., "ModelComparison"] = _function(
+    "compare_models",
+    "compare",
+    "model against corpus= languages=",
+    "Tree edit distances between two models, which are in memory one after the other.",
+)
+language_metrics: Callable[..., "Metrics"] = _function(
+    "language_metrics",
+    "metrics",
+    "model corpus= languages=",
+    "Token counts, perplexity, similarity, translation into English, and typology.",
+)
+language_geometry: Callable[..., "Geometry"] = _function(
+    "language_geometry",
+    "geometry",
+    "model corpus= languages=",
+    "Project each language's sentence states onto each language's axis.",
+)
+ablation_sweep: Callable[..., "Sweep"] = _function(
+    "ablation_sweep",
+    "sweep",
+    "model pairs=",
     """Translate from English with a language's axis removed, dose by dose.
 
-    A pair is "target/axis". `controls` is True for all three, or their names. `options` are the
-    other options of `glottoscope sweep`, such as `alphas`, `layers`, `scorer` and `limit`.
+    `controls` is True for all three, or their names.
+    """,
+)
+
+
+def run_study(study: PathLike, *, on_progress: OnProgress = None, **values: Any) -> list[Any]:
+    """Run a study file, or a shipped study by name, and return each analysis's results.
+
+    An analysis's option that is given here replaces the file's value.
     """
-    engine = _engine(cache, device, trust_remote_code)
-    options |= {"corpus": corpus, "axis_corpus": axis_corpus, "dtype": dtype}
-    analysis = analyses.sweep(engine, model, pairs=pairs, controls=controls, **options)
-    return engine.run(analysis, on_progress)
+    place, comet_python = _place(values), values.pop("comet_python", None)
+    listed = read_study(study, values)
+    with open_engine(place) as engine:
+        return [perform(own, engine, on_progress) for own in prepare(listed, engine, comet_python)]
 
 
-def language_geometry(
-    model: PathLike,
-    corpus: Corpus | PathLike = STARTER,
-    languages: str | Sequence[str] = (),
-    *,
-    axis_corpus: Corpus | PathLike | None = None,
-    device: str = "auto",
-    dtype: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    on_progress: Callable[[Progress], None] | None = None,
-    **options: Any,
-) -> "Geometry":
-    """Project each language's sentence states onto each language's axis.
-
-    `options` are the other options of `glottoscope geometry`, such as `families`, `states`,
-    `probes` and `limit`.
-    """
-    engine = _engine(cache, device, trust_remote_code)
-    options |= {"corpus": corpus, "axis_corpus": axis_corpus, "dtype": dtype}
-    analysis = analyses.geometry(engine, model, languages=languages, **options)
-    return engine.run(analysis, on_progress)
-
-
-def run_study(
-    study: PathLike,
-    *,
-    scheduler: str | None = None,
-    workers: int | None = None,
-    device: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    comet_python: str | None = None,
-    on_progress: Callable[[Progress], None] | None = None,
-    **replaced: Any,
-) -> list[Any]:
-    """Run a study file, or a shipped study by name, and write the files that it names.
-
-    Returns each analysis's result, as the function for its command would. Other keywords, such
-    as `model` or `limit`, replace the file's values.
-    """
-    from .cli.tasks import open_engine
-    from .study_files.reading import read_study
-    from .study_files.running import prepare
-
-    entries, results = read_study(study, replaced), []
-    with open_engine(cache, device, scheduler, workers, trust_remote_code) as engine:
-        for task in prepare(entries, engine, comet_python):
-            results.append(engine.run(task.analysis, on_progress))
-            task.write(results[-1])
-    return results
-
-
-def survey_study(
-    study: PathLike,
-    *,
-    device: str = "auto",
-    cache: PathLike | None = None,
-    trust_remote_code: bool = False,
-    comet_python: str | None = None,
-    **replaced: Any,
-) -> list["Survey"]:
+def survey_study(study: PathLike, **values: Any) -> list["Survey"]:
     """What each analysis of a study has stored and lacks, as `glottoscope run --dry-run` shows."""
-    from .cli.tasks import open_engine
-    from .engine.survey import survey
-    from .study_files.reading import read_study
-    from .study_files.running import prepare
+    from .studies.survey import survey
 
-    entries = read_study(study, replaced)
-    with open_engine(cache=cache, device=device, trust_remote_code=trust_remote_code) as engine:
-        return [survey(task.analysis, engine) for task in prepare(entries, engine, comet_python)]
+    values.pop("on_progress", None)  # it computes nothing
+    place, comet_python = _place(values), values.pop("comet_python", None)
+    listed = read_study(study, values)
+    with open_engine(place) as engine:
+        analyses = prepare(listed, engine, comet_python)
+        return [survey(analysis, engine.store, engine.host) for analysis in analyses]
 
 
-def _engine(cache: PathLike | None, device: str, trust_remote_code: bool) -> Engine:
-    return Engine(Store(cache), ModelHost(device), trust_remote_code=trust_remote_code)
+def compute_again(key: str, *, on_progress: OnProgress = None, **values: Any) -> Any:
+    """Run a stored run's settings on its stored sentences under today's methods, as a new run."""
+    place, comet_python = _place(values), values.pop("comet_python", None)
+    for name in values:
+        raise unknown_key(name, _RUNNING)
+    with open_engine(place) as engine:
+        [run] = named_runs([key], engine.store)
+        return perform(run.again(engine.store, engine, comet_python), engine, on_progress)
+
+
+_RUNNING = {**_PLACE, "comet_python": settings_type("sweep")}
+_describe(compute_again, ["key"], _RUNNING, compute_again.__doc__ or "")
+for _each in run_study, survey_study:
+    _describe(_each, ["study"], {**_RUNNING, **replaceable()}, _each.__doc__ or "")

@@ -35,7 +35,7 @@ class Methods:
 
     trees: int = 2
     distances: int = 1
-    controls: int = 1
+    controls: int = 2
     means: int = 1
     losses: int = 1
     states: int = 2
@@ -51,7 +51,7 @@ class Methods:
     sacrebleu: str = field(default_factory=_sacrebleu)
     segmenter: str = field(default_factory=_segmenter)
     # What a stored run's prompts called its languages, by tag.
-    names: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
 _READING = (

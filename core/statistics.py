@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 RESAMPLES = 1000
 FLIPS = 9999
 SEED = 0
+BOOTSTRAP = f"{RESAMPLES},seed={SEED}"  # for signatures
 MIN_DOCUMENTS = 20
 _DRAWS_AT_ONCE = 2**22
 Key = TypeVar("Key")

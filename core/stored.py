@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .engine.engine import PathLike, warn
 from .errors import GlottoscopeError
@@ -12,9 +12,6 @@ from .runs.stored_run import StoredRun, named_runs, read_runs
 from .store import Store
 from .store.export import check_destination, replacing
 
-if TYPE_CHECKING:
-    from .runs.stored_run import Results
-
 
 def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:
     """The runs in the cache, the latest first, each with its key, state, signature and size."""
@@ -22,12 +19,14 @@ def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:
     return [summarise(run, store) for run in read_runs(store)]
 
 
-def open_run(key: str, *, cache: PathLike | None = None) -> "Results":
+def open_run(key: str, *, cache: PathLike | None = None) -> Any:
     """A run's results as far as they are stored. A run is named by the start of its key."""
     store = Store(cache)
     [run] = named_runs([key], store)
-    if (results := run.results(store)) is None:
+    analysis = run.analysis(store)
+    if (results := analysis.results(store)) is None:
         raise GlottoscopeError(f"Run {run.short_key} has no results yet. Resume it.")
+    warn(f"Run {run.short_key} predates a correction. {note}" for note in analysis.corrections())
     return results
 
 
@@ -65,18 +64,19 @@ def write_report(
     path: PathLike,
     keys: Sequence[str] | None = None,
     *,
+    sentences: int | None = None,
+    title: str | None = None,
     cache: PathLike | None = None,
-    **options: Any,
 ) -> None:
     """Write runs, by default all, as one HTML file that opens offline.
 
-    `options` are `sentences` and `title`, as in `glottoscope report`. Warnings about text that may
-    not be shared go to the "glottoscope" logger, and into the file.
+    It holds the trees and translations of each run's first `sentences`: by default 10, and none of
+    a corpus that may not be shared. Warnings go to the "glottoscope" logger, and into the file.
     """
     from .report.page import report
 
     check_destination(file := Path(path).expanduser(), suffixes=[".html", ".htm"])
-    made = report(keys, Store(cache), **options)
+    made = report(keys, Store(cache), sentences=sentences, title=title)
     with replacing(file) as draft:
         draft.write_text(made.html, "utf-8")
     warn(made.notes)

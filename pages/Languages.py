@@ -1,9 +1,9 @@
 """Tree edit distances between languages, and the metrics to read them beside."""
 
+from typing import Any
+
 import streamlit as st
 
-from glottoscope.core.runs.listing import RunRequest
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.results import Comparison
 from glottoscope.pages.ui.languages import distances, glance_views, length_views, metric_views
 from glottoscope.pages.ui.settings.choice import choose
@@ -23,19 +23,18 @@ with page("Languages"):
     bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
     view = url.segments(bar, "View", "view", VIEWS)
 
-    signature, requests = None, list[RunRequest]()
+    signature, analyses = None, list[Any]()
     if view == "distance":
-        request = CompareAnalysis(choice.structure(), controls=length_views.wanted())
-        requests.append(request)
-        comparison = remembered(Comparison.read, request)
+        analyses.append(analysis := length_views.comparison_of(choice, None))
+        comparison = remembered(Comparison.read, analysis.step)
         hint = "It runs in the background, and the charts fill in as it goes."
-        length_views.offer_comparison(comparison, request, subject, "Compare the languages", hint)
+        length_views.offer_comparison(comparison, analysis, subject, "Compare the languages", hint)
         if comparison.layers:
             distances.show(comparison, len(choice.corpus), bar)
             signature = comparison.signature
     else:
-        for metrics in metric_views.measured(choice, [choice.model], subject, bar):
-            requests.append(metrics.request)
+        for metrics in metric_views.measured(choice, ["model"], subject, bar):
+            analyses.append(metrics.analysis)
             if metrics.comparison is None:
                 metric_views.show_without_trees(metrics, bar)
             elif metrics.comparison.layers:
@@ -48,4 +47,4 @@ with page("Languages"):
     show_notes(choice.corpus.notes())
     if signature:
         show_signature(signature)
-    reproduce.show(requests)
+    reproduce.show(analyses)

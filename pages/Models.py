@@ -1,10 +1,11 @@
 """Two models' trees for the same text."""
 
+from dataclasses import replace
+from typing import Any
+
 import streamlit as st
 
 from glottoscope.core.models.presets import DEFAULT_MODEL, POST_TRAINED
-from glottoscope.core.runs.listing import RunRequest
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.model_results import ModelComparison
 from glottoscope.pages.ui.languages import length_views, metric_views
 from glottoscope.pages.ui.models import views as model_views
@@ -29,30 +30,30 @@ with page("Models"):
     heading = st.container()
     bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
     view = url.segments(bar, "View", "view", VIEWS)
-    if not (other := opened and opened.run.against):
+    if not opened:
         with choice.below_model:
-            usual = POST_TRAINED.get(choice.model_name, DEFAULT_MODEL)
+            usual = POST_TRAINED.get(choice.values["model"], DEFAULT_MODEL)
             against = model_box("Against", "against", usual)
-        other = choice.other_model(against)
-    request = CompareAnalysis(choice.structure(), other, length_views.wanted())
-    subject = f"{choice.model.label} against {other.label} on {choice.corpus.name}: {choice.size}"
+        choice = replace(choice, values={**choice.values, "against": against})
+    analysis = length_views.comparison_of(choice, choice.values["against"])
+    subject = f"{analysis.subject}: {choice.size}"
     heading.caption(literal(subject))
 
-    signatures, requests = [], list[RunRequest]([request])
+    signatures, analyses = [], list[Any]([analysis])
     if view == "metrics":
-        both = metric_views.measured(choice, [choice.model, other], subject, bar)
-        requests = [metrics.request for metrics in both]
+        both = metric_views.measured(choice, ["model", "against"], subject, bar)
+        analyses = [metrics.analysis for metrics in both]
         if both and all(metrics.complete for metrics in both):
-            metric_views.show_two(both, request, bar)
+            metric_views.show_two(both, analysis.step, bar)
             signatures = [metrics.signature for metrics in both]
     elif view == "trees":
-        signatures = model_views.trees(request, bar)
+        signatures = model_views.trees(analysis.step, bar)
     else:
-        comparison = remembered(ModelComparison.read, request)
+        comparison = remembered(ModelComparison.read, analysis.step)
         hint = "It runs in the background, with one model in memory at a time."
         shown = comparison.within[0] if view == "beside" and comparison.within else comparison
         needed = shown if comparison.complete and not shown.complete else comparison
-        length_views.offer_comparison(needed, request, subject, "Compare the models", hint)
+        length_views.offer_comparison(needed, analysis, subject, "Compare the models", hint)
         if comparison.layers:
             show = model_views.between if view == "between" else model_views.side_by_side
             show(comparison, len(choice.corpus), bar)
@@ -60,4 +61,4 @@ with page("Models"):
     show_notes(choice.corpus.notes())
     if signatures:
         show_signature("\n\n".join(signatures))
-    reproduce.show(requests)
+    reproduce.show(analyses)

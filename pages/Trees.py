@@ -4,7 +4,9 @@ import streamlit as st
 
 from glottoscope.core.charts.palette import language_colours
 from glottoscope.core.corpus import language_name
+from glottoscope.core.corpus.languages import parse_language
 from glottoscope.core.read_only import is_read_only
+from glottoscope.core.studies.trees.settings import TreesSettings
 from glottoscope.core.studies.trees.step import TreeStep
 from glottoscope.pages.ui.settings.choice import choose
 from glottoscope.pages.ui.settings.opened_run import opened_run
@@ -31,11 +33,17 @@ with page("Trees"):
     else:
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
-            step = TreeStep(choice.model, sentence, choice.special_tokens)
+            step = TreeStep(choice.model, sentence, choice.values["special_tokens"])
             heading.caption(literal(f"{choice.model.label} on {sentence.name}"))
             for found in sources.model_trees([step]):
                 colours = language_colours([*dict.fromkeys([*choice.corpus.languages, *found])])
                 tree_viewer([Panel(language_name(t), colours[t], found[t]) for t in found])
                 show_notes(sentence.notes())
                 show_signature(step.signature)
-            reproduce.show([step])
+            texts = {tag: text for tag, [text] in sentence.texts.items() if text}
+            reproduce.show(
+                [
+                    choice.build(TreesSettings, text=t, language=parse_language(n))
+                    for n, t in texts.items()
+                ]
+            )

@@ -16,12 +16,13 @@ from glottoscope.core import (
     read_corpus,
     sentence_trees,
 )
+from glottoscope.core.engine.engine import Engine
 from glottoscope.core.engine.runner import running
 from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.store import Store
 from glottoscope.core.store.bundles import TABLES
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
-from glottoscope.core.studies.trees.step import TreeStep
+from glottoscope.core.studies.compare.settings import CompareSettings
+from glottoscope.core.studies.registry import build as build_analysis
 
 DATA = Path(__file__).parent / "data"
 TYPED = "A typed sentence."
@@ -75,9 +76,9 @@ def build(folder, checkpoint):
     return lab
 
 
-def unpack_format_1(store):
+def unpack_format_2(store):
     store.folder.mkdir(exist_ok=True)
-    store.path.write_bytes(gzip.decompress((DATA / "format-1.duckdb.gz").read_bytes()))
+    store.path.write_bytes(gzip.decompress((DATA / "cache-2.duckdb.gz").read_bytes()))
 
 
 def contents(store):
@@ -91,7 +92,7 @@ def contents(store):
 
 def begun(model, store, host):
     """A comparison that has its first trees, and is still under way."""
-    study = TreeStep(model, read_corpus().select(["en", "de"], limit=10))
-    work = running(CompareAnalysis(study, controls=True), store, host)
+    settings = CompareSettings(model=model.name, languages="en,de", limit=10, controls=True)
+    work = running(build_analysis(settings, Engine(store, host)), store, host)
     next(progress for progress in work if progress.counts.get("trees", (0,))[0])
     return closing(work)

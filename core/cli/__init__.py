@@ -4,25 +4,47 @@ import atexit
 import gc
 import logging
 import sys
+from importlib import import_module
 from typing import Any
 
 import click
 
 from ..errors import GlottoscopeError
+from ..studies.registry import ANALYSES
 from ..version import VERSION
-from .app import app
-from .bundles import export, import_, runs
-from .compare import compare
-from .corpus import corpus
-from .geometry import geometry
-from .metrics import metrics
-from .report import report, tables
-from .run import run
-from .sweep import sweep
-from .trees import trees
+
+# The other commands, with their modules. Each is imported when it is asked for.
+_OTHERS = {
+    "app": ("app", "Start the dashboard, on this machine only."),
+    "corpus": ("corpus", "Show what is read from a corpus."),
+    "run": ("run", "Run the analyses in a study file."),
+    "runs": ("bundles", "List the stored runs."),
+    "recompute": ("run", "Compute a stored run again, under today's methods."),
+    "export": ("bundles", "Write stored runs to a bundle."),
+    "import": ("bundles", "Add the runs of a bundle to the cache."),
+    "report": ("report", "Write stored runs as one HTML file that opens offline."),
+    "tables": ("report", "Give the papers' tables as LaTeX, from stored runs."),
+}
 
 
 class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*ANALYSES, *_OTHERS]
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name in ANALYSES:
+            return import_module(".analyses", __name__).analysis_command(name)
+        if name not in _OTHERS:
+            return None
+        found = vars(import_module(f".{_OTHERS[name][0]}", __name__)).values()
+        return next(own for own in found if isinstance(own, click.Command) and own.name == name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Analyses"):
+            formatter.write_dl(list(ANALYSES.items()))
+        with formatter.section("Other commands"):
+            formatter.write_dl([(name, about) for name, (_, about) in _OTHERS.items()])
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -46,15 +68,11 @@ class _Notes(logging.Handler):
             click.echo(f"Note: {note}", err=True)
 
 
-@click.group(cls=_Commands, commands=[app, compare, corpus, geometry, metrics, run, sweep, trees])
+@click.group(cls=_Commands)
 @click.version_option(VERSION, prog_name="glottoscope")
 def commands() -> None:
     """See how a language model organises different languages."""
     logging.getLogger("glottoscope").handlers = [_Notes()]
-
-
-for _command in (runs, export, import_, report, tables):
-    commands.add_command(_command)
 
 
 def _skip_last_collection() -> None:

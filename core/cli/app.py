@@ -5,10 +5,14 @@ from pathlib import Path
 import click
 
 from ..models.devices import check_device
+from ..options import Place
 from ..read_only import VARIABLE, is_read_only
-from . import options
+from ..studies.translation.settings import AxisSettings
+from .options import taking
 
 
+@taking(Place, "device", "cache", "trust_remote_code")
+@taking(AxisSettings, "comet_python")
 @click.command()
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: the first free from 8501]")
 @click.option("--browser/--no-browser", default=True, help="Whether to open a browser tab.")
@@ -18,15 +22,11 @@ from . import options
     help="Only show stored runs. Visitors cannot compute, change the cache, upload or name paths.",
 )
 @click.option("--no-demo", is_flag=True, help="Do not add the demo results to the cache.")
-@options.comet_python
-@options.device
-@options.trust_remote_code
-@options.cache
 def app(
     port: int | None,
     browser: bool,
     comet_python: str | None,
-    device: str,
+    device: str | None,
     cache: Path | None,
     read_only: bool = False,
     no_demo: bool = False,
@@ -35,8 +35,8 @@ def app(
     """Start the dashboard, on this machine only."""
     from streamlit.web.cli import main as streamlit
 
-    check_device(device)
-    if device != "auto":
+    if device:
+        check_device(device)
         os.environ["GLOTTOSCOPE_DEVICE"] = device
     if comet_python:
         os.environ["GLOTTOSCOPE_COMET_PYTHON"] = comet_python
@@ -48,17 +48,8 @@ def app(
     flags = [f"--server.port={port}"] if port else []
     flags += [] if browser else ["--server.headless=true"]
     if read_only or is_read_only():
-        _make_read_only()
+        os.environ[VARIABLE] = "1"
         # An upload needs no widget, and a traceback shows the server's paths.
         flags += ["--server.maxUploadSize=0", "--client.showErrorDetails=none"]
-    flags += ["--", "--trust-remote-code"] if trust_remote_code else []  # for pages/ui/own_code.py
+    flags += ["--", "--trust-remote-code"] if trust_remote_code else []  # see own_code.py
     sys.exit(streamlit(["run", str(script), *flags], prog_name="streamlit"))
-
-
-def _make_read_only() -> None:
-    from ..runs.states import keep_sentences
-    from ..store import Store
-
-    if not is_read_only():
-        keep_sentences(Store())
-    os.environ[VARIABLE] = "1"

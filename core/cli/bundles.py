@@ -7,8 +7,8 @@ import click
 from . import options
 
 
-@click.command()
 @options.cache
+@click.command()
 def runs(cache: Path | None) -> None:
     """List the stored runs, with their keys, states, sizes and signatures."""
     from ..stored import stored_runs
@@ -18,28 +18,30 @@ def runs(cache: Path | None) -> None:
     for summary in summaries:
         click.echo(summary.run)
         facts = " · ".join([summary.state, summary.size_text, *summary.run.details])
-        for line in filter(None, [facts, summary.signature, summary.problem]):
+        lines = [facts, summary.signature, *(f"Corrected since: {n}" for n in summary.corrections)]
+        if summary.corrections or (summary.outdated and summary.state != "finished"):
+            lines.append(f"Compute it again with: glottoscope recompute {summary.run.short_key}")
+        for line in lines:
             click.echo(f"{'':10}{line}")
 
 
+@options.cache
 @click.command()
 @click.argument("bundle", type=click.Path(path_type=Path))
 @options.runs
 @click.option("--typed", is_flag=True, help="Add the rows of no run, such as typed sentences.")
-@options.cache
-def export(bundle: Path, keys: tuple[list[str], ...], typed: bool, cache: Path | None) -> None:
+def export(bundle: Path, keys: list[str] | None, typed: bool, cache: Path | None) -> None:
     """Write stored runs to BUNDLE, a zip file that opens on any machine."""
     from ..stored import export_runs
 
-    named = [key for each in keys for key in each] or None
-    for run in export_runs(bundle, named, typed=typed, cache=cache):
+    for run in export_runs(bundle, keys, typed=typed, cache=cache):
         click.echo(run)
     click.echo(f"Wrote {bundle}.", err=True)
 
 
+@options.cache
 @click.command("import")
 @click.argument("bundle", type=click.Path(path_type=Path))
-@options.cache
 def import_(bundle: Path, cache: Path | None) -> None:
     """Add the runs of BUNDLE to the cache. The name `demo` stands for the demo results."""
     from ..runs.demo import BUNDLE

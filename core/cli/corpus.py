@@ -1,20 +1,18 @@
 import json
 import logging
-from pathlib import Path
 from typing import Any
 
 import click
 
-from . import options
+from ..studies.settings import LanguageOptions
+from .options import made, taking
 
 
+@taking(LanguageOptions, "languages", "limit", "sample", "seed", "encoding", "out")
 @click.command()
 @click.argument("source", metavar="[PATH_OR_NAME]", default="starter")
-@options.languages
-@options.sentences
-@options.out
 @click.option("--cache", hidden=True, expose_value=False)  # scripts pass it to every command
-def corpus(source: str, encoding: str, out: Path | None, **choice: Any) -> None:
+def corpus(source: str, **values: Any) -> None:
     """Show what was read: a JSON object for each sentence, from language to text.
 
     A corpus is starter, flores, flores-devtest, ntrex or pud; a file (CSV, TSV, xlsx, JSON Lines,
@@ -22,7 +20,9 @@ def corpus(source: str, encoding: str, out: Path | None, **choice: Any) -> None:
     """
     from ..corpus import read_corpus
 
-    chosen = read_corpus(source, encoding=encoding, languages=choice["languages"]).select(**choice)
+    asked = made(LanguageOptions, values)
+    whole, out = read_corpus(source, encoding=asked.encoding, languages=asked.languages), asked.out
+    chosen = whole.select(asked.languages, limit=asked.limit, sample=asked.sample, seed=asked.seed)
     for note in chosen.notes():
         logging.getLogger("glottoscope").warning(note)
     if out:

@@ -1,79 +1,94 @@
-import copy
+"""Running a study file, or a stored run again."""
+
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
-from ..figures.text import aligned, figure
-from . import options
-from .entries import replaceable
-from .progress import progress_bars
-from .tasks import PLACES, open_engine
+from ..options import Place
+from ..studies.registry import ANALYSES, settings_type
+from ..studies.translation.settings import AxisSettings
+from .analyses import show
+from .options import given, made, parameters, taking
 
 if TYPE_CHECKING:
-    from ..engine.survey import Survey
+    from ..studies.survey import Survey
 
 
-def _hidden(option: click.Option) -> click.Option:
-    option = copy.copy(option)
-    option.hidden = True
-    return option
+def _replacing() -> list[click.Parameter]:
+    """The analyses' own options, each flag once."""
+    options = (
+        parameter
+        for kind in map(settings_type, ANALYSES)
+        for name, option in kind.options("work", "print").items()
+        if option.replaceable
+        for parameter in parameters(kind, name, hidden=True)
+    )
+    return list({parameter.name: parameter for parameter in options}.values())
 
 
-@click.command(params=list(map(_hidden, replaceable().values())))
+@taking(Place)
+@taking(AxisSettings, "comet_python")
+@click.command(params=_replacing())
 @click.argument("study", metavar="STUDY.toml")
 @click.option(
     "--dry-run",
     is_flag=True,
     help="Show what is stored, what is missing and the memory needed. No weights are loaded.",
 )
-@click.option("--show", is_flag=True, help="Print the study file, to copy and change.")
-@options.cluster
-@options.comet_python
-@options.device
-@options.trust_remote_code
-@options.cache
-@click.pass_context
-def run(
-    context: click.Context,
-    study: str,
-    dry_run: bool,
-    show: bool,
-    comet_python: str | None,
-    **given: Any,
-) -> None:
+@click.option("--show", "as_text", is_flag=True, help="Print the study file, to copy and change.")
+def run(study: str, dry_run: bool, as_text: bool, comet_python: str | None, **values: Any) -> None:
     """Run the analyses in a study file, or a shipped study: demo, structure-paper or thesis.
 
     An option of those analyses, such as --model, --corpus, --encoding or --limit, replaces the
     file's value in every analysis that takes it.
     """
-    from ..engine.engine import warn
+    from ..engine.engine import open_engine, warn
     from ..study_files.reading import read_study, study_text
     from ..study_files.running import prepare
 
-    if show:
+    if as_text:
         click.echo(study_text(study).encode(), nl=False)
         return
-    places = {name: given.pop(name) for name in PLACES}
-    typed = (n for n in given if context.get_parameter_source(n) is ParameterSource.COMMANDLINE)
-    entries = read_study(study, {name: given[name] for name in typed})
-    with open_engine(**places) as engine:
-        tasks = prepare(entries, engine, comet_python)
-        for number, (entry, task) in enumerate(zip(entries, tasks, strict=True), 1):
-            click.echo("\n" * (number > 1) + f"== {number} of {len(tasks)}. {entry.title}\n")
+    place = made(Place, values)
+    listed = read_study(study, given(values))
+    with open_engine(place) as engine:
+        analyses = prepare(listed, engine, comet_python)
+        for number, analysis in enumerate(analyses, 1):
+            settings = analysis.settings
+            models = " against ".join(
+                filter(None, [settings.model, getattr(settings, "against", "")])
+            )
+            title = f"== {number} of {len(analyses)}. {settings.command}: {models}"
+            click.echo("\n" * (number > 1) + f"{title}\n")
             if dry_run:
-                from ..engine.survey import survey
+                from ..studies.survey import survey
 
-                warn(task.analysis.notes)
-                click.echo(_report(survey(task.analysis, engine)))
-                continue
-            with progress_bars() as show_progress:
-                results = engine.run(task.analysis, show_progress)
-            task.write(results)
-            click.echo(task.report(results))
+                warn(analysis.notes())
+                click.echo(_report(survey(analysis, engine.store, engine.host)))
+            else:
+                show(analysis, engine)
+
+
+@taking(Place)
+@taking(AxisSettings, "comet_python")
+@click.command()
+@click.argument("key")
+def recompute(key: str, comet_python: str | None, **values: Any) -> None:
+    """Compute the stored run KEY again under today's methods, from its stored sentences.
+
+    It needs the run's model. The results are a new run, and the old one stays.
+    """
+    from ..engine.engine import open_engine
+    from ..runs.stored_run import named_runs
+
+    with open_engine(made(Place, values)) as engine:
+        [stored] = named_runs([key], engine.store)
+        show(stored.again(engine.store, engine, comet_python), engine)
 
 
 def _report(survey: "Survey") -> str:
+    from ..figures.text import aligned, figure
+
     lines = [[n, figure(c.stored, ",d"), f"{c.missing:,}"] for n, c in survey.stages.items()]
     parts = [aligned([["", "stored", "missing"], *lines]), ""] if lines else []
     parts += [f"Then {survey.later}."] if survey.later else []

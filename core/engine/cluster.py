@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any
 from ..errors import GlottoscopeError
 from ..models.devices import check_device, resolve_device
 from ..models.host import ModelHost
-from ..studies.values import whole_number
 from .cluster_worker import BUILD, Hardware, HardwareQuery
 from .work import Rows, StaysHere, Unit
 
@@ -173,8 +172,6 @@ def open_cluster(
     """
     if scheduler is not None and workers is not None:
         raise ClusterError("Give a scheduler or a number of workers, not both.")
-    if workers is not None:
-        workers = whole_number(workers, "workers", least=1)
     if find_spec("distributed") is None:
         raise ClusterError(
             'A cluster needs Dask. Install the extra: pip install "glottoscope[cluster]".'

@@ -1,37 +1,24 @@
-"""Where analyses are kept and run. A command, a library call or a study file has one engine."""
+"""Where work is kept and run. A command, a library call or a study file has one engine."""
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any
 
 from ..corpus import Corpus, read_corpus
 from ..models.host import ModelHost
 from ..models.identity import ModelFacts, ModelRef
+from ..options import Place
+from ..scoring import ScorerRef, identify_scorer
 from ..store import Store
 from .model_choice import FactsStep, choose_model
 from .runner import Progress, run
-from .work import Request, Workers
+from .work import Work, Workers
 
 PathLike = str | os.PathLike[str]
 OnProgress = Callable[[Progress], None] | None
-Result = TypeVar("Result", covariant=True)
-Kind = TypeVar("Kind", bound=Request, covariant=True)
-
-
-@dataclass(frozen=True)
-class Analysis(Generic[Kind, Result]):
-    """A request that has passed its checks, and how to read its results once it has run."""
-
-    request: Kind
-    models: Sequence[ModelRef]
-    read: Callable[[], Result]
-    notes: Sequence[str] = ()  # what can be said before any work
-    files: Sequence[Path] = ()  # of its corpora, which no output may replace
-    listed: bool = True
-    afterwards: Request | None = None  # more to store, which `read` does not need
 
 
 @dataclass(frozen=True)
@@ -42,10 +29,10 @@ class Engine:
     host: ModelHost
     workers: Workers | None = None
     trust_remote_code: bool = False  # whether a model's own code may run
-    _models: dict[tuple[PathLike, str], ModelRef] = field(default_factory=dict)
-    _corpora: dict[tuple[PathLike, str, str], Corpus] = field(default_factory=dict)
+    _models: dict[tuple[str, str], ModelRef] = field(default_factory=dict)
+    _corpora: dict[tuple[PathLike, str, tuple[str, ...]], Corpus] = field(default_factory=dict)
 
-    def model(self, name: PathLike, dtype: str) -> ModelRef:
+    def model(self, role: str, name: str, dtype: str) -> ModelRef:
         dtype = self.host.precision(dtype)
         if (name, dtype) not in self._models:
             self._models[name, dtype] = choose_model(
@@ -63,26 +50,35 @@ class Engine:
 
     def corpus(
         self,
-        source: Corpus | PathLike,
-        encoding: str = "utf-8",
-        languages: Sequence[str] | None = None,
-    ) -> Corpus:
-        if isinstance(source, Corpus):
-            return source
-        if (key := (source, encoding, repr(languages))) not in self._corpora:
+        role: str,
+        source: Any,
+        encoding: str,
+        languages: Sequence[str],
+        also: Sequence[str] = (),
+    ) -> Corpus | None:
+        if source is None or isinstance(source, Corpus):
+            return source and source.including(also)
+        if (key := (source, encoding, tuple(languages))) not in self._corpora:
             self._corpora[key] = read_corpus(source, encoding=encoding, languages=languages)
-        return self._corpora[key]
+        return self._corpora[key].including(also)
 
-    def compute(self, request: Request, on_progress: OnProgress, *, listed: bool = True) -> None:
-        store, host, workers = self.store, self.host, self.workers
-        run(request, store, host, record=listed, on_progress=on_progress, workers=workers)
+    def scorer(self, name: str, comet_python: str | None) -> ScorerRef:
+        return identify_scorer(name, self.store.memos, comet_python)
 
-    def run(self, analysis: Analysis[Request, Result], on_progress: OnProgress = None) -> Result:
-        warn(analysis.notes)
-        self.compute(analysis.request, on_progress, listed=analysis.listed)
-        if analysis.afterwards:
-            self.compute(analysis.afterwards, on_progress, listed=False)
-        return analysis.read()
+    def run(self, work: Work, on_progress: OnProgress = None) -> None:
+        run(work, self.store, self.host, on_progress=on_progress, workers=self.workers)
+
+
+@contextmanager
+def open_engine(place: Place) -> Iterator[Engine]:
+    with ExitStack() as stack:
+        cluster, host = None, ModelHost(place.device)
+        if place.scheduler is not None or place.workers is not None:
+            from .cluster import open_cluster
+
+            opened = open_cluster(place.scheduler, place.workers, place.device)
+            cluster, host = stack.enter_context(opened)
+        yield Engine(Store(place.cache), host, cluster, place.trust_remote_code)
 
 
 def warn(notes: Iterable[str]) -> None:

@@ -1,4 +1,4 @@
-"""Running steps in the background, for the app."""
+"""Running work in the background, for the app."""
 
 import logging
 import threading
@@ -9,10 +9,9 @@ from typing import Literal
 from ..errors import GlottoscopeError
 from ..models.host import ModelHost
 from ..read_only import refuse_if_read_only
-from ..runs.listing import listed_key, run_requests
 from ..store import Store
 from .runner import Progress, running
-from .work import Request
+from .work import Work, listed_parts
 
 _KEPT_JOBS = 200
 _logger = logging.getLogger("glottoscope")
@@ -23,7 +22,7 @@ class Job:
     key: str
     label: str
     urgent: bool
-    steps: Generator[Progress, None, None]
+    pauses: Generator[Progress, None, None]
     progress: Progress = field(default_factory=lambda: Progress("Waiting for another job"))
     state: Literal["running", "done", "cancelled", "failed"] = "running"
     error: str = ""
@@ -50,25 +49,25 @@ class JobQueue:
         # A daemon, so that Ctrl-C does not wait for a job.
         threading.Thread(target=self._work, name="glottoscope-jobs", daemon=True).start()
 
-    def submit(self, request: Request, label: str, *, urgent: bool = False) -> Job:
-        """Start `request`, or return its job if it is running. Urgent ones are not recorded."""
+    def submit(self, work: Work, label: str, *, urgent: bool = False) -> Job:
+        """Start `work`, or return its job if it is running."""
         refuse_if_read_only("compute")
-        runs = tuple(listed_key(each, self.store) for each in run_requests(request) if not urgent)
+        runs = tuple(filter(None, (part.run_key for part in listed_parts(work))))
         with self._changed:
-            job = self._jobs.pop(request.key, None)
+            job = self._jobs.pop(work.key, None)
             if job is None or job.state != "running":
-                work = running(request, self.store, self.host, record=not urgent)
-                job = Job(request.key, label, urgent, work, runs=runs)
+                pauses = running(work, self.store, self.host)
+                job = Job(work.key, label, urgent, pauses, runs=runs)
             for old in list(self._jobs.values())[:-_KEPT_JOBS]:
                 if old.state != "running":
                     del self._jobs[old.key]
-            self._jobs[request.key] = job
+            self._jobs[work.key] = job
             self._changed.notify()
             return job
 
-    def find(self, request: Request) -> Job | None:
+    def find(self, work: Work) -> Job | None:
         with self._changed:
-            return self._jobs.get(request.key)
+            return self._jobs.get(work.key)
 
     def by_run(self) -> dict[str, Job]:
         """For the key of each run, its job that is running or else its latest."""
@@ -90,9 +89,9 @@ class JobQueue:
 def _advance(job: Job) -> None:
     try:
         if not job.cancelling:
-            job.progress = next(job.steps)
+            job.progress = next(job.pauses)
             return
-        job.steps.close()
+        job.pauses.close()
         job.state = "cancelled"
     except StopIteration:
         job.state = "done"

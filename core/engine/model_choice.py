@@ -2,20 +2,21 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import pyarrow as pa
 
 from ..errors import ModelError
 from ..keys import content_key
+from ..methods import Methods
 from ..models.devices import resolve_dtype
 from ..models.host import ModelHost
 from ..models.identity import ModelFacts, ModelRef, ModelUnavailable, canonical_name, identify
 from ..store import Store
-from ..store.history import last_revision
+from ..store.history import run_rows
 from ..store.schema import MODELS
 from .work import Rows, Stage, Step
 
@@ -28,17 +29,35 @@ def choose_model(
     *,
     trust_remote_code: bool = False,
 ) -> ModelRef:
-    """The model as it is now or, where it cannot be had, as it was in its latest step."""
+    """The model as it is now or, where it cannot be had, as it was in its latest run."""
     name = canonical_name(model)
     dtype = resolve_dtype(dtype, device, store.memos)
     try:
         return identify(name, dtype, store.memos, trust_remote_code=trust_remote_code)
     except ModelUnavailable as error:
-        revision = last_revision(store, name)
-        if revision is None:
+        # A folder that is gone was taken for a Hub id.
+        names = name, os.path.abspath(name)
+        runs = (stored_models(row["pinned"]).values() for row in run_rows(store))
+        stored = (model for own in runs for model in own)
+        found = next((m for m in stored if m.name in names or f"{m.name}@{m.commit}" == name), None)
+        if found is None:
             raise
         logging.getLogger("glottoscope").warning("%s Looking for its stored results.", error)
-        return ModelRef(name, revision, dtype)
+        return replace(found, dtype=dtype)
+
+
+def stored_models(pinned: Mapping[str, Any]) -> dict[str, ModelRef]:
+    """A run's models by role, with the methods that it was made with."""
+    methods = Methods(**pinned["methods"])
+    models = {role: ModelRef(**here(own)) for role, own in pinned["models"].items()}
+    # A bundle can come from anyone, so a stored model is never trusted.
+    return {role: replace(m, trusted=False, methods=methods) for role, m in models.items()}
+
+
+def here(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A bundle gives a path as if it were in the current folder."""
+    relative = {k: v for k, v in values.items() if isinstance(v, str) and v.startswith("./")}
+    return {**values, **{name: os.path.abspath(path) for name, path in relative.items()}}
 
 
 def with_files(model: ModelRef, store: Store, trust_remote_code: bool = False) -> ModelRef:
@@ -49,7 +68,7 @@ def with_files(model: ModelRef, store: Store, trust_remote_code: bool = False) -
     with suppress(ModelError):
         found = identify(model.name, model.dtype, store.memos, trust_remote_code=trusted)
         if found == model:
-            return found
+            return replace(found, methods=model.methods)
     return model
 
 
@@ -75,9 +94,6 @@ class FactsStep:
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         return [Stage("configuration", 1, 1, lambda: [self])]
-
-    def record(self) -> Rows:
-        return {}
 
     def run(self, host: ModelHost) -> Rows:
         from ..models.loading import load_facts

@@ -47,10 +47,6 @@ class Pipeline:
         self._follower = threading.Thread(target=self._follow, name="glottoscope-rows", daemon=True)
         self._follower.start()
 
-    def add(self, rows: Rows) -> None:
-        self._pending.add(rows)
-        self._tasks.put(self._pending.commit_if_due)
-
     def start(self, stage: Stage, unit: Unit) -> None:
         """Run a unit here, or send it to the workers once they have room."""
         self._start(stage, unit)

@@ -4,16 +4,17 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 from ..models.host import ModelHost
 from ..read_only import refuse_if_read_only
-from ..runs.listing import listed_run
 from ..store import Store
+from ..store.running import marked_running
+from ..store.schema import RUNS
 from .pipeline import Pipeline
-from .work import Request, Stage, Step, Unit, Workers
+from .work import Stage, Step, Unit, Work, Workers, listed_parts
 
 _PAUSE_SECONDS = 0.2
 
@@ -34,45 +35,52 @@ class Progress:
 
 
 def run(
-    request: Request,
+    work: Work,
     store: Store,
     host: ModelHost,
     *,
-    record: bool = True,
     on_progress: Callable[[Progress], None] | None = None,
     workers: Workers | None = None,
 ) -> None:
-    """Compute and store all that `request` lacks, on `host` or else on `workers`."""
-    with closing(running(request, store, host, record=record, workers=workers)) as work:
-        for progress in work:
+    """Compute and store all that `work` lacks, on `host` or else on `workers`."""
+    with closing(running(work, store, host, workers)) as pauses:
+        for progress in pauses:
             if on_progress is not None:
                 on_progress(progress)
 
 
 def running(
-    request: Request,
-    store: Store,
-    host: ModelHost,
-    *,
-    record: bool = True,
-    workers: Workers | None = None,
+    work: Work, store: Store, host: ModelHost, workers: Workers | None = None
 ) -> Generator[Progress, None, None]:
-    """Run `request` a unit at a time, pausing after each so that the caller can do other work.
+    """Run `work` a unit at a time, pausing after each so that the caller can do something else.
 
     Closing the generator cancels the run. However it ends, finished units are committed.
-    `record` lists its steps in the store; single and typed sentences are not listed.
     """
     refuse_if_read_only("compute")
-    with listed_run(request, store) as begin:
-        for step in request.steps(store):
-            yield from _run_step(step, store, host, begin if record else None, workers)
+    parts = listed_parts(work)
+    yield Progress("Preparing")
+    for part in parts:
+        part.check(store, host)
+
+    @cache
+    def list_runs() -> None:
+        for key, part in {part.run_key: part for part in parts}.items():
+            if key:
+                marks.enter_context(marked_running(store, key))
+                if store.missing(RUNS, [key]):
+                    store.add({table: [rows] for table, rows in part.listing(store).items()})
+
+    with ExitStack() as marks:
+        for step in work.steps(store):
+            yield from _run_step(step, store, host, list_runs, workers)
+        list_runs()
 
 
 def _run_step(
     step: Step,
     store: Store,
     host: ModelHost,
-    list_run: Callable[[], None] | None,
+    list_runs: Callable[[], None],
     workers: Workers | None,
 ) -> Generator[Progress, None, None]:
     yield Progress("Preparing")
@@ -87,9 +95,7 @@ def _run_step(
             yield meter.progress("Computing")
 
     with closing(Pipeline(store, host, workers, meter.count)) as pipeline:
-        if list_run:  # only now, so that refused input is not listed
-            list_run()
-            pipeline.add(step.record())
+        list_runs()  # only now, so that refused input is not listed
         behind = 0  # stages since the last one that this thread ran
         for stage in stages:
             behind = behind + 1 if stage.background else 0

@@ -1,11 +1,9 @@
 """What the runner needs to know of a step, and what all steps share."""
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import ClassVar, Protocol
+from typing import Protocol, runtime_checkable
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,8 +11,9 @@ import pyarrow.compute as pc
 from ..keys import content_key
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
+from ..signature import Signature
 from ..store import Store
-from ..store.schema import STUDIES, Table
+from ..store.schema import Table
 from ..version import VERSION
 
 _FIRST_WINDOW, LARGEST_WINDOW = 8, 256
@@ -70,17 +69,14 @@ class Workers(Protocol):
 
 
 class Step(Protocol):
-    """Frozen settings that say which results are wanted."""
+    """Says which rows are wanted, and plans those that are missing."""
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         """The stages for what `store` lacks, in order. Refuses bad input before any long work."""
 
-    def record(self) -> Rows:
-        """The rows that list this step in the store: its settings and its manifest."""
 
-
-class Request(Protocol):
-    """What a user asked for: one step, or several of which each needs the results before it."""
+class Work(Protocol):
+    """One step, or several of which each needs the results before it."""
 
     @property
     def key(self) -> str: ...
@@ -91,59 +87,43 @@ class Request(Protocol):
 
 @dataclass(frozen=True)
 class InTurn:
-    """Several requests as one."""
+    """Several pieces of work as one."""
 
-    requests: Sequence[Request]
+    parts: Sequence[Work]
 
     @property
     def key(self) -> str:
-        return content_key([request.key for request in self.requests])
+        return content_key([part.key for part in self.parts])
 
     def steps(self, store: Store) -> Iterator[Step]:
-        for request in self.requests:
-            yield from request.steps(store)
+        for part in self.parts:
+            yield from part.steps(store)
 
 
+@runtime_checkable
 class Listed(Protocol):
-    kind: ClassVar[str]
+    """Work that a user asked for, which the store lists as a run."""
 
     @property
-    def key(self) -> str: ...
-    @property
-    def model(self) -> ModelRef: ...
-    @property
-    def signature(self) -> str: ...
+    def run_key(self) -> str | None: ...
+
+    def check(self, store: Store, host: ModelHost) -> None: ...
+
+    def listing(self, store: Store) -> Rows: ...
 
 
-def listing(step: Listed, settings: Mapping[str, object], manifests: Rows) -> Rows:
-    """What a study's `record` returns."""
-    row = {
-        "study": step.key,
-        "kind": step.kind,
-        "model": step.model.name,
-        "revision": step.model.revision,
-        "settings": json.dumps(settings),
-        "signature": step.signature,
-        "created": datetime.now(UTC).replace(tzinfo=None),
-    }
-    return {STUDIES: pa.Table.from_pylist([row])} | {
-        table: rows.append_column("study", pa.repeat(step.key, len(rows)))
-        for table, rows in manifests.items()
-    }
+def listed_parts(work: Work) -> list[Listed]:
+    parts = work.parts if isinstance(work, InTurn) else [work]
+    return [part for part in parts if isinstance(part, Listed)]
 
 
 def model_label(model: ModelRef) -> str:
     return model.cited
 
 
-def signature_of(model: ModelRef, fields: Mapping[str, object]) -> str:
-    """One line with all that affects a result."""
-    start = {
-        "glottoscope": VERSION,
-        "model": model_label(model),
-        "dtype": model.dtype,
-    }
-    return "|".join(f"{name}:{value}" for name, value in {**start, **fields}.items())
+def signature_of(model: ModelRef, fields: Mapping[str, object]) -> Signature:
+    start = {"glottoscope": VERSION, "model": model_label(model), "dtype": model.dtype}
+    return Signature().plus({**start, **fields})
 
 
 def windows(

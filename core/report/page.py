@@ -12,13 +12,8 @@ from ..charts.spec import DARK, LIGHT, style
 from ..charts.viewers import DOSE_VIEWER, TREE_VIEWER
 from ..runs.bundles import sharing_warnings
 from ..store import Store
-from ..studies.geometry.analysis import GeometryAnalysis
-from ..studies.geometry.results import Geometry
-from ..studies.metrics.results import Metrics
-from ..studies.sweep.analysis import SweepAnalysis
 from ..version import VERSION
-from .runs import Shown, shown_runs, tables_of
-from .sections import blocks
+from .runs import Shown, joint_tables, shown_runs
 
 SENTENCES = 10
 _STYLES = {"light": style(**LIGHT), "dark": style(**DARK)}
@@ -33,24 +28,27 @@ def report(
     names: Sequence[str] | None,
     store: Store,
     *,
-    sentences: int = SENTENCES,
-    title: str = "Glottoscope report",
+    sentences: int | None = None,
+    title: str | None = None,
 ) -> Report:
-    """Of the named runs, or all. It holds the first `sentences` of each, and no other text."""
+    """Of the named runs, or all. It holds the first `sentences` of each, and no other text.
+
+    By default those are 10, and none of a corpus that may not be shared.
+    """
     shown, left_out = shown_runs(names, store)
     sections = [_section(each, store, sentences) for each in shown]
-    with_text = [s["run"] for s in sections if any(b["kind"] != "figure" for b in s["blocks"])]
-    warnings = sharing_warnings(run.kept(store)._replace(axes=None) for run in with_text)
+    with_text = (s for s in sections if any(b["kind"] != "figure" for b in s["blocks"]))
+    warnings = sharing_warnings(section["corpus"] for section in with_text)
     templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     viewers = {"trees": TREE_VIEWER, "doses": DOSE_VIEWER}
     html = templates.get_template("report.html").render(
-        title=title,
+        title=title or "Glottoscope report",
         version=VERSION,
         today=datetime.now(UTC).date(),
         warnings=warnings,
         sections=sections,
-        metric_tables=tables_of([each for each in shown if isinstance(each.results, Metrics)]),
+        metric_tables=joint_tables(shown),
         content={
             "blocks": [block for section in sections for block in section["blocks"]],
             "styles": _STYLES,
@@ -62,23 +60,27 @@ def report(
     return Report(html, [*left_out, *warnings])
 
 
-def _section(shown: Shown, store: Store, sentences: int) -> dict[str, Any]:
-    _, request, results = shown
-    if isinstance(request, GeometryAnalysis | SweepAnalysis):
-        notes = request.notes()
-    else:
-        notes = shown.run.kept(store).corpus.notes()
-    notes += results.notes if isinstance(results, Geometry | Metrics) else []
+def _section(shown: Shown, store: Store, sentences: int | None) -> dict[str, Any]:
+    run, analysis, results = shown
+    corpus, notes = analysis.corpora["corpus"], analysis.notes() + analysis.warnings(results, store)
+    if sentences is None:
+        sentences = 0 if corpus.restriction else SENTENCES
+        notes += [f"The sentences of {corpus.name} are left out. {corpus.restriction}"] * (
+            not sentences
+        )
     return {
-        "run": shown.run,
-        "signature": results.signature if results else shown.run.signature,
-        "partial": results and not results.complete,
+        "run": run,
+        "corpus": corpus,
+        "signature": results.signature,
+        "partial": not results.complete,
+        "corrections": analysis.corrections(),
         "notes": list(dict.fromkeys(notes)),
-        "tables": [] if isinstance(results, Metrics) else tables_of([shown]),
+        "tables": analysis.tables(results),
         # As a list, since JavaScript would sort the names that look like numbers.
         "blocks": [
             block._asdict() | {"views": list(block.views.items())}
-            for block in blocks(shown, store, sentences)
+            for block in analysis.blocks(results, store, sentences)
+            if block.views
         ],
     }
 

@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
@@ -17,12 +17,12 @@ from ..store import schema as tables
 from ..store.bundles import TABLES, damaged, is_bundle, read_bundle, write_bundle
 from ..store.claims import claim, claimed_rows
 from ..store.export import check_destination
-from ..store.history import runs_with_corpora
-from .claims import listing_claims, result_claims
-from .listing import Kept
-from .states import KINDS
+from ..studies.analysis import Analysis
+from ..studies.listing import run_rows
+from .states import result_claims
 from .stored_run import StoredRun, named_runs, read_runs
 
+_LISTING = (tables.RUNS, tables.RUN_CORPORA)
 _TYPED = "The bundle holds all rows of the cache, among them any sentences that were typed in."
 
 
@@ -53,26 +53,20 @@ def export_bundle(
     check_destination(path, suffixes=[path.suffix.lower()])
     if path.exists() and path.stat().st_size and not is_bundle(path):
         raise GlottoscopeError(f"Will not write {path}: it exists, and is not a bundle.")
-    kept: list[tuple[StoredRun, Kept]] = []
-    left_out = []
-    for run in named_runs(names, store):
-        try:
-            kept.append((run, run.kept(store)))
-        except GlottoscopeError as error:
-            if names is not None or typed or isinstance(error, StoreError):
-                raise
-            left_out.append(f"Left out. {error}")
-    if not kept:
-        raise GlottoscopeError(" ".join([f"{store.folder} has no run to export.", *left_out]))
-
-    runs = [run for run, _ in kept]
-    warnings = sharing_warnings(own for _, own in kept) + [_TYPED] * typed
-    about = [{"run": run.key, "kind": run.kind, "signature": run.signature} for run in runs]
-    corpora = pa.concat_tables(own.rows(run.key) for run, own in kept)
-    results = _all_rows(store) if typed else _rows_of(kept, store)
-    rows = chain([(tables.RUN_CORPORA, corpora)], results)
-    write_bundle(path, rows, {"runs": about, "warnings": warnings})
-    return Exported(runs, [*left_out, *warnings])
+    if not (runs := named_runs(names, store)):
+        raise GlottoscopeError(f"{store.folder} has no run to export.")
+    analyses = [run.analysis(store) for run in runs]
+    listed = [
+        run_rows(analysis, store, created=run.created, portable=True, signature=run.signature)
+        for run, analysis in zip(runs, analyses, strict=True)
+    ]
+    listing = [(table, pa.concat_tables(rows[table] for rows in listed)) for table in _LISTING]
+    corpora = (corpus for analysis in analyses for corpus in analysis.corpora.values())
+    warnings = sharing_warnings(corpora) + [_TYPED] * typed
+    about = [{"run": r.key, "kind": r.settings.command, "signature": r.signature} for r in runs]
+    results = _all_rows(store) if typed else _rows_of(analyses, store)
+    write_bundle(path, chain(listing, results), {"runs": about, "warnings": warnings})
+    return Exported(runs, warnings)
 
 
 def import_bundle(file: Path | IO[bytes], store: Store) -> Imported:
@@ -86,49 +80,47 @@ def import_bundle(file: Path | IO[bytes], store: Store) -> Imported:
     return Imported(runs, added[tables.RUNS], sum(added.values()), warnings)
 
 
-def sharing_warnings(kept: Iterable[Kept]) -> list[str]:
-    """One for each corpus but the starter corpus, whose text is ours."""
-    corpora = [corpus for own in kept for corpus in own if corpus]
-    others = [corpus for corpus in corpora if corpus.source not in (STARTER, STARTER_AXES)]
-    return list(dict.fromkeys(map(_sharing_warning, others)))
-
-
 def _sharing_warning(corpus: Corpus) -> str:
     terms = corpus.restriction or "Check that you may share them."
     return f"It holds sentences of {corpus.name}. {terms}"
 
 
+def sharing_warnings(corpora: Iterable[Corpus]) -> list[str]:
+    """One for each corpus but the starter corpus, whose text is ours."""
+    others = [corpus for corpus in corpora if corpus.source not in (STARTER, STARTER_AXES)]
+    return list(dict.fromkeys(map(_sharing_warning, others)))
+
+
 def _rows_of(
-    kept: Sequence[tuple[StoredRun, Kept]], store: Store
+    analyses: Sequence[Analysis[Any, Any]], store: Store
 ) -> Iterator[tuple[tables.Table, pa.Table]]:
-    claims = [claim(tables.MODELS, {revision for run, _ in kept for revision in run.revisions})]
-    for run, own in kept:
-        claims += [*listing_claims(run), *result_claims(run, run.request(store, own), store)]
-    return claimed_rows(store, [each for each in claims if each.table != tables.RUN_CORPORA])
+    revisions = {model.revision for analysis in analyses for model in analysis.models.values()}
+    claims = [each for analysis in analyses for each in result_claims(analysis, store)[0]]
+    return claimed_rows(store, [claim(tables.MODELS, revisions), *claims])
 
 
 def _all_rows(store: Store) -> Iterator[tuple[tables.Table, pa.Table]]:
     for table in TABLES.values():
-        if table != tables.RUN_CORPORA:
+        if table not in _LISTING:
             yield table, store.query(f"FROM {table.name} ORDER BY {', '.join(table.key)}")
 
 
 def _tried_out(rows: dict[tables.Table, pa.Table], name: str) -> tuple[list[StoredRun], list[str]]:
     """The bundle's runs and warnings, once they have opened in a cache of their own."""
     with tempfile.TemporaryDirectory() as folder:
-        trial = Store(folder)
+        trial, corpora = Store(folder), list[Corpus]()
         try:
             trial.add({table: [part] for table, part in rows.items()})
             runs = read_runs(trial)
-            # Sentences that are not kept would be looked for at a path that the bundle names.
-            if not runs or not all(runs_with_corpora(trial).values()):
+            if not runs or len(runs) < len(rows[tables.RUNS]):
                 raise ValueError("it lacks its runs or their sentences")
-            kept = [run.kept(trial) for run in runs]
-            for run, own in zip(runs, kept, strict=True):
-                if run.kind not in KINDS or not run.key.isalnum():
-                    raise ValueError(f"it has a run {run.key!r} of the kind {run.kind!r}")
-                _ = run.subject, run.details, run.request(trial, own).key
-            return runs, sharing_warnings(kept)
+            for run in runs:
+                if not run.key.isalnum():
+                    raise ValueError(f"it has a run {run.key!r}")
+                analysis = run.analysis(trial)
+                _ = run.subject, run.details, analysis.key
+                corpora += analysis.corpora.values()
+            return runs, sharing_warnings(corpora)
         except StoreError:
             raise
         except Exception as error:  # what it holds can be wrong in any way

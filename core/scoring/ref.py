@@ -35,6 +35,10 @@ class ScorerRef:
         return isinstance(self.type, Lexical)
 
     @property
+    def commit(self) -> str | None:
+        return None if self.is_lexical or self.is_local else self.revision
+
+    @property
     def is_local(self) -> bool:
         return os.path.isabs(self.name)
 

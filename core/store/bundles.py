@@ -15,6 +15,7 @@ from ..keys import bytes_key
 from ..version import VERSION
 from . import schema
 from .export import replacing
+from .formats.format_2 import RETIRED_TABLES
 from .schema import Table
 
 BUNDLE_FORMAT = 2  # raise it when a table or a column is added, and go on reading the older ones
@@ -67,6 +68,8 @@ def read_bundle(file: Path | IO[bytes], name: str) -> dict[Table, pa.Table]:
                 )
             files = {}
             for table, entry in manifest["tables"].items():
+                if table in RETIRED_TABLES:
+                    continue
                 content = archive.read(f"{folder}{table}.parquet")
                 if bytes_key(content) != entry["blake2b"]:
                     raise ValueError(f"{table}.parquet is not the file that was exported")

@@ -27,8 +27,7 @@ class Claim(NamedTuple):
 
 
 class Tally(NamedTuple):
-    needed: int
-    missing: int
+    missing: dict[Table, int]  # the needed rows that are not stored; unnamed ones count once
     size: int  # in bytes, before compression
 
 
@@ -54,23 +53,20 @@ def output_claims(
 
 
 def tally(store: Store, claims: Sequence[Claim]) -> Tally:
-    selects, tables = [], {}
-    for table, (keys, names) in _merged(claims).items():
+    selects, tables, merged = [], {}, _merged(claims)
+    for number, (table, (keys, names)) in enumerate(merged.items()):
         tables[f"of_{table.name}"] = keys
         distinct = f"SELECT {names}, bool_or(needed) AS needed FROM of_{table.name} GROUP BY ALL"
         own = f"{table.name} SEMI JOIN of_{table.name} USING ({names})"
         stored = f"SELECT {names}, {_row_sizes()[table.name]} AS bytes FROM {own}"
         selects.append(
-            f"SELECT needed, bytes FROM ({distinct}) LEFT JOIN ({stored}) USING ({names})"
+            f"""SELECT {number} AS number, count(*) FILTER (needed AND bytes IS NULL) AS missing,
+                coalesce(sum(bytes), 0)::BIGINT AS size
+            FROM ({distinct}) LEFT JOIN ({stored}) USING ({names})"""
         )
-    [row] = store.query(
-        f"""SELECT count(*) FILTER (needed) AS needed,
-            count(*) FILTER (needed AND bytes IS NULL) AS missing,
-            coalesce(sum(bytes), 0)::BIGINT AS size
-        FROM ({" UNION ALL ".join(selects)})""",
-        **tables,
-    ).to_pylist()
-    return Tally(**row)
+    rows = store.query(" UNION ALL ".join(selects), **tables).to_pylist() if selects else []
+    missing = {[*merged][row["number"]]: row["missing"] for row in rows if row["missing"]}
+    return Tally(missing, sum(row["size"] for row in rows))
 
 
 def claimed_rows(store: Store, claims: Sequence[Claim]) -> Iterator[tuple[Table, pa.Table]]:

@@ -1,7 +1,7 @@
 """Queries for projections.
 
-A geometry study's `manifest` has the columns of `geometry_manifests`, and its `axes` have a
-`position`, a language `tag` and the key of that language's `axis`.
+A `manifest` has the key of the `state` of each sentence and language. `axes` have a `position`, a
+language `tag` and the key of that language's `axis`.
 """
 
 import pyarrow as pa

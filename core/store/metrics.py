@@ -1,6 +1,6 @@
 """Queries for token counts, losses, similarities and translations into English.
 
-A `manifest` has the columns of the `manifests` table.
+A `manifest` has the key of the `tree` of each sentence and language.
 """
 
 import pyarrow as pa

@@ -1,7 +1,7 @@
 """Queries for trees and distances.
 
-A `manifest` has a row for each sentence and language of a study, with the columns of the
-`manifests` table. Queries take it as a value, so any selection can be read without being run.
+A `manifest` has the key of the `tree` of each sentence and language. Queries take it as a value,
+so any selection can be read without being run.
 """
 
 import re
@@ -16,6 +16,7 @@ from ..structure.sentence_trees import matching_layers
 from .store import Store, matrices
 
 PAPER, EQUAL_LENGTH, UNRELATED = "paper", "equal_length", "unrelated"
+REVERSED = "unrelated_reversed"  # the first language's sentence is swapped, not the second's
 
 _SIDE = """
     SELECT sentence, language, position, document, text, tree, shape, size, layers,
@@ -70,7 +71,7 @@ class Pairing:
     """Which trees are set against which, under one `view`.
 
     Each language of `manifest` meets every later one or, given another model's manifest as
-    `against`, itself there. The `UNRELATED` view needs all of the trees.
+    `against`, itself there. The views of unrelated sentences need all of the trees.
     """
 
     manifest: pa.Table
@@ -97,12 +98,12 @@ class Pairing:
         return self._select(store, "shape_a, shape_b, $method::INTEGER AS method", "true")
 
     def distances(self, store: Store) -> pa.Table:
-        """A row for each sentence and pair that is measured, with all layers in `ted`."""
+        """A row for each sentence and pair, with all layers in `ted`, or null until measured."""
         return self._select(
             store,
             """sentence, document, texts, sentence_b, language_a, language_b, tokens_a, tokens_b,
             ted, if(same_tokens, shared_edges, NULL) AS shared_edges""",
-            "ted IS NOT NULL ORDER BY sentence, position_a, position_b",
+            "true ORDER BY sentence, position_a, position_b",
         )
 
     def _select(self, store: Store, columns: str, condition: str) -> pa.Table:
@@ -111,10 +112,10 @@ class Pairing:
         measured = _MEASURED.format(
             a=_SIDE.format(tokens=tokens, manifest="manifest"),
             b=_SIDE.format(tokens=tokens, manifest="against"),
-            second=_SWAPPED if self.view == UNRELATED else "FROM own",
+            second=_SWAPPED if self.view in (UNRELATED, REVERSED) else "FROM own",
             size_a="least(a.size, b.size)" if cut else "a.size",
             size_b="least(a.size, b.size)" if cut else "b.size",
-            order="<" if alone else "=",
+            order="=" if not alone else ">" if self.view == REVERSED else "<",
         )
         return store.query(
             f"SELECT {columns} FROM ({measured}) WHERE {condition}",

@@ -1,7 +1,6 @@
 """Queries for translations and their scores.
 
-A sweep's manifest is the product of its `sources` and the `conditions` of their target, with the
-columns of the tables `sweep_sources` and `sweep_conditions`.
+A sweep's manifest is the product of its `sources` and the `conditions` of their target.
 """
 
 from collections.abc import Iterable

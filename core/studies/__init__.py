@@ -1,1 +1,1 @@
-"""Settings -> units of work -> tables. Only this folder joins models, methods and the store."""
+"""The analyses, each in a folder of its own, and what they share."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..corpus.corpus import UNNAMED
-from ..errors import CorpusError, ModelError
+from ..errors import CorpusError, GlottoscopeError, ModelError
 from ..models.identity import ModelRef
 from ..models.tokens import Passage, Tokenizer
 from ..structure.sentence_trees import MAX_TOKENS
@@ -58,3 +58,8 @@ def unknown_notes(model: ModelRef, shares: Mapping[str, float]) -> list[str]:
         f"the text. Unknown tokens: {listed}."
     )
     return [note] if shares else []
+
+
+def check_choice(name: str, value: str, options: Sequence[str]) -> None:
+    if value not in options:
+        raise GlottoscopeError(f"There is no {name} {value!r}. Use {', '.join(options)}.")

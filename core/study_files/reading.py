@@ -1,20 +1,28 @@
-"""From a study file to its entries. All that is wrong with its keys is refused at once."""
+"""From a study file to the settings of its analyses. All wrong keys are refused at once."""
 
 import os
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from ..cli.entries import CALLERS_OWN, COMMANDS, Entry, is_output, parameters, replaceable
+from ..corpus.sources import is_name
 from ..errors import GlottoscopeError
-from .values import checked, located
+from ..options import Place, unknown_key
+from ..studies.registry import ANALYSES, settings_type
+from ..studies.settings import Settings
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 # A nearer setting of one of these replaces a farther setting of the other.
-_RIVALS = {"limit": "sample", "sample": "limit", "controls": "control", "control": "controls"}
+_RIVALS = {"limit": "sample", "sample": "limit"}
+_FROM_FILES = ("work", "print", "output")
+# Names that are never taken for a path, by what they name.
+_NAMES = {
+    "corpus": ("starter", "starter-axes"),
+    "scorer": ("auto", "chrf", "bleu", "ter", "kiwi", "comet"),
+}
 
 
 class StudyError(GlottoscopeError):
@@ -53,49 +61,62 @@ def study_text(study: str | os.PathLike[str]) -> str:
         raise StudyError(f"{path} is not UTF-8 (line {line}). Save it as UTF-8.") from error
 
 
-def read_study(study: str | os.PathLike[str], replaced: Mapping[str, Any] = {}) -> list[Entry]:
-    """The analyses of a file or of a shipped study, one for each model, in order.
+def replaceable() -> dict[str, type[Settings]]:
+    """The options that a caller can replace in all of a study's analyses, and who declares each."""
+    return {
+        name: kind
+        for kind in map(settings_type, reversed(ANALYSES))
+        for name, option in kind.options("work", "print").items()
+        if option.replaceable
+    }
+
+
+def read_study(
+    study: str | os.PathLike[str], replaced: Mapping[str, Any] = {}
+) -> dict[str, list[Settings]]:
+    """The analyses of a file or of a shipped study, by their place in it, one for each model.
 
     `replaced` values count in every analysis that takes them, whatever the file says.
     """
     path = _path(study)
-    shared, analyses = _tables(study_text(study), path.name)
+    shared, tables = _tables(study_text(study), path.name)
     # Nobody keeps data inside the installed package.
     folder = Path.cwd() if path in SHIPPED.values() else path.absolute().parent
-    problems, entries, commands = Problems(), list[Entry](), {}
-    for number, table in enumerate(analyses, 1):
+    problems, kinds = Problems(), []
+    for number, table in enumerate(tables, 1):
         with problems.at(f"{path.name}, analysis {number}"):
-            commands[number] = _command(table.pop("command", None))
+            if "command" not in table:
+                raise GlottoscopeError(f"It needs the key command. Use {', '.join(ANALYSES)}.")
+            kinds.append(settings_type(str(table.pop("command"))))
     problems.refuse()
-    for place, keys in (path.name, shared), ("The options", replaced):
-        for key in keys:
-            with problems.at(place):
-                _refuse_unknown(key, set(commands.values()))
-                if keys is replaced and not any(
-                    _keyword(key, c) in replaceable() for c in COMMANDS
-                ):
-                    raise GlottoscopeError(f"{key} can only be set in the file.")
+    for key in shared:
+        with problems.at(path.name):
+            _refuse_unknown(key, kinds)
+    for key in replaced:
+        with problems.at("The options"):
+            _refuse_unknown(key, kinds)
+            if not any(kind.field_for(key) in replaceable() for kind in kinds):
+                raise GlottoscopeError(f"{key} can only be set in the file.")
 
-    for (number, command), table in zip(commands.items(), analyses, strict=True):
-        name = f"{path.name}, analysis {number} ({command})"
+    found: dict[str, list[Settings]] = {}
+    for number, (kind, table) in enumerate(zip(kinds, tables, strict=True), 1):
+        name, values = f"{path.name}, analysis {number} ({kind.command})", dict[str, Any]()
         for key in table:
             with problems.at(name):
-                _refuse_unknown(key, [command])
-        options: dict[str, Any] = {}
-        for place, values, start in [
+                _refuse_unknown(key, [kind])
+        layers = (
             (path.name, shared, folder),
             (name, table, folder),
             ("The options", replaced, Path.cwd()),
-        ]:
-            nearer = _options(command, values, start, problems, place)
-            options = {k: v for k, v in options.items() if _RIVALS.get(k) not in nearer} | nearer
-        for key, option in parameters(command).items():
-            with problems.at(name):
-                if option.required and key not in {*options, *shared, *table}:
-                    raise GlottoscopeError(f"It needs the key {key}.")
-        entries += _by_model(Entry(command, options, name))
+        )
+        for place, given, start in layers:
+            nearer = _values(kind, given, start, problems, place)
+            values = {k: v for k, v in values.items() if _RIVALS.get(k) not in nearer} | nearer
+        with problems.at(name):
+            earlier = [settings for own in found.values() for settings in own]
+            found[name] = [each for each in _by_model(kind, values) if each not in earlier]
     problems.refuse()
-    return [entry for index, entry in enumerate(entries) if entry not in entries[:index]]
+    return found
 
 
 def _path(study: str | os.PathLike[str]) -> Path:
@@ -120,63 +141,68 @@ def _tables(text: str, name: str) -> tuple[dict[str, Any], list[dict[str, Any]]]
     return shared, analyses
 
 
-def _command(command: object) -> str:
-    if not isinstance(command, str) or command not in COMMANDS:
-        wrong = "It needs the key command" if command is None else f"No command is {command!r}"
-        raise GlottoscopeError(f"{wrong}. Use {', '.join(COMMANDS)}.")
-    return command
+def _refuse_unknown(key: str, kinds: Sequence[type[Settings]]) -> None:
+    def takes(kind: type[Settings], *roles: str) -> bool:
+        return kind.field_for(key) in kind.options(*roles)
 
-
-def _keyword(key: str, command: str) -> str | None:
-    """A key is the library's keyword or the command line's flag, with either kind of dash."""
-    for name, option in parameters(command).items():
-        if key.replace("_", "-") in (name.replace("_", "-"), option.opts[0].removeprefix("--")):
-            return name
-    return None
-
-
-def _refuse_unknown(key: str, commands: Iterable[str]) -> None:
-    if any(_keyword(key, command) for command in commands):
+    if any(takes(kind, *_FROM_FILES) for kind in kinds):
         return
-    if key.replace("-", "_") in CALLERS_OWN:
+    everything = list(map(settings_type, ANALYSES))
+    if Place.field_for(key) or any(takes(kind, "caller") for kind in everything):
         flag = key.replace("_", "-")
         raise GlottoscopeError(f"{key} cannot be set in a study file. Give `run` --{flag}.")
-    if others := [command for command in COMMANDS if _keyword(key, command)]:
+    if others := [kind.command for kind in everything if takes(kind)]:
         raise GlottoscopeError(f"The key {key} has no effect here. It is for {', '.join(others)}.")
-    known = {name for command in commands for name in parameters(command)}
-    near = get_close_matches(key.lower(), known, 1)
-    hint = f"Did you mean {near[0]}?" if near else f"There are {', '.join(sorted(known))}."
-    raise GlottoscopeError(f"There is no key {key!r}. {hint}")
+    raise unknown_key(key, {name for kind in kinds for name in kind.options(*_FROM_FILES)}, "key")
 
 
-def _options(
-    command: str, values: Mapping[str, Any], folder: Path, problems: Problems, place: str
+def _values(
+    kind: type[Settings], given: Mapping[str, Any], folder: Path, problems: Problems, place: str
 ) -> dict[str, Any]:
-    """Those of `values` that `command` takes. `model` is always a list."""
-    options: dict[str, Any] = {}
-    for key, value in values.items():
-        if (name := _keyword(key, command)) is None:
-            continue
-        if (command, name) == ("sweep", "controls") and isinstance(value, list | tuple | str):
-            name = "control"
-        option = parameters(command)[name]
-        with problems.at(place):
-            try:
-                if name in options:
-                    raise GlottoscopeError("it is given twice, under two spellings.")
+    """Those of the `given` values that `kind` takes. `model` is always a list."""
+    values: dict[str, Any] = {}
+    for key, value in given.items():
+        if (name := kind.field_for(key)) and name in kind.options(*_FROM_FILES):
+            with problems.at(place):
+                if name in values:
+                    raise GlottoscopeError(f"{name} is given twice, under two spellings.")
                 several = name == "model" and isinstance(value, list | tuple) and value
-                found = [located(option, checked(option, v), folder) for v in several or [value]]
-            except GlottoscopeError as error:
-                raise GlottoscopeError(f"{key}: {error}") from error
-            options[name] = found if name == "model" else found[0]
-    return options
+                found = [_checked(kind, name, each, folder) for each in several or [value]]
+                values[name] = found if name == "model" else found[0]
+    return values
 
 
-def _by_model(entry: Entry) -> Iterator[Entry]:
+def _checked(kind: type[Settings], name: str, given: Any, folder: Path) -> Any:
+    """With a relative path taken from `folder`."""
+    value, option = kind.checked(name, given), kind.options()[name]
+    if isinstance(value, int | float) and (
+        isinstance(given, str) or isinstance(given, bool) != isinstance(value, bool)
+    ):
+        wanted = "true or false" if isinstance(value, bool) else "a number"
+        raise GlottoscopeError(
+            f"{name} cannot be {given!r}: it should be {wanted}, without quotes."
+        )
+    if option.role == "output":
+        return folder / value.expanduser()
+    if not option.finds or not isinstance(value, str) or value in _NAMES.get(option.finds, ()):
+        return value
+    written = value.strip()
+    path = folder / os.path.expanduser(written)
+    as_path = written.startswith((".", "~")) or written.endswith(".ckpt") or option.finds == "file"
+    if written and (as_path or os.path.exists(path)):
+        return str(path)
+    if os.path.exists(written):  # it would be read in place of what is published under that name
+        raise GlottoscopeError(
+            f"{name}: {written!r} is in the current folder, but a study file's paths start from "
+            f"its own, {folder}."
+        )
+    return str(path) if option.finds == "corpus" and not is_name(written) else written
+
+
+def _by_model(kind: type[Settings], values: dict[str, Any]) -> Iterator[Settings]:
     """In the name of a file to write, {model} is the model's name without its owner or folder."""
-    for model in entry.options.get("model") or [entry.values["model"]]:
-        options = {**entry.options, "model": model}
-        for key, option in parameters(entry.command).items():
-            if key in options and is_output(option):
-                options[key] = Path(str(options[key]).replace("{model}", Path(model).name))
-        yield Entry(entry.command, options, entry.name)
+    for model in dict.fromkeys(values.get("model") or [kind.default("model")]):
+        paths = {name: str(values[name]) for name in kind.options("output") if name in values}
+        named = {name: path.replace("{model}", Path(model).name) for name, path in paths.items()}
+        own: dict[str, Any] = values | named | {"model": model}
+        yield kind(**own)

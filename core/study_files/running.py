@@ -1,26 +1,28 @@
-"""Running a study file's entries, once all have passed their checks."""
+"""Making a study's analyses, all of which must pass their checks before any runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
-import click
-
-from ..cli.entries import Entry
-from ..cli.tasks import Task, check_outputs
 from ..engine.engine import Engine
-from .reading import Problems, StudyError
+from ..studies.analysis import Analysis
+from ..studies.performing import check_outputs
+from ..studies.registry import build
+from ..studies.settings import Settings
+from .reading import Problems
 
 
-def prepare(entries: Sequence[Entry], engine: Engine, comet_python: str | None) -> list[Task]:
+def prepare(
+    listed: Mapping[str, Sequence[Settings]], engine: Engine, comet_python: str | None
+) -> list[Analysis[Any, Any]]:
     """Look up every model, corpus and scorer, and check every setting, without any weights."""
-    problems, tasks = Problems(), []
-    for entry in entries:
-        with problems.at(entry.name):
-            tasks.append(entry.prepare(engine, comet_python))
+    problems, analyses = Problems(), []
+    for place, own in listed.items():
+        for settings in own:
+            python = dict.fromkeys({"comet_python"} & {*settings.options()}, comet_python)
+            with problems.at(place):
+                analyses.append(build(settings.changed(**python), engine))
+                analyses[-1].check(engine.store, engine.host)
     problems.refuse()
-    try:
-        check_outputs(tasks)
-    except click.UsageError as error:
-        several = len({entry.name for entry in entries}) < len(entries)
-        hint = " With several models, put {model} in its name." * several
-        raise StudyError(f"{error.message}{hint}") from error
-    return tasks
+    several = any(len(own) > 1 for own in listed.values())
+    check_outputs(analyses, " With several models, put {model} in its name." * several)
+    return analyses

@@ -1,39 +1,53 @@
-"""Entries as shell commands and as a study file. Users' text stays text in both."""
+"""Settings as shell commands and as a study file. Users' text stays text in both."""
 
-import json
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..cli.entries import Entry, parameters
+import tomlkit
+
+from ..studies.settings import Settings
+
+# Defaults that another machine could fill in otherwise, or that a reader would miss.
+_ALWAYS = ("model", "corpus")
 
 
-def command_line(entry: Entry, more: Sequence[str] = ()) -> str:
+def command_line(settings: Settings, more: Sequence[str] = ()) -> str:
     """For bash or zsh. `more` are the caller's own flags, such as --trust-remote-code."""
-    parts = [" ".join(map(_quoted, words)) for words in [*_arguments(entry), more] if words]
+    return shell_line(settings.command, [*_arguments(settings), more])
+
+
+def shell_line(command: str, arguments: Iterable[Sequence[str]]) -> str:
+    parts = [" ".join(map(_quoted, words)) for words in arguments if words]
     separator = " " if len(parts) < 2 else " \\\n  "
-    return separator.join([f"glottoscope {entry.command}", *parts])
+    return separator.join([f"glottoscope {command}", *parts])
 
 
-def study_file(entries: Sequence[Entry]) -> str:
-    tables = []
-    for entry in entries:
-        values = {"command": entry.command, **entry.options}
-        tables.append(["[[analysis]]", *(f"{key} = {_toml(v)}" for key, v in values.items())])
-    return "\n\n".join(map("\n".join, tables)) + "\n"
+def study_file(listed: Sequence[Settings]) -> str:
+    tables = [{"command": settings.command, **_values(settings)} for settings in listed]
+    text = tomlkit.dumps({"analysis": tables})
+    # TOML allows them in a string, but they could hide what it says.
+    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08x}" for c in text)
 
 
-def _arguments(entry: Entry) -> Iterator[list[str]]:
-    for name, value in entry.options.items():
-        option = parameters(entry.command)[name]
-        if option.is_flag:
-            yield option.opts[:1] if value else option.secondary_opts[:1]
+def _values(settings: Settings) -> dict[str, Any]:
+    values = settings.model_dump(mode="json", include={*settings.options("work")})
+    usual = {name for name in values if getattr(settings, name) == settings.default(name)}
+    return {name: values[name] for name in values if name in _ALWAYS or name not in usual}
+
+
+def _arguments(settings: Settings) -> Iterator[list[str]]:
+    for name, value in _values(settings).items():
+        option, flag = settings.options()[name], settings.flag(name)
+        if isinstance(value, bool):
+            yield [flag if value else flag.replace("--", "--no-")]
+        elif option.all_flag and {*value} == {*settings.choices(name)}:
+            yield [option.all_flag]
         elif isinstance(value, Mapping):
-            yield from ([option.opts[0], f"{key}={text}"] for key, text in value.items())
+            yield from ([flag, f"{key}={text}"] for key, text in value.items())
         else:
-            for each in value if option.multiple else [value]:
-                items = each if isinstance(each, list | tuple) else [each]
-                yield [option.opts[0], ",".join(map(str, items))]
+            for each in value if option.repeatable else [value]:
+                yield [flag, ",".join(map(str, each if isinstance(each, list) else [each]))]
 
 
 def _quoted(word: str) -> str:
@@ -50,11 +64,3 @@ def _escaped(character: str) -> str:
     if character in "\n'":
         return "\\n" if character == "\n" else "\\'"
     return "".join(f"\\x{byte:02x}" for byte in character.encode(errors="surrogateescape"))
-
-
-def _toml(value: Any) -> str:
-    """But for tables, JSON's values are also TOML's."""
-    if isinstance(value, Mapping):
-        return f"{{ {', '.join(f'{_toml(key)} = {_toml(v)}' for key, v in value.items())} }}"
-    text = json.dumps(value, ensure_ascii=False)
-    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)

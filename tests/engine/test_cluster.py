@@ -17,13 +17,10 @@ import torch
 from distributed import Client
 
 from glottoscope.core import GlottoscopeError, run_study
-from glottoscope.core.cli.tasks import open_engine
 from glottoscope.core.engine import cluster
 from glottoscope.core.engine.cluster import worker_environments
+from glottoscope.core.engine.engine import open_engine
 from glottoscope.core.store.schema import TREES
-from glottoscope.core.studies import analyses
-
-from ..conftest import ROOT
 
 PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 STUDY = """
@@ -68,7 +65,7 @@ class Processes:
 
     def start(self, *arguments):
         (own := self.folder / str(len(self.started))).mkdir()
-        variables = {"PYTHONPATH": str(ROOT), "GLOTTOSCOPE_CACHE": str(own / "cache")}
+        variables = {"GLOTTOSCOPE_CACHE": str(own / "cache")}
         self.started.append(
             subprocess.Popen(
                 [sys.executable, "-m", "dask", *map(str, arguments), *PRIVATE],

@@ -10,7 +10,7 @@ from glottoscope.core.engine.jobs import JobQueue
 from glottoscope.core.engine.pipeline import Pipeline
 from glottoscope.core.engine.runner import run, running
 from glottoscope.core.models.host import ModelHost
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
+from glottoscope.core.studies.compare.step import ComparisonStep
 from glottoscope.core.studies.trees import distance_units
 from glottoscope.core.studies.trees.distance_units import DistanceUnit
 from glottoscope.core.studies.trees.step import TreeStep
@@ -62,13 +62,13 @@ def test_a_stopped_run_keeps_its_work_and_resumes(stop, llama, ref, store, host,
             work.throw(KeyboardInterrupt)
 
     assert len(store.query("FROM trees")) == done < 72
-    so_far = Comparison.read(CompareAnalysis(study), store)
+    so_far = Comparison.read(ComparisonStep(study), store)
     assert not so_far.complete
     assert so_far.signature.endswith("partial:8")
     assert set(so_far.rows()["sentence"].to_pylist()) == set(range(8))
     assert computed(llama, study.corpus, None)["trees"] == 72 - done
     unbroken = compare_languages(llama, study.corpus, cache=tmp_path / "other")
-    assert Comparison.read(CompareAnalysis(study), store).rows() == unbroken.rows()
+    assert Comparison.read(ComparisonStep(study), store).rows() == unbroken.rows()
 
 
 def test_a_long_sentence_is_refused_before_the_model_loads(ref, store, host):
@@ -123,7 +123,7 @@ def test_the_queue_outlives_cancelled_and_failed_jobs(ref, store, host, gate):
     assert (cancelled.state, failed.state, len(sizes)) == ("cancelled", "failed", 1)
     assert "3,001 tokens" in failed.error
     assert queue.submit(study, "resumed").ended.wait(60)
-    assert Comparison.read(CompareAnalysis(study), store).complete
+    assert Comparison.read(ComparisonStep(study), store).complete
     assert sum(sizes) == 60
 
 
@@ -160,7 +160,7 @@ def test_workers_give_the_same_rows_with_bounded_work_in_flight(llama, ref, stor
     assert not host.holds(ref)
     assert 1 < workers.most <= workers.capacity
     alone = compare_languages(llama, study.corpus, cache=tmp_path / "other")
-    assert Comparison.read(CompareAnalysis(study), store).rows() == alone.rows()
+    assert Comparison.read(ComparisonStep(study), store).rows() == alone.rows()
 
 
 def test_distances_run_beside_the_next_forward_pass(ref, store, host, monkeypatch):
@@ -183,7 +183,7 @@ def test_distances_run_beside_the_next_forward_pass(ref, store, host, monkeypatc
     monkeypatch.setattr(TreeUnit, "run", counted)
     study = TreeStep(ref, read_corpus().select(["en", "de"], limit=12))
     run(study, store, host)
-    assert Comparison.read(CompareAnalysis(study), store).complete
+    assert Comparison.read(ComparisonStep(study), store).complete
 
 
 @pytest.mark.parametrize("workers", [lambda: None, Threads])
@@ -214,4 +214,4 @@ def test_a_cancelled_run_does_not_finish_its_background_work_first(ref, store, h
     work.close()
     assert 0 < len(store.query("FROM distances")) < 24
     run(study, store, host)
-    assert Comparison.read(CompareAnalysis(study), store).complete
+    assert Comparison.read(ComparisonStep(study), store).complete

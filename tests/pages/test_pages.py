@@ -131,3 +131,9 @@ assert "torch" not in sys.modules
         model,
     )
     assert result.returncode == 0, result.stderr
+
+
+def test_an_empty_page_says_how_much_work_is_missing(llama):
+    compare_languages(llama, languages="en,de", limit=2)
+    app = open_page("Languages", model=llama, languages="en,de", sentences=5)
+    assert any("Still to compute: 6 trees." in caption.value for caption in app.caption)

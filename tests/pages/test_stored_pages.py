@@ -120,7 +120,7 @@ def test_read_only_is_the_engines_rule(lab, ref, llama, store, host, monkeypatch
         lambda: run(FactsStep(ref), store, host),
         lambda: jobs().submit(FactsStep(ref), ""),
         lambda: delete_runs([lab.keys["languages"]]),
-        lambda: import_runs(DATA / "format-1.zip"),
+        lambda: import_runs(DATA / "bundle-1.zip"),
         lambda: export_runs(tmp_path / "b.zip"),
     ]:
         with pytest.raises(ReadOnlyError):

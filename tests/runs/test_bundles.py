@@ -14,7 +14,9 @@ from glottoscope.core import (
     export_runs,
     import_runs,
     open_run,
+    read_corpus,
     stored_runs,
+    write_report,
 )
 from glottoscope.core.store import Store
 from glottoscope.core.store.bundles import BUNDLE_FORMAT, read_bundle, write_bundle
@@ -22,7 +24,7 @@ from glottoscope.core.store.schema import RUN_CORPORA, RUNS, TREES
 
 from ..lab import DATA, contents
 
-OLD = DATA / "format-1.zip"
+OLD = DATA / "bundle-1.zip"
 
 
 @pytest.fixture(scope="module")
@@ -44,8 +46,28 @@ def test_every_kind_of_run_opens_in_an_empty_cache(lab, bundle, store):
     for name, key in lab.keys.items():
         assert open_run(key).rows() == lab.rows[name]
     there, here = contents(lab.store), contents(store)
-    assert [name for name in there if there[name] != here[name]] == ["trees"]
+    assert [name for name in there if there[name] != here[name]] == ["trees", "runs", "run_corpora"]
     assert len(there["trees"]) == len(here["trees"]) + 1  # the typed sentence
+
+
+def test_a_bundle_holds_no_path_and_no_language_that_its_runs_do_not_use(lab, bundle, tmp_path):
+    rows = {table.name: rows.to_pydict() for table, rows in read_bundle(bundle, "").items()}
+    assert str(lab.store.folder.parent) not in str(rows)
+    export_runs(tmp_path / "b.zip", [lab.keys["sweep"]], cache=lab.store.folder)
+    kept = read_bundle(tmp_path / "b.zip", "")[RUN_CORPORA]["content"].to_pylist()
+    held = str([Corpus.from_json(content).texts for content in kept])
+    for corpus, used in ("starter-axes", "en es gl id"), ("starter", ""):
+        texts = read_corpus(corpus).texts
+        there = {tag for tag, own in texts.items() if any(text in held for text in own)}
+        assert there == ({*used.split()} or {"en", "es", "gl"})
+
+
+def test_a_report_holds_restricted_text_only_when_asked(llama, tmp_path):
+    corpus = Corpus.from_columns("gated", {"en": ["Drizzle falls."], "de": ["Niesel fällt."]})
+    compare_languages(llama, replace(corpus, restriction="Its terms forbid passing it on."))
+    for sentences, held in (None, False), (1, True):
+        write_report(report := tmp_path / "report.html", sentences=sentences)
+        assert ("Drizzle" in report.read_text("utf-8")) == held
 
 
 def test_typed_sentences_go_only_when_asked_for(lab, store, tmp_path, glottoscope):

@@ -12,15 +12,11 @@ from glottoscope.core import (
     import_runs,
     language_geometry,
     open_run,
-    read_corpus,
     stored_runs,
 )
-from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.runs.demo import BUNDLE, demo_keys, install_demo
 from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.store import Store
-from glottoscope.core.studies.duration import rough_time
-from glottoscope.core.studies.trees.step import TreeStep
 
 from ..conftest import ROOT, SMOL, hub_model, python
 
@@ -50,7 +46,7 @@ def demo(tmp_path_factory):
     runs = import_runs(BUNDLE, cache=cache).runs
 
     def results(kind, model):
-        [run] = [r for r in runs if (r.kind, r.model.name, r.against) == (kind, model, None)]
+        [run] = [r for r in runs if (r.settings.command, *r.labels) == (kind, model)]
         return open_run(run.key, cache=cache).rows().to_pandas().drop(columns="signature")
 
     results.cache = cache
@@ -61,7 +57,7 @@ def test_it_is_small_finished_and_all_from_the_starter_corpus(demo):
     assert BUNDLE.stat().st_size < 15e6
     runs = stored_runs(cache=demo.cache)
     assert {run.key for run in runs} == demo_keys()
-    assert {(run.state, run.run.settings["corpus"]) for run in runs} == {("finished", "starter")}
+    assert {(run.state, run.run.settings.corpus) for run in runs} == {("finished", "starter")}
 
 
 def test_every_page_opens_filled_with_no_network_and_no_torch(tmp_path):
@@ -75,7 +71,7 @@ def test_a_deleted_demo_run_stays_deleted_until_it_is_imported(store, monkeypatc
     assert not store.path.exists()
     monkeypatch.delenv("GLOTTOSCOPE_DEMO")
     install_demo(store)
-    [sweep] = [run.key for run in read_runs(store) if run.kind == "sweep"]
+    [sweep] = [run.key for run in read_runs(store) if run.settings.command == "sweep"]
     delete_runs([sweep])
     install_demo(Store())
     assert {run.key for run in read_runs(store)} == demo_keys() - {sweep}
@@ -95,7 +91,7 @@ def on_the_same_keys(stored, fresh, keys):
 def test_a_sample_of_distances_is_recomputed(demo):
     fresh = compare_languages(hub_model(SMOL), languages="en,de,ja", limit=2, device="cpu")
     keys = ["sentence", "language_a", "language_b", "layer"]
-    both = on_the_same_keys(demo("comparison", SMOL), fresh, keys)
+    both = on_the_same_keys(demo("compare", SMOL), fresh, keys)
     # Another CPU rounds otherwise, which can flip a near-tie.
     assert (both["ted"] == both["ted_demo"]).mean() > 0.98
 
@@ -120,16 +116,3 @@ def test_a_sample_of_the_sweep_is_recomputed(demo):
         assert row.score == pytest.approx(
             sacrebleu.sentence_chrf(row.output, [row.reference]).score
         )
-
-
-@pytest.mark.parametrize(
-    ("model", "sentences", "words"),
-    [
-        (SMOL, 30, "20 s on"),
-        ("Qwen/Qwen3-8B-Base", 30, "19 min on"),
-        ("/models/mine", 100, "6 min for each billion parameters on"),
-    ],
-)
-def test_an_empty_state_says_how_long_it_takes(model, sentences, words):
-    corpus = read_corpus().select(["en", "de", "ja", "zh", "id"], limit=sentences)
-    assert words in rough_time(TreeStep(ModelRef(model, "0", "float32"), corpus))

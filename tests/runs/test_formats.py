@@ -1,125 +1,115 @@
-"""What earlier versions wrote opens whole. `data/README.md` describes the files."""
+"""What the release wrote opens whole. `data/README.md` describes the files."""
 
 import json
-from dataclasses import replace
+import zipfile
 
-import duckdb
-import pyarrow.compute as pc
+import pandas as pd
 import pytest
 
-from glottoscope.core import delete_runs, export_runs, import_runs, open_run, stored_runs
-from glottoscope.core.engine.runner import run
-from glottoscope.core.read_only import VARIABLE, is_read_only
-from glottoscope.core.runs.listing import listed_key
-from glottoscope.core.runs.stored_run import read_runs
-from glottoscope.core.store import Store
-from glottoscope.core.store.bundles import BUNDLE_FORMAT, TABLES, read_bundle
-from glottoscope.core.store.schema import FORMAT_VERSION
+from glottoscope.core import (
+    GlottoscopeError,
+    compare_languages,
+    compute_again,
+    export_runs,
+    import_runs,
+    latex_tables,
+    open_run,
+    stored_runs,
+    write_report,
+)
+from glottoscope.core.store.formats.format_2 import RETIRED_TABLES
 
-from ..lab import DATA, contents, unpack_format_1, write_corpus
+from .. import tiny
+from ..conftest import Work, correct
+from ..lab import DATA, contents, unpack_format_2
+from ..page_runs import messages, open_page
 
-EXPECTED = json.loads((DATA / "format-1.json").read_text())
-
-
-@pytest.fixture
-def old(store, tmp_path):
-    """The cache of format 1, and the place where it takes its corpus file to be."""
-    unpack_format_1(store)
-    with duckdb.connect(store.path) as connection:
-        moved = ["/tmp/format-1/own.csv", str(tmp_path / "own.csv")]
-        connection.execute("UPDATE studies SET settings = replace(settings, ?, ?)", moved)
-    return tmp_path / "own.csv"
+EXPECTED = json.loads((DATA / "cache-2.json").read_text())
+KEYS = {name: run["key"] for name, run in EXPECTED["runs"].items()}
 
 
-def check_results(store):
-    """Each result that version 0.1.0 gave is that of a run."""
-    found = {}
-    for each in read_runs(store):
-        results = each.results(store)
-        found[results.signature.partition("|")[2]] = results
-    for expected in EXPECTED["results"].values():
-        rows = found[expected["signature"]].rows()
-        assert len(rows) == expected["rows"]
-        assert pc.sum(rows[expected["column"]]).as_py() == pytest.approx(expected["sum"])
+def check_runs():
+    assert {run.key: run.state for run in stored_runs()} == EXPECTED["states"]
+    for expected in EXPECTED["runs"].values():
+        results = open_run(expected["key"])
+        assert results.complete and results.signature == expected["signature"]
+        for table in {"rows", "probes"} & {*expected}:
+            found = getattr(results, table)().select(list(expected[table])).to_pydict()
+            pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected[table]))
 
 
-def test_a_cache_of_format_1_is_migrated_with_all_of_its_rows(store):
-    unpack_format_1(store)
-    with duckdb.connect(store.path, read_only=True) as connection:
-        before = {
-            name: connection.sql(f"FROM {name} ORDER BY {', '.join(table.key)}").to_arrow_table()
-            for name, table in TABLES.items()
-            if name in EXPECTED["tables"]
-        }
-    after = contents(store)
-    assert store.query("FROM format").to_pylist() == [{"version": FORMAT_VERSION}]
-    for name, rows in before.items():
-        assert after[name].select(rows.column_names) == rows
-        assert len(rows) == EXPECTED["tables"][name] > 0
-    assert after["runs"]["run"] == before["studies"]["study"]
+def test_a_cache_opens_whole_after_every_method_and_tool_has_changed(store, monkeypatch):
+    unpack_format_2(store)
+    methods = (
+        "trees distances controls means losses states geometry generation edits outputs scores"
+    )
+    correct(monkeypatch, **dict.fromkeys(methods.split(), 99), detector="new", sacrebleu="9.0")
+    check_runs()
+    kept = {name: count for name, count in EXPECTED["counts"].items() if name not in RETIRED_TABLES}
+    assert {name: len(rows) for name, rows in contents(store).items() if name in kept} == kept
 
 
-def test_runs_of_format_1_open_and_export(old, store, tmp_path):
-    write_corpus(old, ["en", "de", "es"], 14)
-    export_runs(tmp_path / "b.zip")
-    old.unlink()
-    import_runs(tmp_path / "b.zip", cache=tmp_path / "new")
-    check_results(Store(tmp_path / "new"))
+def test_a_bundle_opens_whole_and_again_after_another_export(store, tmp_path):
+    import_runs(DATA / "bundle-1.zip", cache=tmp_path / "between")
+    export_runs(tmp_path / "again.zip", cache=tmp_path / "between")
+    import_runs(tmp_path / "again.zip")
+    check_runs()
+    assert "/tmp/lab" not in str({name: rows.to_pydict() for name, rows in contents(store).items()})
+    with zipfile.ZipFile(tmp_path / "again.zip") as bundle:
+        assert b"/tmp/lab" not in bundle.read("manifest.json")
 
 
-def test_a_bundle_of_format_1_opens_whole(store):
-    assert import_runs(DATA / "format-1.zip").new_runs == EXPECTED["tables"]["studies"]
-    check_results(store)
+def test_runs_say_what_was_corrected_and_still_draw(store, glottoscope, tmp_path):
+    unpack_format_2(store)
+    said = {run.key: " ".join(run.corrections) for run in stored_runs()}
+    assert "same norm" in said[KEYS["sweep"]] and "same norm" not in said[KEYS["languages"]]
+    assert f"glottoscope recompute {KEYS['sweep'][:8]}" in glottoscope("runs").stdout
+    write_report(report := tmp_path / "report.html", [KEYS["sweep"], KEYS["controls"]])
+    assert "corrected since it was run" in report.read_text("utf-8")
+    assert "tab:dose-response" in latex_tables([KEYS["sweep"]])
 
 
-def test_bundles_keep_their_columns_until_their_format_is_raised(store):
-    assert BUNDLE_FORMAT == 1
-    written = read_bundle(DATA / "format-1.zip", "")
-    assert {table.name: rows.column_names for table, rows in written.items()} == {
-        name: rows.column_names for name, rows in contents(store).items()
-    }
+@pytest.mark.parametrize(
+    ("name", "page"), [("controls", "Languages"), ("probes", "Geometry"), ("sweep", "Ablation")]
+)
+def test_a_page_opens_a_run_and_offers_to_compute_it_again(store, name, page):
+    unpack_format_2(store)
+    app = open_page(page, run=KEYS[name])
+    assert not messages(app) and app.get("vega_lite_chart")
+    assert "Compute again" in [button.label for button in app.button]
+    assert len(stored_runs()) == len(EXPECTED["states"])
 
 
-def test_runs_of_format_1_without_their_corpus_file(old, store, tmp_path, caplog):
-    write_corpus(old, ["en", "de", "es"], 13)  # it has changed since
-    cut_short, lost, *others = stored_runs()
-    assert (cut_short.state, lost.state) == ("interrupted", "corpus missing")
-    assert "own.csv" in lost.problem and {each.state for each in others} == {"finished"}
-    assert len(export_runs(tmp_path / "b.zip")) == len(others) + 1 and "Left out" in caplog.text
-
-    # The lost sweep cannot say which rows it needs.
-    delete_runs([next(each.key for each in others if each.run.kind == "geometry")])
-    write_corpus(old, ["en", "de", "es"], 14)
-    assert len(open_run(lost.key).rows()) == EXPECTED["results"]["sweep on own corpus"]["rows"]
-    old.unlink()
-    delete_runs([lost.key])
-    assert len(store.query("FROM sweep_sources")) == 2 and open_run(others[0].key).complete
+def test_a_run_is_computed_again_from_its_own_sentences(store, tmp_path, monkeypatch):
+    import_runs(DATA / "bundle-1.zip", cache=tmp_path / "between")
+    export_runs(tmp_path / "b.zip", [KEYS["languages"]], cache=tmp_path / "between")
+    import_runs(tmp_path / "b.zip")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(GlottoscopeError, match="cannot be had here"):
+        compute_again(KEYS["languages"])
+    tiny.save("llama", tmp_path / "base")
+    fresh = compute_again(KEYS["languages"], on_progress=(work := Work()))
+    new, old = stored_runs()
+    assert (new.corrections, new.state, old.state) == ((), "finished", "finished")
+    assert work["trees"] == 4 and fresh.rows()["sentence"] == open_run(old.key).rows()["sentence"]
 
 
-def test_a_run_of_format_1_that_is_run_again_stays_one_run_and_keeps_its_sentences(store, host):
-    unpack_format_1(store)
-    before = read_runs(store)
-    run(before[2].request(store), store, host)
-    assert read_runs(store) == before
-    assert store.query("SELECT DISTINCT run FROM run_corpora").to_pylist() == [
-        {"run": before[2].key}
-    ]
+def test_todays_runs_outlive_a_correction_too(lab, store, monkeypatch):
+    lab.copy_to(store)
+    correct(monkeypatch, trees=99, states=99, generation=99, detector="new", sacrebleu="9.0")
+    assert all(run.state == "finished" and run.corrections for run in stored_runs())
+    for name, key in lab.keys.items():
+        assert open_run(key).rows() == lab.rows[name]
 
 
-def test_a_run_of_format_1_is_not_taken_for_one_with_another_threshold(store):
-    unpack_format_1(store)
-    stored = next(each for each in read_runs(store) if each.kind == "geometry")
-    request = stored.request(store)
-    other = replace(request, settings=replace(request.settings, threshold=1))
-    assert listed_key(request, store) == stored.key != listed_key(other, store)
-
-
-def test_a_read_only_app_first_keeps_the_sentences_of_format_1(
-    old, store, glottoscope, monkeypatch
-):
-    write_corpus(old, ["en", "de", "es"], 14)
-    monkeypatch.setenv(VARIABLE, "")  # so that it is put back
-    monkeypatch.setattr("streamlit.web.cli.main", lambda *args, **kwargs: 0)
-    assert glottoscope("app", "--read-only").exit_code == 0 and is_read_only()
-    old.unlink()
-    assert open_run(read_runs(store)[1].key).complete
+def test_results_of_earlier_methods_are_shown_but_never_added_to(llama, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tiny.save("llama", tmp_path / "mymodel")
+    rows = compare_languages("mymodel", languages="en,de", limit=2).rows()
+    (tmp_path / "mymodel").rename(tmp_path / "moved")
+    assert compare_languages("mymodel", languages="en,de", limit=2).rows() == rows
+    correct(monkeypatch, trees=99)
+    assert compare_languages("mymodel", languages="en,de", limit=2).rows() == rows
+    with pytest.raises(GlottoscopeError, match="earlier methods"):
+        compare_languages("mymodel", languages="en,de", limit=3)
+    assert len(stored_runs()) == 1

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -19,11 +18,8 @@ from glottoscope.core import (
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.engine.runner import run
-from glottoscope.core.runs.listing import run_key, run_requests
-from glottoscope.core.runs.states import ready, resumed
 from glottoscope.core.runs.stored_run import read_runs
-from glottoscope.core.store import Store
-from glottoscope.core.studies.trees.step import TreeStep
+from glottoscope.core.studies.registry import build
 
 from .. import tiny
 from ..conftest import ROOT
@@ -34,12 +30,11 @@ def states():
     return [summary.state for summary in stored_runs()]
 
 
-def test_each_request_is_one_run_and_is_built_again_from_the_cache_alone(lab):
+def test_each_analysis_is_one_run_and_is_built_again_from_the_cache_alone(lab):
     runs = read_runs(lab.store)
     assert [each.key for each in runs] == list(lab.keys.values())[::-1]
     for each in runs:
-        [request] = run_requests(each.request(lab.store))
-        assert run_key(request) == each.key
+        assert build(each.settings, each.sources(lab.store)).run_key == each.key
 
 
 @pytest.mark.parametrize(
@@ -55,7 +50,6 @@ def test_geometry_that_is_read_otherwise_is_a_run_of_its_own(llama, axis_corpus,
     measure = partial(language_geometry, llama, languages="es,gl", limit=2, axis_corpus=axis_corpus)
     usual, other = measure(), measure(**changed)
     *later, first = stored_runs()
-    assert first.key == first.run.request(Store()).key
     assert open_run(first.key).selection() == usual.selection()
     assert len(later) == bool(words)
     for each in later:
@@ -66,13 +60,11 @@ def test_geometry_that_is_read_otherwise_is_a_run_of_its_own(llama, axis_corpus,
 
 def test_a_sweep_with_another_split_is_a_run_of_its_own(lab, store, host):
     lab.copy_to(store)
-    usual = read_runs(store)[0].request(store)
-    settings = replace(usual.settings, split="thirds")
-    thirds = replace(usual, settings=settings, setup=replace(usual.setup, settings=settings))
-    run(thirds, store, host)
+    usual = read_runs(store)[0]
+    run(build(usual.settings.changed(split="thirds"), usual.sources(store)), store, host)
     new, old, *_ = read_runs(store)
-    assert old.key == lab.keys["sweep"] and "|split:median|" in old.results(store).signature
-    assert "|split:thirds|" in new.results(store).signature
+    assert old.key == lab.keys["sweep"] and "|split:median|" in open_run(old.key).signature
+    assert "|split:thirds|" in open_run(new.key).signature
 
 
 def test_the_command_lists_state_and_signature(lab, glottoscope):
@@ -87,7 +79,7 @@ def test_the_command_lists_state_and_signature(lab, glottoscope):
 def test_refused_input_is_no_run(ref, store, host):
     corpus = Corpus.from_columns("c", {"en": ["Rain."], "de": ["~" * 5000]})
     with pytest.raises(GlottoscopeError, match="tokens"):
-        run(TreeStep(ref, corpus), store, host)
+        compare_languages(ref.name, corpus)
     assert not read_runs(store)
 
 
@@ -98,7 +90,7 @@ def test_a_run_is_running_then_interrupted_then_resumed(ref, llama, store, host,
             delete_runs([read_runs(store)[0].key])
     [stopped] = stored_runs()
     assert stopped.state == "interrupted"
-    run(resumed(ready(stopped.run, store), store), store, host)
+    run(stopped.run.ready(store).analysis(store), store, host)
     [done] = stored_runs()
     assert (done.key, done.state) == (stopped.key, "finished") and done.size > stopped.size
     unbroken = compare_languages(llama, languages="en,de", limit=10, controls=True, cache=tmp_path)
@@ -127,7 +119,7 @@ def test_a_run_is_not_resumed_with_other_weights(llama, store, host, tmp_path):
         pass
     tiny.save("llama", folder, seed=1)
     with pytest.raises(GlottoscopeError, match="have changed"):
-        run(resumed(ready(read_runs(store)[0], store), store), store, type(host)("cpu"))
+        run(read_runs(store)[0].ready(store).analysis(store), store, type(host)("cpu"))
 
 
 def test_deleting_spares_what_other_runs_use_and_nothing_else(lab, store):

@@ -24,7 +24,7 @@ from glottoscope.core.geometry.probes import probe
 from glottoscope.core.geometry.projections import select_layers
 from glottoscope.core.models.host import ModelHost
 from glottoscope.core.store.schema import GENERATIONS
-from glottoscope.core.studies.geometry.analysis import SelectionSettings
+from glottoscope.core.studies.translation.settings import AxisSettings
 from glottoscope.core.studies.translation.translator import GenerationUnit
 
 from .. import oracles, tiny
@@ -127,7 +127,7 @@ def test_the_selection_rule():
 def test_planted_containment_and_an_informative_layer_are_recovered(store, host):
     study = plant(store, AXES, sentences=150, blocks=8, hidden=48, peak=7, informative=3)
     run(study, store, host)
-    geometry = Geometry.read(study, [], store, [tuple(AXES)], SelectionSettings())
+    geometry = Geometry.read(study, [], store, [tuple(AXES)], AxisSettings())
 
     def cosine(reach):
         return reach / np.sqrt(reach**2 + OWN**2 + NOISE**2)

@@ -120,3 +120,20 @@ def test_the_command_adds_the_fixed_columns(glottoscope, llama, tmp_path):
     columns = list(pd.read_csv(tmp_path / "rows.csv"))
     assert columns[7:11] == ["ted_normalized", "floor", "equal_length", "unrelated"]
     assert "equal length" in result.stdout and "of the variance" in result.stdout
+
+
+def test_whether_translations_are_nearer_does_not_depend_on_the_order(llama, glottoscope):
+    orders = ["en", "de", "ja"], ["ja", "en", "de"], ["ja", "de", "en"]
+    found = [compare_languages(llama, languages=tags, limit=12, controls=True) for tags in orders]
+    first, *others = (comparison.nearness(2) for comparison in found)
+    for other in others:
+        assert str(other) == str(first) and other.interval == pytest.approx(first.interval)
+
+    # The column `unrelated` swaps the later language, so two opposite orders hold both directions.
+    rows = pd.concat([found[0].rows().to_pandas(), found[2].rows().to_pandas()]).query("layer == 2")
+    assert first.difference == pytest.approx((rows["ted_normalized"] - rows["unrelated"]).mean())
+    printed = glottoscope("compare", "--model", llama, "--languages", "de,ja,en", "--limit", 12)
+    assert printed.stdout.splitlines()[0] == str(first)
+    assert (
+        "unrelated" not in compare_languages(llama, languages="en,de", limit=2).rows().schema.names
+    )

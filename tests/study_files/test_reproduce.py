@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from streamlit.testing.v1 import AppTest
 
 from glottoscope.core import Corpus, ablation_sweep, compare_languages, run_study, stored_runs
-from glottoscope.core.cli.entries import Entry
+from glottoscope.core.studies.sweep.settings import SweepSettings
 from glottoscope.core.study_files.writing import command_line, study_file
 
 from ..conftest import ROOT, Work
@@ -32,12 +32,12 @@ def through_bash(commands):
 @example(AWKWARD, f"{AWKWARD}\r\n\x03\x1b\x7f\u2028\u202e'''")
 @example("=ls", "雨")
 def test_any_text_stays_text(prompt, template):
-    entry = Entry("sweep", {"prompt": prompt, "axis_prompts": {"gl": template}})
-    command, file = command_line(entry), study_file([entry])
-    assert through_bash(command) == [
-        ["sweep", "--prompt", prompt, "--axis-prompt", f"gl={template}"]
-    ]
-    assert tomllib.loads(file) == {"analysis": [{"command": "sweep", **entry.options}]}
+    asked = SweepSettings(pairs="gl/es", prompt=prompt, axis_prompts={"gl": template})
+    command, file = command_line(asked), study_file([asked])
+    [words] = through_bash(command)
+    assert words[5:-2] == ["--prompt", prompt, "--axis-prompt", f"gl={template}"]
+    [table] = tomllib.loads(file)["analysis"]
+    assert (table.pop("command"), SweepSettings(**table)) == ("sweep", asked)
     assert (command + file).replace("\n", "").isprintable()
 
 
@@ -112,7 +112,7 @@ def test_a_stored_run_is_reproduced_as_it_was_asked_for(
 
     monkeypatch.setenv("GLOTTOSCOPE_READ_ONLY", "1")
     _, command, file = shown("Ablation", run=stored.key)
-    assert "--model tiny" in command and str(tmp_path) not in command + file
+    assert "--model ./tiny" in command and str(tmp_path) not in command + file
 
 
 def test_a_corpus_made_in_python_has_no_command(llama):

@@ -14,23 +14,27 @@ from .. import tiny
 PAPER_LANGUAGES = ["en", "de", "ja", "zh", "id", "oc-aranes", "gn", "kac"]
 
 
+def listed(study):
+    return [settings for own in read_study(study).values() for settings in own]
+
+
 @pytest.mark.parametrize("name", SHIPPED)
 def test_a_copy_of_a_shipped_study_is_that_study(glottoscope, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "copy.toml").write_bytes(glottoscope("run", name, "--show").stdout_bytes)
-    assert read_study("copy.toml") == read_study(name)
-    assert {e.options["model"] for e in read_study(name)} <= {preset.model for preset in PRESETS}
+    assert listed("copy.toml") == listed(name)
+    assert {e.model for e in listed(name)} <= {preset.model for preset in PRESETS}
     assert name in glottoscope("run", "--help").stdout
 
 
 def test_the_structure_paper(glottoscope, checkpoint, tmp_path):
-    entries = read_study("structure-paper")
-    between_languages = [e for e in entries if e.command == "compare" and not e.values["against"]]
-    models = {entry.options["model"] for entry in between_languages}
+    entries = listed("structure-paper")
+    between_languages = [e for e in entries if e.command == "compare" and not e.against]
+    models = {entry.model for entry in between_languages}
     assert len(models) == 8
     for entry in between_languages:
-        assert entry.values["languages"] == PAPER_LANGUAGES and entry.values["corpus"] == "flores"
-        assert entry.values["limit"] is entry.values["sample"] is None
+        assert [*entry.languages] == PAPER_LANGUAGES and entry.corpus == "flores"
+        assert entry.limit is entry.sample is None
 
     text = glottoscope("run", "structure-paper", "--show").stdout
     for model in models:
@@ -50,12 +54,12 @@ def test_the_structure_paper(glottoscope, checkpoint, tmp_path):
 
 
 def test_the_thesis(axis_corpus, tmp_path):
-    for entry in read_study("thesis"):
-        assert (entry.values["sample"], entry.values["scorer"]) == (5000, "kiwi")
-    assert entry.values["alphas"] == [0.1, 0.2, 0.3, 0.4, 0.5]
+    for entry in listed("thesis"):
+        assert (entry.sample, entry.scorer) == (5000, "kiwi")
+    assert entry.alphas == (0.1, 0.2, 0.3, 0.4, 0.5)
 
     torch.manual_seed(0)
-    model = tmp_path / entry.options["model"]
+    model = tmp_path / entry.model
     config = transformers.ApertusConfig(**tiny._DECODER | {"num_hidden_layers": 32})
     transformers.ApertusForCausalLM(config).save_pretrained(model)
     tiny.tokenizer().save_pretrained(model)

@@ -105,12 +105,9 @@ def test_each_of_several_models_gets_its_run_and_its_file(study):
 
 def test_the_nearest_setting_counts(study):
     path = study(f"limit = 9\nseed = 1\n{COMPARE}{COMPARE}sample = 3\nseed = 2")
-    chosen = [{**entry.options, "model": None} for entry in read_study(path)]
-    assert chosen == [
-        {"model": None, "limit": 9, "seed": 1},
-        {"model": None, "sample": 3, "seed": 2},
-    ]
-    assert [entry.values["sample"] for entry in read_study(path, {"limit": 1})] == [None, None]
+    chosen = [(own.limit, own.sample, own.seed) for [own] in read_study(path).values()]
+    assert chosen == [(9, None, 1), (None, 3, 2)]
+    assert [own.sample for [own] in read_study(path, {"limit": 1}).values()] == [None, None]
 
 
 @pytest.mark.parametrize(
@@ -119,27 +116,26 @@ def test_the_nearest_setting_counts(study):
         (f"{COMPARE}langauges = ['en']", "2 (compare): There is no key 'langauges'. Did you mean"),
         (f"{COMPARE}alphas = [0.1]", "alphas has no effect here. It is for sweep"),
         (f"{SWEEP}languages = ['en']", "languages has no effect here"),
-        (f"{COMPARE}limit = '5'", 'limit: "5" is not a whole number'),
-        (f"{COMPARE}limit = true", "limit: true is not a whole number"),
-        (f"{COMPARE}limit = 0", "limit: 0 is not in the range"),
-        (f"{COMPARE}controls = 'no'", 'controls: "no" is not true or false'),
-        (f"{COMPARE}dtype = 'int8'", "dtype: 'int8' is not one of"),
-        (f"{COMPARE}languages = []", "languages: it is empty"),
-        (f"{COMPARE}languages = ['en', 5]", "languages: 5 is not text"),
+        (f"{COMPARE}limit = '5'", "it should be a number, without quotes"),
+        (f"{COMPARE}limit = true", "limit cannot be True: it should be a whole number"),
+        (f"{COMPARE}limit = 0", "limit cannot be 0: it should be greater than or equal to 1"),
+        (f"{COMPARE}controls = 'no'", "it should be true or false"),
+        (f"{COMPARE}dtype = 'int8'", "dtype cannot be 'int8': it should be 'auto', 'float32'"),
+        (f"{COMPARE}languages = ['en', 5]", "languages cannot be 5"),
         (f"{COMPARE}languages = ['en', 'xx']", "analysis 2 (compare): The corpus has no language"),
-        (f"{COMPARE}model = []", "model: [] is not text"),
+        (f"{COMPARE}model = []", "model cannot be []"),
         (f"{COMPARE}layer = 9", "no layer 9"),
         (f"{COMPARE}corpus = 'absent.csv'", "study/absent.csv"),
         (f"{COMPARE}out = 'rows.xlsx'", "must end in .csv"),
         (f"{COMPARE}out = 'a.csv'\nsummary = 'a.csv'", "the same file"),
         (f"{COMPARE}special_tokens = true\nspecial-tokens = false", "given twice"),
-        (f"{SWEEP}layers = [1.5]", "layers: 1.5 is not a whole number"),
-        (f"{SWEEP}controls = ['randm']", "no control 'randm'"),
-        (f"{SWEEP}axis_prompts = 'gl=x'", 'axis_prompts: "gl=x" is not a table'),
+        (f"{SWEEP}layers = [1.5]", "layers cannot be 1.5: it should be a whole number"),
+        (f"{SWEEP}controls = ['randm']", "controls cannot be 'randm'"),
+        (f"{SWEEP}axis_prompts = 'gl=x'", "axis_prompts cannot be 'gl=x'"),
         (f"{SWEEP}comet_python = 'python'", "comet_python cannot be set in a study file"),
         (f"{COMPARE}trust-remote-code = true", "cannot be set in a study file"),
         (f"{COMPARE}cache = 'here'", "Give `run` --cache"),
-        ("[[analysis]]\ncommand = 'trees'", "needs the key text"),
+        ("[[analysis]]\ncommand = 'trees'", "It needs text"),
         ("[[analysis]]\ncommand = 'app'", "analysis 2: No command is 'app'"),
         ("[[analysis]]\nlimit = 1", "needs the key command"),
         ("limit = ", "not valid TOML"),
@@ -155,7 +151,13 @@ def test_a_mistake_is_named_before_any_work(glottoscope, study, store, text, cau
 def test_all_mistakes_are_named_at_once_and_each_once(glottoscope, study):
     path = study(f"limt = 1\nseed = 'x'\nalphas = 1\n{COMPARE}{COMPARE}controls = 1")
     lines = glottoscope("run", path, "--probes").stderr.splitlines()
-    causes = ["Did you mean limit?", "alphas has no", "probes has no", "seed:", "controls:"]
+    causes = [
+        "Did you mean limit?",
+        "alphas has no",
+        "probes has no",
+        "seed cannot",
+        "controls cannot",
+    ]
     assert all(cause in line for cause, line in zip(causes, lines, strict=True))
 
 
@@ -173,13 +175,13 @@ def test_a_dry_run_counts_what_a_run_then_does(glottoscope, study, no_weights):
     path = study(f'languages = "en,de,es"\nlimit = 4\n{COMPARE}controls = true')
     compare_languages(path.parent / "tiny", languages=["en", "de"], limit=3)
     [before] = survey_study(path)
-    assert before.stages == {"trees": (6, 6), "distances": (3, 9), "controls": (0, 24)}
+    assert before.stages == {"trees": (6, 6), "distances": (3, 9), "controls": (0, 36)}
     run_study(path, on_progress=(work := Work()))
     assert (work["trees"], work["distances"]) == (6, 9)
 
     no_weights()
     [after] = survey_study(path)
-    assert after.stages == {"trees": (12, 0), "distances": (12, 0), "controls": (24, 0)}
+    assert after.stages == {"trees": (12, 0), "distances": (12, 0), "controls": (36, 0)}
     assert "Everything is stored." in glottoscope("run", path, "--dry-run").stdout
     shutil.rmtree(path.parent / "tiny")
     printed = glottoscope("run", path, "--dry-run", "--model", path.parent / "tiny").stdout
@@ -198,7 +200,7 @@ def test_a_dry_run_gives_the_memory_without_loading_weights(
     assert memory.cache > 0 and not survey.complete
     printed = glottoscope("run", path, "--dry-run").stdout
     assert "Then up to 12 translations" in printed
-    assert not len(store.query("FROM studies"))
+    assert not len(store.query("FROM runs"))
 
 
 def test_the_cache_of_a_generation_is_what_the_model_keeps(study, host):

@@ -1,89 +1,124 @@
-"""A comparison's steps: each model's trees, then the distances that need all of them."""
+"""Tree edit distances between languages, or between two models."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
-from typing import ClassVar
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from ...engine.work import Rows, Stage, Step, listing, model_label
-from ...errors import CorpusError
+import pyarrow as pa
+
+from ...engine.work import Step
 from ...keys import content_key
-from ...models.host import ModelHost
 from ...models.identity import ModelRef
 from ...store import Store
-from ...store.structure import EQUAL_LENGTH, PAPER, UNRELATED, Pairing
-from ..trees.distance_units import distance_units
-from ..trees.step import TreeStep
+from ...store.claims import Claim
+from ...store.schema import DISTANCES
+from ...store.structure import PAPER, REVERSED
+from ..analysis import Sources
+from ..parallel import ParallelAnalysis, tree_claims
+from .model_results import ModelComparison
+from .printout import printout
+from .results import Comparison
+from .settings import CompareSettings
+from .step import ComparisonStep
+
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+    from ...figures.figure import Figure
+    from ...figures.table import Table
 
 
-@dataclass(frozen=True)
-class CompareAnalysis:
-    """Between the languages of `step` or, with `against`, between two models in each language."""
-
-    kind: ClassVar[str] = "comparison"
-    step: TreeStep
-    against: ModelRef | None = None
-    controls: bool = False
-
-    @property
-    def model(self) -> ModelRef:
-        return self.step.model
-
-    @cached_property
-    def other(self) -> TreeStep | None:
-        return replace(self.step, model=self.against) if self.against else None
-
-    @property
-    def structures(self) -> list[TreeStep]:
-        return [self.step, self.other] if self.other else [self.step]
+class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
+    def __init__(self, settings: CompareSettings, sources: Sources) -> None:
+        super().__init__(settings, sources)
+        name = settings.against
+        other = None if name is None else sources.model("against", name, settings.dtype)
+        self.step = ComparisonStep(self.trees, other, settings.controls)
 
     @property
     def key(self) -> str:
-        return content_key(self.kind, self.step.key, self.other and self.other.key, self.controls)
+        return self.step.key
+
+    @cached_property
+    def run_key(self) -> str | None:
+        """The same figures, but with other columns in its rows."""
+        key = super().run_key
+        return key and content_key(key, self.settings.controls)
 
     @property
-    def signature(self) -> str:
-        parts = [self.step.signature]
-        parts += [f"against:{model_label(self.against)}"] if self.against else []
-        parts += [f"length-controls:{self.model.methods.controls}"] if self.controls else []
-        return "|".join(parts)
-
-    @property
-    def size(self) -> int:
-        """How many pairs of sentences it has."""
-        return len(self.step.manifest) if self.against else self.step.corpus.pairs
-
-    def __post_init__(self) -> None:
-        corpus = self.step.corpus
-        if len(corpus.languages) < 2 and not self.against:
-            raise CorpusError(
-                f"A comparison needs two or more languages, not only {corpus.languages[0]}."
-            )
-        if not self.size:
-            needed = "any" if self.against else "two"
-            raise CorpusError(
-                f"None of the chosen sentences is there in {needed} of the chosen languages."
-            )
-
-    def pairing(self, view: str = PAPER) -> Pairing:
-        against = self.other.manifest if self.other else None
-        return Pairing(self.step.manifest, self.model.methods.distances, view, against)
+    def models(self) -> dict[str, ModelRef]:
+        return super().models | ({"against": self.step.against} if self.step.against else {})
 
     def steps(self, store: Store) -> Iterator[Step]:
-        """The second model is loaded when the first is done with, in its place."""
-        yield from self.structures
-        if self.other or self.controls:
-            yield self
+        return self.step.steps(store)
 
-    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
-        views = [PAPER] * bool(self.other) + [EQUAL_LENGTH, UNRELATED] * self.controls
-        stages = []
-        for pairing in map(self.pairing, views):
-            if count := sum(pairing.unmeasured_counts(store).values()):
-                name = "distances" if pairing.view == PAPER else "controls"
-                stages.append(Stage(name, count, count, partial(distance_units, pairing, store)))
-        return stages
+    def claims(self, store: Store) -> Iterable[Claim]:
+        for trees in self.step.structures:
+            yield from tree_claims(trees, store)
+        for view in [PAPER] * bool(self.step.against) + self.step.control_views:
+            # Method 1 measured the controls only on request, and in one direction.
+            asked = view == PAPER or (self.settings.controls and view != REVERSED)
+            needed = asked or self.model.methods.controls > 1
+            yield Claim(DISTANCES, self.step.pairing(view).keys(store), needed)
 
-    def record(self) -> Rows:
-        own = {"against": self.against and self.against.name, "length_controls": self.controls}
-        return listing(self, self.step.settings | own, {})
+    def signature(self, store: Store) -> str:
+        return self.step.signature
+
+    def results(self, store: Store) -> Comparison | None:
+        found = (ModelComparison if self.step.against else Comparison).read(self.step, store)
+        return found if found.layers else None
+
+    def warnings(self, results: Comparison, store: Store) -> list[str]:
+        return [note for trees in self.step.structures for note in trees.notes(store)]
+
+    def printout(self, results: Comparison) -> str:
+        return printout(results, self.settings.layer)
+
+    def outputs(self, results: Comparison) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        def summary() -> pa.Table:
+            rows = results.controls() if self.settings.controls else results.summary()
+            if isinstance(results, ModelComparison):
+                return _with_agreement(rows, results.agreement())
+            return rows
+
+        return {"out": results.rows, "summary": summary}
+
+    def blocks(self, results: Comparison, store: Store, sentences: int) -> Iterable["Block"]:
+        from ..trees.figures import tree_block
+        from .report import language_blocks, model_blocks
+
+        if isinstance(results, ModelComparison):
+            yield from model_blocks(results, len(self.trees.corpus))
+        else:
+            yield from language_blocks(results, len(self.trees.corpus))
+        yield tree_block(self.step.structures, store, sentences)
+
+    def tables(self, results: Comparison) -> list["Table"]:
+        from .tables import distance_tables
+
+        return distance_tables(results)
+
+    def headline(self, page: str, store: Store) -> "Figure | None":
+        from .figures import ModelFigures, middle_heatmap
+
+        if page == "Languages":
+            return middle_heatmap(self.trees, store)
+        if page == "Models" and isinstance(found := self.results(store), ModelComparison):
+            return replace(ModelFigures(found).between(found.landmarks["middle"]), about="")
+        return super().headline(page, store)
+
+
+def _with_agreement(summary: pa.Table, agreement: pa.Table) -> pa.Table:
+    """It is empty where the models' tokens differ, and in the rows of a length control."""
+    found = {(row["language_a"], row["layer"]): row for row in agreement.to_pylist()}
+    rows: list[dict[str, Any]] = [
+        found.get((row["language_a"], row["layer"]), {})
+        if row.get("view", "paper") == "paper"
+        else {}
+        for row in summary.to_pylist()
+    ]
+    for name in ("mean", "low", "high", "sentences"):
+        kind = pa.int64() if name == "sentences" else pa.float64()
+        title = "edge_agreement" if name == "mean" else f"edge_agreement_{name}"
+        summary = summary.append_column(title, pa.array([row.get(name) for row in rows], kind))
+    return summary

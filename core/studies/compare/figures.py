@@ -1,6 +1,6 @@
 """Figures of tree distances, between languages and between models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pyarrow as pa
@@ -10,10 +10,13 @@ from ...charts import languages as charts
 from ...charts import length
 from ...corpus import language_name
 from ...figures.figure import Figure, Sample, resampled, short_names, stacked, titled
+from ...store import Store
 from ...store.export import with_signature
 from ...store.structure import PAPER
+from ..trees.step import TreeStep
 from .model_results import ModelComparison
 from .results import Comparison
+from .step import ComparisonStep
 
 Pair = tuple[str, str]
 _BRIGHTER = "Brighter is more alike."
@@ -95,7 +98,9 @@ class DistanceFigures:
         )
 
     def control_curves(self, pair: Pair, layer: int) -> Figure:
-        rows = self.comparison.controls(pair[0]).filter(pc.field("language_b") == pair[1])
+        rows = self.comparison.controls(pair[0], both_ways=True).filter(
+            pc.field("language_b") == pair[1]
+        )
         return Figure(
             f"controls-{'-'.join(pair)}",
             f"Controls for {_names(pair)}",
@@ -107,7 +112,7 @@ class DistanceFigures:
         )
 
     def control_ranges(self, layer: int) -> Figure:
-        rows = self.comparison.controls(layer=layer)
+        rows = self.comparison.controls(layer=layer, both_ways=True)
         return Figure(
             f"controls-layer-{layer}",
             f"Length controls at layer {layer}",
@@ -191,6 +196,14 @@ class ModelFigures(DistanceFigures):
 
     def _layers(self, layer: int) -> list[int]:
         return [layer, self.comparison.matched_layers[layer]]
+
+
+def middle_heatmap(trees: TreeStep, store: Store) -> Figure | None:
+    comparison = Comparison.read(ComparisonStep(trees), store, controls=False)
+    if not comparison.layers:
+        return None
+    layer = comparison.landmarks["middle"]
+    return replace(DistanceFigures(comparison).heatmap(layer), about=f"Layer {layer}.")
 
 
 def _names(pair: Pair) -> str:

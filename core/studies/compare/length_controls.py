@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ...statistics import Groups, bootstrap_means
-from ...store.structure import EQUAL_LENGTH, PAPER, UNRELATED
+from ...statistics import Groups, bootstrap_mean, bootstrap_means
+from ...store.structure import EQUAL_LENGTH, PAPER, REVERSED, UNRELATED
 from .pair_rows import groups, normalised, of_pair, sizes
 
 FLOOR = "floor"
@@ -53,6 +53,59 @@ class LengthEffect:
         )
 
 
+@dataclass(frozen=True)
+class Nearness:
+    """How far translations are at one layer, minus how far unrelated sentences are."""
+
+    layer: int
+    difference: float | None  # the mean over sentences and pairs; None without unrelated sentences
+    interval: tuple[float, float] | None  # paired, 95%; None for a single sentence
+    nearer: int  # how many pairs' own intervals lie below 0
+    pairs: int
+    between_models: bool
+
+    def __str__(self) -> str:
+        same = "one sentence's trees in the two models" if self.between_models else "translations"
+        if self.difference is None or self.interval is None:
+            return f"It takes more sentences to say whether {same} are nearer than unrelated ones."
+        low, high = self.interval
+        answer = (
+            "nearer than" if high < 0 else "further apart than" if low > 0 else "no nearer than"
+        )
+        answer = "not clearly nearer than" if low <= 0 <= high and self.difference < 0 else answer
+        unit = "languages" if self.between_models else "pairs"
+        share = f", and are clearly nearer in {self.nearer} of {self.pairs} {unit}"
+        return (
+            f"At layer {self.layer}, {same} are {answer} unrelated sentences of about the same "
+            f"length (difference {self.difference:+.3f}, 95% interval {low:+.3f} to {high:+.3f})"
+            f"{share if self.pairs > 1 else ''}."
+        )
+
+
+def nearness(views: Mapping[str, pa.Table], pairs: Sequence[Pair], layer: int) -> Nearness:
+    """Sentences are resampled with all of their pairs, as those share trees."""
+    found, samples = [], {}
+    for pair in sorted(pairs, key=sorted):
+        if UNRELATED in (values := _values(views, pair, [layer])):
+            rows, gaps = of_pair(views[PAPER], *pair), values[PAPER] - values[UNRELATED]
+            samples[pair] = gaps, groups(rows)
+            found.append(rows.append_column("gap", [gaps[:, 0]]))
+    between_models = all(a == b for a, b in pairs)
+    if not found:
+        return Nearness(layer, None, None, 0, len(pairs), between_models)
+    by_sentence = pa.concat_tables(found).group_by(["sentence", "document"], use_threads=False)
+    rows = by_sentence.aggregate([("gap", "mean"), ("texts", "list")]).sort_by("sentence")
+    whole = Groups.of(
+        rows["document"].to_pylist(), [*map(frozenset, rows["texts_list"].to_pylist())]
+    )
+    mean, low, high = (
+        bootstrap_mean(rows["gap_mean"].to_numpy()[:, None], whole).columns("", 0).values()
+    )
+    nearer = sum(estimate.high[0] < 0 for estimate in bootstrap_means(samples).values())
+    interval = None if low is None or high is None else (low, high)
+    return Nearness(layer, mean, interval, int(nearer), len(samples), between_models)
+
+
 def effect(views: Mapping[str, pa.Table], pairs: Sequence[Pair], layer: int) -> LengthEffect:
     means: dict[str, list[float]] = {PAPER: [], FLOOR: []}
     for pair in pairs:
@@ -69,7 +122,7 @@ def effect(views: Mapping[str, pa.Table], pairs: Sequence[Pair], layer: int) -> 
 def estimates(
     views: Mapping[str, pa.Table], pairs: Sequence[Pair], layers: list[int]
 ) -> list[dict[str, Any]]:
-    """For each pair, view and layer: its mean, and the paper's less it, paired by sentence."""
+    """For each pair, view and layer: its mean, and its paired difference from the paper's."""
     samples: dict[tuple[Pair, str], tuple[NDArray[np.float64], Groups]] = {}
     for pair in pairs:
         if found := _values(views, pair, layers):
@@ -98,6 +151,9 @@ def _values(
     """Each view's (sentences, layers). A language of one sentence has no unrelated one."""
     rows = {view: own for view, table in views.items() if len(own := of_pair(table, *pair))}
     values = {view: normalised(own)[:, layers] for view, own in rows.items()}
+    if REVERSED in views:
+        ways = [values.pop(view) for view in (UNRELATED, REVERSED) if view in values]
+        values |= {UNRELATED: np.mean(ways, axis=0)} if ways else {}
     if rows:
         smaller, larger = sizes(rows[PAPER])
         values[FLOOR] = np.tile(((larger - smaller) / larger)[:, None], len(layers))

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 from ...store import Store
 from ...store.structure import layer_count
 from ...structure.sentence_trees import matching_layers
-from .analysis import CompareAnalysis
 from .pair_rows import by_layer
 from .results import Comparison
+from .step import ComparisonStep
 
 _MODEL_COLUMNS = """,
     unnest({matched})::INTEGER AS layer_b, unnest(range(len(ted))) / (len(ted) - 1) AS depth,
@@ -32,23 +32,23 @@ class ModelComparison(Comparison):
     within: tuple[Comparison, ...] = ()
 
     @classmethod
-    def read(cls, request: CompareAnalysis, store: Store) -> Self:
-        assert request.other
-        found = Comparison.read(request, store)
-        depth = layer_count(store, request.other.manifest) if found.layers else 0
-        within = [CompareAnalysis(step) for step in request.structures if step.corpus.pairs]
+    def read(cls, step: ComparisonStep, store: Store, *, controls: bool = True) -> Self:
+        assert step.other
+        found = Comparison.read(step, store, controls=controls)
+        depth = layer_count(store, step.other.manifest) if found.layers else 0
+        within = [ComparisonStep(step) for step in step.structures if step.corpus.pairs]
         return cls(
-            request,
+            step,
             found._distances,
             found._controls,
             tuple(matching_layers(len(found.layers), depth)),
-            _on_shared_sentences([Comparison.read(each, store) for each in within]),
+            _on_shared_sentences([Comparison.read(each, store, controls=False) for each in within]),
         )
 
     @property
     def models(self) -> tuple[str, str]:
-        assert self._request.against
-        return self._request.model.label, self._request.against.label
+        assert self._step.against
+        return self._step.model.label, self._step.against.label
 
     def rows(self) -> pa.Table:
         """A row for each sentence, language and layer."""
@@ -69,7 +69,7 @@ class ModelComparison(Comparison):
         )
 
     def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
-        chosen = self.languages if pivot is None else [self._request.step.corpus.match(pivot)]
+        chosen = self.languages if pivot is None else [self._step.trees.corpus.match(pivot)]
         return [(language, language) for language in chosen]
 
 

@@ -15,6 +15,14 @@ def of_pair(rows: pa.Table, a: str, b: str) -> pa.Table:
     return rows.filter(pc.or_(*ways))
 
 
+def mirrored(rows: pa.Table) -> pa.Table:
+    """The same rows, with their two languages the other way round."""
+    sides = {
+        f"{name}_{a}": f"{name}_{b}" for name in ("language", "tokens") for a, b in ("ab", "ba")
+    }
+    return rows.rename_columns(sides).select(rows.column_names)
+
+
 def by_layer(rows: pa.Table, column: str) -> NDArray[np.float64]:
     """(sentences, layers)."""
     return pc.list_flatten(rows[column]).to_numpy().reshape(len(rows), -1).astype(float)
@@ -43,7 +51,7 @@ def pair_means(rows: pa.Table, floor: bool = False) -> pa.Table:
     pairs = pairs.sort_by([(name, "ascending") for name in names])
     layers = len(rows["ted"][0]) if len(rows) else 0
     ted = pc.list_flatten(rows["ted"]).to_numpy().reshape(len(rows), layers)
-    smaller, larger = sizes(rows)
+    (smaller, larger), numbers = sizes(rows), rows["sentence"].to_numpy()
     members = [own.values.to_numpy() for own in pairs["row_list"]]
 
     def each_layer(values: NDArray[np.number]) -> NDArray[np.float64]:
@@ -52,7 +60,10 @@ def pair_means(rows: pa.Table, floor: bool = False) -> pa.Table:
     means = [np.einsum("s,sl->l", 1 / larger[own], ted[own]) / len(own) for own in members]
     columns = {
         "layer": np.tile(np.arange(layers, dtype=np.int32), len(pairs)),
-        "sentences": np.repeat(np.fromiter(map(len, members), np.int64), layers),
+        "sentences": np.repeat(
+            np.array([np.count_nonzero(np.bincount(numbers[own])) for own in members], np.int64),
+            layers,
+        ),
         "mean": each_layer((larger - smaller) / larger) if floor else np.ravel(means),
         "tokens_a": each_layer(rows["tokens_a"].to_numpy()),
         "tokens_b": each_layer(rows["tokens_b"].to_numpy()),

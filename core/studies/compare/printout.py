@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...figures.text import aligned, interval
+from ...figures.text import aligned, figure, interval
+from ...store.structure import UNRELATED
+from .length_controls import VIEWS
 from .model_results import ModelComparison
 from .results import Comparison
 
@@ -19,9 +21,8 @@ def printout(comparison: Comparison, layer: int | None) -> str:
         rows = _at(comparison.summary(), layer)
         parts = [heading, _matrix(rows, comparison.languages), _ranking(rows)]
     if comparison.has_controls:
-        parts.append(_controls(comparison, layer))
-    hint = "" if comparison.has_controls else " For more, add --controls."
-    parts.append(f"{comparison.length_effect(layer)}{hint}")
+        parts = [str(comparison.nearness(layer)), *parts, _controls(comparison, layer)]
+    parts.append(str(comparison.length_effect(layer)))
     return "\n\n".join([*parts, comparison.signature])
 
 
@@ -49,25 +50,6 @@ def _between_models(comparison: ModelComparison, layer: int, heading: str) -> li
     return parts
 
 
-def _controls(comparison: Comparison, layer: int) -> str:
-    lines = [
-        [
-            "/".join(dict.fromkeys([row["language_a"], row["language_b"]])),
-            row["view"].replace("_", " "),
-            f"{row['mean']:.3f}",
-            interval(row, ".3f"),
-            *(
-                ["", ""]
-                if row["view"] == "paper"
-                else [f"{row['difference']:+.3f}", interval(row, "+.3f", "difference_")]
-            ),
-        ]
-        for row in comparison.controls(layer=layer).to_pylist()
-    ]
-    header = ["pair", "view", "mean", "95% interval", "paper less it", "95% interval, paired"]
-    return f"Length controls\n\n{aligned([header, *lines])}"
-
-
 def _matrix(rows: list[Row], languages: Sequence[str]) -> str:
     means = {frozenset((r["language_a"], r["language_b"])): f"{r['mean']:.3f}" for r in rows}
     lines = [[a, *(means.get(frozenset((a, b)), "-") for b in languages)] for a in languages]
@@ -86,3 +68,19 @@ def _ranking(rows: list[Row]) -> str:
         for row in sorted(rows, key=lambda row: -row["mean"])
     ]
     return aligned([["pair", "mean", "95% interval", "N", "resampled"], *lines])
+
+
+def _controls(comparison: Comparison, layer: int) -> str:
+    views: dict[str, dict[str, Row]] = {}
+    for row in comparison.controls(layer=layer, both_ways=True).to_pylist():
+        pair = "/".join(dict.fromkeys([row["language_a"], row["language_b"]]))
+        views.setdefault(pair, {})[row["view"]] = row
+    lines = []
+    for pair, own in views.items():
+        means = [figure(own.get(view, {}).get("mean"), ".3f") for view in VIEWS]
+        gap = own.get(UNRELATED)
+        paired = [f"{gap['difference']:+.3f}", interval(gap, "+.3f", "difference_")] if gap else []
+        lines.append([pair, *means, *paired])
+    header = ["pair", "distance", "floor", "equal length", "unrelated"]
+    header += ["distance - unrelated", "95% interval, paired"]
+    return f"Length controls\n\n{aligned([header, *lines])}"

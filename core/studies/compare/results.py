@@ -14,16 +14,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import GlottoscopeError
-from ...statistics import RESAMPLES, SEED, bootstrap_means
+from ...statistics import BOOTSTRAP, bootstrap_means
 from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.store import query_tables
-from ...store.structure import EQUAL_LENGTH, PAPER, UNRELATED
-from ..values import check_choice
+from ...store.structure import EQUAL_LENGTH, PAPER, REVERSED, UNRELATED
+from ..checks import check_choice
 from . import length_controls
-from .analysis import CompareAnalysis
-from .length_controls import FLOOR, VIEWS, LengthEffect
-from .pair_rows import groups, normalised, of_pair, pair_means
+from .length_controls import FLOOR, VIEWS, LengthEffect, Nearness
+from .pair_rows import groups, mirrored, normalised, of_pair, pair_means
+from .step import ComparisonStep
 
 _LARGER = "greatest(tokens_a, tokens_b)"
 _FLOOR = f"abs(tokens_a - tokens_b) / {_LARGER}"
@@ -54,27 +54,26 @@ _WITH_CONTROLS = f"""(
 class Comparison:
     """Tree edit distances between languages, as far as they are stored."""
 
-    _request: CompareAnalysis
+    _step: ComparisonStep
     _distances: pa.Table  # a row for each sentence and pair, with all layers in `ted`
-    _controls: Mapping[str, pa.Table]  # the same by view; empty until all are stored
+    _controls: Mapping[str, pa.Table]  # the same for each control that is wholly stored
 
     @classmethod
-    def read(cls, request: CompareAnalysis, store: Store) -> Self:
-        distances = request.pairing().distances(store)
-        views = (EQUAL_LENGTH, UNRELATED) if len(distances) == request.size else ()
-        wanted = [request.pairing(view) for view in views if request.controls]
-        ready = not any(pairing.unmeasured_counts(store) for pairing in wanted)
-        return cls(request, distances, {p.view: p.distances(store) for p in wanted if ready})
+    def read(cls, step: ComparisonStep, store: Store, *, controls: bool = True) -> Self:
+        distances = step.pairing().distances(store).filter(pc.field("ted").is_valid())
+        views = step.control_views if controls and len(distances) == step.size else []
+        found = {view: step.pairing(view).distances(store) for view in views}
+        return cls(step, distances, {v: r for v, r in found.items() if not r["ted"].null_count})
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return self._request.step.corpus.languages
+        return self._step.trees.corpus.languages
 
     @property
     def subject(self) -> str:
         """Its models and corpus, for a caption."""
-        models = " against ".join(step.model.label for step in self._request.structures)
-        return f"{models} on {self._request.step.corpus.name}"
+        models = " against ".join(step.model.label for step in self._step.structures)
+        return f"{models} on {self._step.trees.corpus.name}"
 
     @property
     def layers(self) -> range:
@@ -90,11 +89,12 @@ class Comparison:
     @property
     def complete(self) -> bool:
         """Whether all of the paper's distances are there."""
-        return len(self._distances) == self._request.size
+        return len(self._distances) == self._step.size
 
     @property
     def has_controls(self) -> bool:
-        return bool(self._controls)
+        """Whether all of the length controls are there."""
+        return len(self._controls) == len(self._step.control_views)
 
     @cached_property
     def sentences(self) -> int:
@@ -103,8 +103,8 @@ class Comparison:
 
     @property
     def signature(self) -> str:
-        so_far = "" if self.complete else f"|partial:{self.sentences}"
-        return f"{self._request.signature}|bootstrap:{RESAMPLES},seed={SEED}{so_far}"
+        so_far = None if self.complete else self.sentences
+        return self._step.signature.plus({"bootstrap": BOOTSTRAP, "partial": so_far})
 
     def rows(self) -> pa.Table:
         """A row for each sentence, pair of languages and layer."""
@@ -116,7 +116,14 @@ class Comparison:
 
     def means(self, view: str = PAPER) -> pa.Table:
         """The mean normalised distance of each pair at each layer, without intervals."""
-        return self._once(("means", view), lambda: pair_means(self._view(view), view == FLOOR))
+
+        def make() -> pa.Table:
+            rows = self._view(view)
+            if view == UNRELATED and REVERSED in self._controls:
+                rows = pa.concat_tables([rows, mirrored(self._controls[REVERSED])])
+            return pair_means(rows, view == FLOOR)
+
+        return self._once(("means", view), make)
 
     def summary(self, pivot: str | None = None) -> pa.Table:
         """The mean of each pair at each layer with its 95% interval, from `low` to `high`.
@@ -126,14 +133,28 @@ class Comparison:
         make = partial(self._layer_means, self._distances, normalised, pivot)
         return self._once(("summary", pivot), make)
 
-    def controls(self, pivot: str | None = None, layer: int | None = None) -> pa.Table:
-        """`summary` for each `view`, with the paper's distance less that view's as `difference`."""
+    def controls(
+        self, pivot: str | None = None, layer: int | None = None, *, both_ways: bool = False
+    ) -> pa.Table:
+        """`summary` for each `view`. `difference` is the paper's distance minus that view's.
+
+        The view "unrelated" swaps the later language's sentence. With `both_ways` it is the mean
+        of swapping either, and does not depend on the order of the languages.
+        """
         views = {view: self._view(view) for view in (PAPER, EQUAL_LENGTH, UNRELATED)}
+        if both_ways and not self._step.against:
+            views[REVERSED] = self._view(REVERSED)
         if layer is not None:
             self.check_layer(layer)
         layers = list(self.layers) if layer is None else [layer]
         rows = length_controls.estimates(views, self._pairs(pivot), layers)
         return signed_table(rows, self.signature)
+
+    def nearness(self, layer: int) -> Nearness:
+        """Whether translations are nearer than unrelated sentences, swapped in either language."""
+        self.check_layer(layer)
+        views = {view: self._view(view) for view in (PAPER, *self._step.control_views)}
+        return length_controls.nearness(views, self._pairs(None), layer)
 
     def length_effect(self, layer: int) -> LengthEffect:
         """How much of the spread between the pairs follows their token counts."""
@@ -144,7 +165,7 @@ class Comparison:
     def pair_sentences(self, a: str, b: str, layer: int, view: str = PAPER) -> pa.Table:
         """One pair's sentences at one layer, the most distant first."""
         self.check_layer(layer)
-        a, b = map(self._request.step.corpus.match, (a, b))
+        a, b = map(self._step.trees.corpus.match, (a, b))
         ted = "abs(tokens_a - tokens_b)" if view == FLOOR else "ted[$layer + 1]"
         return query_tables(
             f"""SELECT sentence, $layer AS layer, {ted} AS ted, {ted} / {_LARGER} AS ted_normalized,
@@ -158,13 +179,13 @@ class Comparison:
             ORDER BY ted_normalized DESC, sentence""",
             {"a": a, "layer": layer},
             distances=of_pair(self._view(view), a, b),
-            texts=self._request.step.manifest.select(["sentence", "language", "text"]),
+            texts=self._step.trees.manifest.select(["sentence", "language", "text"]),
         )
 
     def check_layer(self, layer: int) -> None:
         if layer not in self.layers:
             raise GlottoscopeError(
-                f"There is no layer {layer}: {self._request.model.label} has layers 0 to "
+                f"There is no layer {layer}: {self._step.model.label} has layers 0 to "
                 f"{self.layers[-1]}."
             )
 
@@ -181,19 +202,19 @@ class Comparison:
     def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
         if pivot is None:
             return list(combinations(self.languages, 2))
-        pivot = self._request.step.corpus.match(pivot)
+        pivot = self._step.trees.corpus.match(pivot)
         return [(pivot, other) for other in self.languages if other != pivot]
 
     def _view(self, view: str) -> pa.Table:
-        check_choice("view", view, VIEWS)
+        check_choice("view", view, (*VIEWS, REVERSED))
         if view in (PAPER, FLOOR):
             return self._distances
-        if not self._controls:
-            raise GlottoscopeError("This comparison was made without the length controls.")
+        if view not in self._controls:
+            raise GlottoscopeError("The length controls of this comparison are not all stored.")
         return self._controls[view]
 
     def _rows(self, more: str) -> pa.Table:
-        if self._controls:
+        if self._step.control_columns and UNRELATED in self._controls:
             sql = _ROWS.format(more=_CONTROL_COLUMNS + more, source=_WITH_CONTROLS)
             order = {"order": self.languages}
             rows = query_tables(sql, order, distances=self._distances, **self._controls)

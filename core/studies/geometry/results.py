@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 
 from ...errors import GlottoscopeError
 from ...geometry.projections import Floats, family_pairs, late_identity, select_layers
-from ...statistics import RESAMPLES, SEED, Groups, bootstrap_mean
+from ...statistics import BOOTSTRAP, Groups, bootstrap_mean
 from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.geometry import stored_projections
 from ...store.schema import PROBES
 from ...store.store import query_tables
-from ..values import check_choice
-from .analysis import SelectionSettings
+from ..checks import check_choice
+from ..translation.settings import AxisSettings
 from .diagnostics import AxisDiagnostics
 from .step import LENGTH_ONLY, GeometryStep
 
@@ -54,7 +54,7 @@ class Geometry:
     _notes: list[str]
     _store: Store
     families: Sequence[tuple[str, ...]]
-    _settings: SelectionSettings
+    _settings: AxisSettings
     _rows: pa.Table
 
     @classmethod
@@ -64,7 +64,7 @@ class Geometry:
         notes: list[str],
         store: Store,
         families: Sequence[tuple[str, ...]],
-        settings: SelectionSettings,
+        settings: AxisSettings,
     ) -> Self:
         rows = stored_projections(store, step.manifest, step.axis_rows)
         return cls(step, notes, store, families, settings, rows)
@@ -95,9 +95,10 @@ class Geometry:
 
     @property
     def signature(self) -> str:
-        selection = f"selection:{self._settings.select_by}+{self._settings.threshold:g}sd"
-        partial = "" if self.complete else f"|partial:{self.sentences}"
-        return f"{self._step.signature}|{selection}|bootstrap:{RESAMPLES},seed={SEED}{partial}"
+        selection = f"{self._settings.select_by}+{self._settings.threshold:g}sd"
+        partial = None if self.complete else self.sentences
+        fields = {"selection": selection, "bootstrap": BOOTSTRAP, "partial": partial}
+        return self._step.signature.plus(fields)
 
     def rows(self) -> pa.Table:
         """For each sentence, language, axis and layer: the signed projection and the cosine."""

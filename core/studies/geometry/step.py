@@ -3,20 +3,24 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ...corpus import Corpus
 from ...corpus.holdout import ENGLISH
-from ...engine.work import Rows, Stage, Step, listing, signature_of, windows
+from ...engine.work import Stage, Step, signature_of, windows
 from ...keys import content_key
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
+from ...signature import Signature
 from ...store import Store
+from ...store.claims import Claim, claim
 from ...store.geometry import unprojected
-from ...store.schema import GEOMETRY_MANIFESTS, MAPS, PROBES
+from ...store.schema import MAPS, PROBES, PROJECTIONS
+from ...store.store import query_tables
+from ..translation.analysis import axis_claim
 from ..translation.axes import Axes, Prompted
 from .units import MapUnit, ProbeUnit, ProjectionUnit, StateUnit
 
@@ -36,7 +40,6 @@ class Item(NamedTuple):
 
 @dataclass(frozen=True)
 class GeometryStep:
-    kind: ClassVar[str] = "geometry"
     axes: Axes
     corpus: Corpus  # the texts to measure, and their English
     languages: tuple[str, ...]
@@ -46,7 +49,6 @@ class GeometryStep:
     seed: int = 0
     mapped: bool = True
     origin: Mapping[str, object] = field(default_factory=dict)  # of the texts, for the signature
-    settings: Mapping[str, object] | None = None  # to list it by; None if it is not listed
 
     @property
     def model(self) -> ModelRef:
@@ -59,7 +61,7 @@ class GeometryStep:
     @cached_property
     def key(self) -> str:
         wanted = [self.items, self.axis_keys, list(self.probe_keys.values()), self.mapped]
-        return content_key(self.kind, self.model.name, self.corpus.source, wanted)
+        return content_key("geometry", self.model.name, self.corpus.source, wanted)
 
     @cached_property
     def axis_keys(self) -> dict[str, str]:
@@ -118,7 +120,7 @@ class GeometryStep:
         return keys
 
     @property
-    def signature(self) -> str:
+    def signature(self) -> Signature:
         fields = {
             "corpus": self.corpus.label,
             "languages": ",".join(self.languages),
@@ -129,20 +131,22 @@ class GeometryStep:
         }
         return signature_of(self.model, fields)
 
+    def steps(self, store: Store) -> Iterator[Step]:
+        yield self
+
+    def claims(self) -> Iterator[Claim]:
+        yield axis_claim(self.axes, list(self.axis_keys))
+        sql = "SELECT state, axis FROM manifest, axes"
+        yield Claim(PROJECTIONS, query_tables(sql, manifest=self.manifest, axes=self.axis_rows))
+        yield claim(MAPS, self.map_keys.values())
+        yield claim(PROBES, self.probe_keys.values())
+
     def complete(self, store: Store) -> bool:
         return not (
             unprojected(store, self.manifest, self.axis_rows)
             or store.missing(MAPS, self.map_keys.values())
             or store.missing(PROBES, self.probe_keys.values())
         )
-
-    def steps(self, store: Store) -> Iterator[Step]:
-        yield self
-
-    def record(self) -> Rows:
-        if not self.settings:
-            return {}
-        return listing(self, self.settings, {GEOMETRY_MANIFESTS: self.manifest})
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         """Axes; states and projections, a window at a time; then maps and probes.

@@ -1,103 +1,64 @@
 """From the metrics that a user wants to their steps, and to what a model cannot give."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar
+from typing import TYPE_CHECKING, Any, Self
+
+import pyarrow as pa
 
 from ...corpus import Corpus
 from ...corpus.holdout import ENGLISH
-from ...engine.work import Rows, Stage, Step, listing
+from ...engine.work import Step
 from ...errors import CorpusError
 from ...keys import content_key
-from ...models import prompts
 from ...models.host import ModelHost
-from ...models.identity import DECODER, ENCODER, ModelFacts, ModelRef
+from ...models.identity import DECODER, ENCODER
 from ...scoring import ScorerRef
 from ...scoring.typology import TYPOLOGY_SOURCE
-from ...store import Store
-from ..translation.setup import AUTO
-from ..translation.translator import Translator
-from ..trees.step import TreeStep
-from ..values import check_choice, listed, whole_number
+from ...signature import Signature
+from ...store import Store, schema
+from ...store.claims import Claim
+from ..analysis import Sources
+from ..parallel import ParallelAnalysis, tree_claims
+from ..translation.setup import decided_style, style_notes
+from ..translation.translator import NONE, Translator
 from .into_english import IntoEnglishStep
 from .passes import PassStep
+from .printout import printout
+from .results import Metrics
+from .settings import KINDS, MetricsSettings
 
-# Metrics that come from the same work are asked for together, by either name.
-KINDS = {
-    "tokens": ("tokens",),
-    "perplexity": ("perplexity",),
-    "similarity": ("cosine", "l2"),
-    "translation": ("bleu", "chrf", "ter"),
-    "typology": ("syntactic", "featural"),
-}
-KIND_OF = {metric: kind for kind, metrics in KINDS.items() for metric in metrics}
-# A name for readers, and a format for values.
-LABELS = {
-    "tokens": ("Tokens", ".2f"),
-    "perplexity": ("Perplexity", ",.2f"),
-    "cosine": ("Cosine similarity", ".3f"),
-    "l2": ("L2 distance", ",.2f"),
-    "bleu": ("BLEU into English", ".2f"),
-    "chrf": ("chrF into English", ".2f"),
-    "ter": ("TER into English", ".2f"),
-    "syntactic": ("Syntactic distance", ".3f"),
-    "featural": ("Featural distance", ".3f"),
-    "length_ratio": ("Length ratio", ".2f"),
-}
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+    from ...figures.figure import Figure
+    from ...figures.table import Table
 
 
-@dataclass(frozen=True, kw_only=True)
-class MetricsSettings:
-    """Named as the command line's options are. No `metrics` means all."""
-
-    metrics: Sequence[str] = ()
-    style: str = AUTO
-    prompt: str | None = None
-    system: str = ""
-    max_new_tokens: int = 200
-
-    def __post_init__(self) -> None:
-        names = listed("metrics", self.metrics, str.lower) or KINDS
-        for name in names:
-            check_choice("metric", name, list({**KINDS, **KIND_OF}))
-        check_choice("style", self.style, (AUTO, prompts.CHAT, prompts.FEW_SHOT))
-        wanted = {KIND_OF.get(name, name) for name in names}
-        object.__setattr__(self, "metrics", tuple(kind for kind in KINDS if kind in wanted))
-        new_tokens = whole_number(self.max_new_tokens, "max_new_tokens", least=1)
-        object.__setattr__(self, "max_new_tokens", new_tokens)
-
-
-@dataclass(frozen=True)
-class MetricsAnalysis:
-    """`whole` is the corpus that `structure` chose from: its English gives the references."""
-
-    kind: ClassVar[str] = "metrics"
-    structure: TreeStep
-    facts: ModelFacts
-    whole: Corpus
-    settings: MetricsSettings
-
-    def __post_init__(self) -> None:
-        if not len(self.structure.manifest):
+class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
+    def __init__(self, settings: MetricsSettings, sources: Sources) -> None:
+        super().__init__(settings, sources)
+        chosen = self.trees.corpus
+        if not len(self.trees.manifest):
             raise CorpusError("None of the chosen sentences is there in the chosen languages.")
-        references = [ENGLISH] if "translation" in self.settings.metrics else []
-        needed = [*self.structure.corpus.languages, *references]
-        object.__setattr__(self, "whole", self.whole.including(needed))
+        references = [ENGLISH] if "translation" in settings.metrics else []
+        self.whole = self.whole.including([*chosen.languages, *references])
+        self.facts = sources.facts(self.model)
+        first = min(chosen.languages, key=lambda tag: tag != ENGLISH)
+        self.pivot = chosen.match(settings.pivot) if settings.pivot else first
+        self.translation = self._translation() if "translation" in self.kinds else None
 
-    @property
-    def model(self) -> ModelRef:
-        return self.structure.model
-
-    @property
+    @cached_property
     def key(self) -> str:
         translated = self.translation and self.translation.sources["scoring"].to_pylist()
-        return content_key(self.kind, self.structure.key, self.signature, translated)
+        return content_key(
+            "metrics", self.trees.key, self.settings.metrics, self.signed, translated
+        )
 
     @cached_property
     def unavailable(self) -> dict[str, str]:
         """For each kind of metric that is wanted but cannot be had, the reason."""
-        corpus, kind, reasons = self.structure.corpus, self.facts.kind, {}
+        corpus, kind, reasons = self.trees.corpus, self.facts.kind, {}
         if kind != DECODER:
             reasons["perplexity"] = (
                 f"{self.model.label} is an {kind}, so it gives a text by itself no probability."
@@ -123,25 +84,10 @@ class MetricsAnalysis:
     def passes(self) -> PassStep | None:
         if not {"tokens", "perplexity", "similarity"} & {*self.kinds}:
             return None
-        return PassStep(self.structure, "similarity" in self.kinds, "perplexity" in self.kinds)
+        return PassStep(self.trees, "similarity" in self.kinds, "perplexity" in self.kinds)
 
     @cached_property
-    def translation(self) -> IntoEnglishStep | None:
-        if "translation" not in self.kinds:
-            return None
-        settings, corpus = self.settings, self._with_english
-        assert corpus
-        translator = Translator.of(
-            self.model, self.facts, settings, corpus.languages, into_english=True
-        )
-        scorers = {
-            name: ScorerRef(name, self.model.methods.sacrebleu, True)
-            for name in KINDS["translation"]
-        }
-        return IntoEnglishStep(translator, corpus, scorers)
-
-    @cached_property
-    def signature(self) -> str:
+    def signed(self) -> Signature:
         fields: dict[str, object] = {"metrics": ",".join(self.kinds) or "none"}
         if step := self.translation:
             each = (s.signature(ENGLISH, c) for s in step.scorers.values() for c in (True, False))
@@ -149,34 +95,112 @@ class MetricsAnalysis:
             fields["scorer"] = "".join(f"[{signature}]" for signature in dict.fromkeys(each))
         if "typology" in self.kinds:
             fields["typology"] = TYPOLOGY_SOURCE
-        fields["method"] = (
-            f"{self.model.methods.means}.{self.model.methods.losses}.{self.model.methods.generation}"
-        )
-        return "|".join([self.structure.signature, *(f"{k}:{v}" for k, v in fields.items())])
+        methods = self.model.methods
+        fields["method"] = f"{methods.means}.{methods.losses}.{methods.generation}"
+        return self.trees.signature.plus(fields)
+
+    def check(self, store: Store, host: ModelHost) -> None:
+        super().check(store, host)
+        if self.translation:
+            self.translation.check_prompts(store, host)
 
     def steps(self, store: Store) -> Iterator[Step]:
-        yield self
         if self.passes:
             yield self.passes
-            yield self.structure
+            yield self.trees
         if self.translation:
             yield self.translation
 
-    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
-        """No work of its own. It refuses a prompt that is too long before the passes begin."""
-        if self.translation:
-            self.translation.check_prompts(store, host)
-        return []
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        corpus = self.translation.corpus if self.translation else self.trees.corpus
+        return {"corpus": replace(corpus, sample_seed=self.trees.corpus.sample_seed)}
 
-    def record(self) -> Rows:
-        own = asdict(self.settings)
-        own["english_prompt"] = own.pop("prompt")
-        return listing(self, self.structure.settings | own, {})
+    @property
+    def methods_used(self) -> Sequence[str]:
+        passes = ["trees", "distances", "means", "losses"] * bool(self.passes)
+        return passes + ["generation"] * bool(self.translation)
+
+    def decided(self) -> dict[str, Any]:
+        return super().decided() | decided_style(self._translator)
+
+    def claims(self, store: Store) -> Iterable[Claim]:
+        methods = self.model.methods
+        if passes := self.passes:
+            yield from tree_claims(self.trees, store)
+            trees = self.trees.manifest.select(["tree"])[: None if passes.losses else 0]
+            yield Claim(schema.LOSSES, _with(trees, "method", methods.losses))
+            pairs = passes.similarities(store).select(["tree_a", "tree_b"])
+            yield Claim(schema.SIMILARITIES, _with(pairs, "method", methods.means))
+        if self.translation:
+            rows = self.translation.read(store)
+            yield Claim(schema.GENERATIONS, _with(rows.select(["prompt"]), "edit", NONE))
+            yield Claim(schema.SCORES, rows.select(schema.SCORES.key))
+
+    def signature(self, store: Store) -> str:
+        return self.signed
+
+    def results(self, store: Store) -> Metrics | None:
+        found = Metrics.read(self, store)
+        return None if found.comparison and not found.comparison.layers else found
+
+    @property
+    def style_notes(self) -> list[str]:
+        return style_notes(self._translator)
+
+    def notes(self) -> list[str]:
+        return super().notes() + self.style_notes
+
+    def warnings(self, results: Metrics, store: Store) -> list[str]:
+        return super().warnings(results, store) + results.notes
+
+    def printout(self, results: Metrics) -> str:
+        return printout(results, self.pivot, self.settings.layer)
+
+    def outputs(self, results: Metrics) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        return {"out": results.rows, "summary": results.summary}
+
+    def blocks(self, results: Metrics, store: Store, sentences: int) -> Iterable["Block"]:
+        from .report import blocks
+
+        return blocks(results)
+
+    @classmethod
+    def joint_tables(cls, runs: Sequence[tuple[Self, Metrics]]) -> list["Table"]:
+        """Models that were measured on the same sentences share their tables."""
+        from .tables import metric_tables
+
+        models: dict[tuple[str, str], dict[str, Metrics]] = {}
+        for own, results in runs:
+            corpus, label = own.trees.corpus, own.model.label
+            rows = models.setdefault((corpus.name, corpus.digest), {})
+            rows[f"{label} (run {(own.run_key or '')[:8]})" if label in rows else label] = results
+        return [t for (name, _), rows in models.items() for t in metric_tables(rows, name)]
+
+    def headline(self, page: str, store: Store) -> "Figure | None":
+        from ..compare.figures import middle_heatmap
+
+        if page == "Languages" and self.trees.corpus.pairs:
+            return middle_heatmap(self.trees, store)
+        return super().headline(page, store)
+
+    @property
+    def _translator(self) -> Translator | None:
+        return self.translation.translator if self.translation else None
+
+    def _translation(self) -> IntoEnglishStep:
+        corpus, sacrebleu = self._with_english, self.model.methods.sacrebleu
+        assert corpus
+        translator = Translator.of(
+            self.model, self.facts, self.settings, corpus.languages, into_english=True
+        )
+        scorers = {name: ScorerRef(name, sacrebleu, True) for name in KINDS["translation"]}
+        return IntoEnglishStep(translator, corpus, scorers)
 
     @cached_property
     def _with_english(self) -> Corpus | None:
         """The chosen sentences with their English, if any has that and another language."""
-        chosen = self.structure.corpus
+        chosen = self.trees.corpus
         try:
             english = self.whole.match(ENGLISH)
         except CorpusError:
@@ -186,3 +210,7 @@ class MetricsAnalysis:
         both = both.take([rows[sentence] for sentence in chosen.sentences])
         cells = zip(*both.texts.values(), strict=True)
         return both if any(first and any(others) for first, *others in cells) else None
+
+
+def _with(rows: pa.Table, name: str, value: object) -> pa.Table:
+    return rows.append_column(name, pa.repeat(value, len(rows)))

@@ -10,9 +10,9 @@ from ...charts import languages as charts
 from ...corpus import language_name
 from ...figures.figure import Figure, Sample, resampled, titled
 from ...store.export import signed_table
-from .analysis import KINDS, LABELS
 from .glance import BESIDE, TREES, Glance
 from .results import Metrics
+from .settings import KINDS, LABELS
 
 _SIMILARITY = {"cosine": "Higher is more alike", "l2": "Lower is more alike"}
 _CLUSTERED_BY = {

@@ -13,7 +13,7 @@ from ...errors import GlottoscopeError
 from ...store.export import signed_table
 from ...structure.clustering import Clustering, cluster
 from ..compare.results import Comparison
-from .analysis import KIND_OF
+from .settings import KIND_OF
 
 if TYPE_CHECKING:
     from .results import Metrics

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from ...corpus import Corpus
 from ...corpus.holdout import ENGLISH, english_texts
-from ...engine.work import Rows, Stage, table_of, windows, within
+from ...engine.work import Stage, table_of, windows, within
 from ...keys import content_key
 from ...models.host import ModelHost
 from ...scoring import ScorerRef
@@ -64,9 +64,6 @@ class IntoEnglishStep:
         rows = with_generations(store, self.sources if sources is None else sources, NONE)
         outputs = [text and first_sentence(text) for text in rows["uncut"].to_pylist()]
         return with_scores(store, rows.append_column("output", pa.array(outputs, pa.string())))
-
-    def record(self) -> Rows:
-        return {}
 
     def check_prompts(self, store: Store, host: ModelHost) -> None:
         for row in _untranslated(self.read(store)):

@@ -52,9 +52,6 @@ class PassStep:
     means: bool
     losses: bool
 
-    def record(self) -> Rows:
-        return {}
-
     def measures(self, store: Store) -> pa.Table:
         return sentence_measures(
             store, self.structure.manifest, self.structure.model.methods.losses

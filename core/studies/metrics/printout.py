@@ -1,8 +1,8 @@
 """What `glottoscope metrics` prints."""
 
 from ...figures.text import aligned, figure, interval
-from .analysis import LABELS
 from .results import Metrics
+from .settings import LABELS
 
 
 def printout(results: Metrics, pivot: str, layer: int | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import combinations
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
@@ -16,17 +16,20 @@ from ... import scoring
 from ...corpus.holdout import ENGLISH
 from ...errors import GlottoscopeError
 from ...scoring.typology import typological_distance, typology_note
-from ...statistics import RESAMPLES, SEED, Groups, bootstrap_mean, bootstrap_means
+from ...statistics import BOOTSTRAP, Groups, bootstrap_mean, bootstrap_means
 from ...store import Store
 from ...store.export import with_signature, write_rows
 from ...store.store import query_tables
-from ..compare.analysis import CompareAnalysis
+from ..checks import check_choice
 from ..compare.pair_rows import by_layer, groups, of_pair
 from ..compare.results import Comparison
+from ..compare.step import ComparisonStep
 from ..trees.step import TreeStep
-from ..values import check_choice
-from .analysis import KIND_OF, KINDS, MetricsAnalysis
 from .glance import Glance
+from .settings import KIND_OF, KINDS
+
+if TYPE_CHECKING:
+    from .analysis import MetricsAnalysis
 
 Row = dict[str, Any]
 _NAMES = {"metric": pa.string(), "language": pa.string(), "other": pa.string(), "layer": pa.int32()}
@@ -62,63 +65,63 @@ class Metrics:
     A metric that cannot be had has rows with no `value`, and the reason as their `note`.
     """
 
-    _request: MetricsAnalysis
+    _analysis: "MetricsAnalysis"
     _measured: Mapping[str, pa.Table]  # by metric
     complete: bool
     comparison: Comparison | None  # the tree distances of the same pass
 
     @classmethod
-    def read(cls, request: MetricsAnalysis, store: Store) -> Self:
+    def read(cls, analysis: "MetricsAnalysis", store: Store) -> Self:
         stored, comparison = {}, None
-        if passes := request.passes:
+        if passes := analysis.passes:
             stored = dict.fromkeys(["tokens", "perplexity"], passes.measures(store))
             stored["similarity"] = passes.similarities(store)
-            if request.structure.corpus.pairs:
-                comparison = Comparison.read(CompareAnalysis(request.structure), store)
-        if request.translation:
-            stored["translation"] = request.translation.read(store)
+            if analysis.trees.corpus.pairs:
+                comparison = Comparison.read(ComparisonStep(analysis.trees), store, controls=False)
+        if analysis.translation:
+            stored["translation"] = analysis.translation.read(store)
         measured, complete = {}, comparison is None or comparison.complete
-        for kind in filter(stored.__contains__, request.kinds):
+        for kind in filter(stored.__contains__, analysis.kinds):
             for metric in KINDS[kind]:
                 sql = f"SELECT sentence, document, {_SHAPES[kind].format(metric=metric)}"
                 measured[metric] = query_tables(sql, stored=stored[kind])
             rows_each = len(KINDS[kind]) if kind == "translation" else 1
             complete &= all(len(measured[m]) * rows_each == len(stored[kind]) for m in KINDS[kind])
-        return cls(request, measured, complete, comparison)
+        return cls(analysis, measured, complete, comparison)
 
     @property
-    def request(self) -> MetricsAnalysis:
-        return self._request
+    def analysis(self) -> "MetricsAnalysis":
+        return self._analysis
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return self._request.structure.corpus.languages
+        return self._analysis.trees.corpus.languages
 
     @property
     def structure(self) -> TreeStep:
         """Its model and sentences."""
-        return self._request.structure
+        return self._analysis.trees
 
     @property
     def names(self) -> list[str]:
         """The metrics that were asked for."""
-        return [metric for kind in self._request.settings.metrics for metric in KINDS[kind]]
+        return [metric for kind in self._analysis.settings.metrics for metric in KINDS[kind]]
 
     @property
     def unavailable(self) -> dict[str, str]:
         """By metric, why it cannot be had."""
-        reasons = self._request.unavailable
+        reasons = self._analysis.unavailable
         return {metric: reason for kind, reason in reasons.items() for metric in KINDS[kind]}
 
     @property
     def notes(self) -> list[str]:
-        wanted = "typology" in self._request.kinds
+        wanted = "typology" in self._analysis.kinds
         return [note for tag in self.languages if wanted and (note := typology_note(tag))]
 
     @property
     def signature(self) -> str:
-        partial = "" if self.complete else "|partial"
-        return f"{self._request.signature}|bootstrap:{RESAMPLES},seed={SEED}{partial}"
+        partial = None if self.complete else True
+        return self._analysis.signed.plus({"bootstrap": BOOTSTRAP, "partial": partial})
 
     def rows(self) -> pa.Table:
         """A row for each sentence, metric, language or pair, and layer."""
@@ -167,7 +170,7 @@ class Metrics:
         """The sentences behind one figure, the highest `value` first."""
         if self._checked(metric) not in self._measured:
             raise GlottoscopeError(f"There are no sentences behind {metric}.")
-        kind, match = KIND_OF[metric], self._request.structure.corpus.match
+        kind, match = KIND_OF[metric], self._analysis.trees.corpus.match
         other = ENGLISH if kind == "translation" else match(other or language)
         rows = self._valued(metric, match(language), other)
         layer = layer if kind == "similarity" else 0
@@ -176,7 +179,7 @@ class Metrics:
         return rows.drop_columns(list(hidden)).sort_by([("value", "descending")])
 
     def glance(self, pivot: str, layer: int) -> Glance:
-        return Glance(self, self._request.structure.corpus.match(pivot), layer)
+        return Glance(self, self._analysis.trees.corpus.match(pivot), layer)
 
     def _checked(self, metric: str) -> str:
         check_choice("metric among these results called", metric, self.names)
@@ -191,7 +194,7 @@ class Metrics:
             return [(tag, ENGLISH) for tag in self.languages if tag != ENGLISH]
         if pivot is None:
             return list(combinations(self.languages, 2))
-        pivot = self._request.structure.corpus.match(pivot)
+        pivot = self._analysis.trees.corpus.match(pivot)
         return [(pivot, tag) for tag in self.languages if tag != pivot]
 
     def _valued(self, metric: str, a: str, b: str) -> pa.Table:
@@ -221,8 +224,8 @@ class Metrics:
                 )
 
     def _corpus_scores(self, metric: str) -> Iterator[Row]:
-        assert self._request.translation
-        scorer = self._request.translation.scorers[metric]
+        assert self._analysis.translation
+        scorer = self._analysis.translation.scorers[metric]
         for pair in self._pairs(metric, None):
             if len(rows := self._valued(metric, *pair)):
                 counts, own = by_layer(rows, "statistics"), groups(rows)

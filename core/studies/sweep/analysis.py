@@ -1,137 +1,122 @@
-"""From a user's sweep settings to its step. Everything that can be refused is refused here."""
+"""A sweep, after the geometry that selects its layers where they were not given."""
 
-import math
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from ...corpus import language_name
-from ...corpus.languages import find_language
-from ...engine.work import Rows, Stage, Step
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...engine.work import Step
 from ...errors import GlottoscopeError
-from ...geometry.projections import FAMILIES, family_pairs
+from ...geometry.projections import family_pairs
 from ...keys import content_key
 from ...models.host import ModelHost
 from ...scoring import ScorerRef
 from ...store import Store
-from ..geometry.analysis import (
-    GeometryAnalysis,
-    GeometrySettings,
-    SelectionSettings,
-    measurable,
-    own_families,
-    thesis_families,
-)
-from ..translation.setup import Setup
-from ..translation.step import CONTROLS, Pair, TranslationStep
-from ..values import check_choice, whole_number
+from ...store.claims import Claim, claim, output_claims
+from ...store.metrics import with_generations
+from ...store.schema import TREES
+from ..analysis import Sources
+from ..geometry.measurement import Measurement, measurable, own_families, thesis_families
+from ..translation.analysis import AxisAnalysis, translation_claims
+from ..translation.setup import Setup, decided_style, style_notes
+from ..translation.step import NONE, REPEAT, TranslationStep
+from .demonstration import edited_tree_key
+from .edited_trees import FirstEditedTrees
+from .pairs import chosen_pairs, is_apertus, needed_languages, unrelated_to
+from .printout import printout
+from .results import GROUPS, Sweep
+from .settings import SweepSettings
 
-ALPHAS = (0.1, 0.2, 0.3, 0.4, 0.5)
-POSITIONS = ("all", "generated")
-# The thesis's pairs, with the layers that it selected for Apertus-8B. Each runs both ways.
-_ROMANCE, _GERMANIC = (25, 27), (27, 28, 31)
-PRESETS = {
-    "romance": (Pair("gl", "es", _ROMANCE), Pair("ca", "es", _ROMANCE)),
-    "germanic": (
-        Pair("af", "nl", _GERMANIC),
-        Pair("af", "de", _GERMANIC),
-        Pair("nl", "de", _GERMANIC),
-    ),
-    "null-pairs": (Pair("gl", "ca", _ROMANCE), Pair("af", "es", _GERMANIC)),
-}
-# Unrelated to one another and to the thesis's families. Latin script first, as some tokenizers
-# have no other.
-_UNRELATED = ("id", "ja", "zh", "tr", "fi", "ko", "vi", "sw")
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+    from ...figures.figure import Figure
+    from ...figures.table import Table
 
 
-@dataclass(frozen=True, kw_only=True)
-class SweepSettings(SelectionSettings):
-    pairs: Sequence[str] = ()
-    presets: Sequence[str] = ()
-    reverse: bool = False
-    alphas: Sequence[float] = ALPHAS
-    layers: Sequence[int] = ()
-    controls: Sequence[str] = ()
-    unrelated: str | None = None
-    positions: str = "all"
+class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
+    """`draft` is the sweep, with no layers where they are still to be selected."""
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name in ("pairs", "presets", "controls"):
-            self._listed(name)
-        self._listed("alphas", float)
-        self._listed("layers", whole_number)
-        check_choice("positions", self.positions, POSITIONS)
-        for preset in self.presets:
-            check_choice("preset", preset, list(PRESETS))
-        for control in self.controls:
-            check_choice("control", control, CONTROLS)
-        if not self.pairs and not self.presets:
-            raise GlottoscopeError("Choose pairs, such as gl/es, or a preset.")
-        if not any(self.alphas) or not all(math.isfinite(a) and a >= 0 for a in self.alphas):
-            raise GlottoscopeError("Doses are numbers from 0 up, and one must be above 0.")
-
-    def needed_languages(self) -> list[str]:
-        pairs = [name.split("/") for name in self.pairs]
-        pairs += [[pair.target, pair.axis] for name in self.presets for pair in PRESETS[name]]
-        needed = super().needed_languages()
-        for pair in pairs:
-            needed += pair
-            if not self.layers and not self.families:  # its family selects its layers
-                for family in FAMILIES:
-                    if len({find_language(name, family) for name in pair} - {None}) == 2:
-                        needed += family
-            if "unrelated" in self.controls:
-                own = [find_language(name, _UNRELATED) for name in pair]
-                needed.append(self.unrelated or next(t for t in _UNRELATED if t not in own))
-        return needed
-
-
-@dataclass(frozen=True)
-class _PromptCheck:
-    """A step with no work, so that a sentence that is too long is refused before the geometry."""
-
-    sweep: TranslationStep
-
-    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
-        self.sweep.check_prompts(host, set(self.sweep.corpus.sentences))
-        return []
-
-    def record(self) -> Rows:
-        return {}
-
-
-@dataclass(frozen=True)
-class SweepAnalysis:
-    """A sweep, after the geometry that selects its layers where they were not given."""
-
-    setup: Setup
-    settings: SweepSettings
     scorer: ScorerRef
+
+    def __init__(self, settings: SweepSettings, sources: Sources) -> None:
+        super().__init__(settings, setup := Setup.of(settings, sources, needed_languages(settings)))
+        pairs = tuple(chosen_pairs(settings, setup))
+        targets = list(dict.fromkeys(pair.target for pair in pairs))
+        controls = tuple(c for c in settings.choices("controls") if c in settings.controls)
+        unrelated = {
+            p.name: unrelated_to(p, settings, setup) for p in pairs if "unrelated" in controls
+        }
+        self.draft = TranslationStep(
+            setup.translator(targets),
+            setup.axes,
+            setup.sentences(targets),
+            pairs,
+            None,
+            tuple(sorted(set(filter(None, settings.alphas)))),
+            controls,
+            unrelated,
+            settings.positions == "generated",
+            settings.seed,
+            repeats=True,
+        )
+        for language in self.draft.axis_languages:
+            setup.axes.sentences(language)
+        self.scorer = setup.scorer(targets, sources)
+        self.draft = replace(self.draft, scorer=self.scorer)
+        tags = [tag for family in self._families.values() for pair in family for tag in pair]
+        languages = tuple(dict.fromkeys(tags))
+        self._selection = Measurement(setup, languages, mapped=False) if tags else None
+        self._selecting = self._selection and self._selection.key
 
     @cached_property
     def key(self) -> str:
         rule = [self.settings.threshold, self.settings.select_by, list(self._families.items())]
-        return content_key(self._draft.key, self._selection and [self._selection.key, rule])
+        return content_key(self.draft.key, self._selecting and [self._selecting, rule])
+
+    @property
+    def reading(self) -> object:
+        return self.settings.split
+
+    @property
+    def used_languages(self) -> tuple[Collection[str], Collection[str]]:
+        read = [*self.draft.targets, *(self._selection.languages if self._selection else ())]
+        return read, [*read, *self.draft.axis_languages]
+
+    @property
+    def methods_used(self) -> Sequence[str]:
+        return ["states", "generation", "outputs", "edits"]
+
+    @property
+    def translations(self) -> int:
+        """How many the sweep takes, if none is stored or shared between pairs."""
+        return len(self.draft.corpus) * len(self.draft.conditions)
+
+    def check(self, store: Store, host: ModelHost) -> None:
+        """A sentence that is too long is refused before the geometry."""
+        super().check(store, host)
+        if self.step(store) is None:
+            self.draft.check_prompts(host, set(self.draft.corpus.sentences))
 
     def steps(self, store: Store) -> Iterator[Step]:
         if self._selection:
-            if self.step(store) is None:
-                yield _PromptCheck(self._draft)
             yield from self._selection.steps(store)
         if step := self.step(store):
             yield step
+            if self.settings.edited_trees:
+                yield FirstEditedTrees(step, self.settings.edited_trees)
 
     def step(self, store: Store) -> TranslationStep | None:
         """The sweep, once its layers are known."""
         if self._selection is None:
-            return self._draft
+            return self.draft
         geometry = self._selection.read(store)
         if geometry is None or not geometry.complete:
             return None
         pairs = []
-        for pair in self._draft.pairs:
+        for pair in self.draft.pairs:
             if family := self._families.get(pair.name):
                 selected = {"/".join(member): geometry.select(*member)[0] for member in family}
                 layers = set.intersection(*map(set, selected.values()))
@@ -143,52 +128,84 @@ class SweepAnalysis:
                     )
                 pair = pair._replace(layers=tuple(sorted(layers)))
             pairs.append(pair)
-        return replace(self._draft, pairs=tuple(pairs))
+        return replace(self.draft, pairs=tuple(pairs))
 
-    @property
-    def languages(self) -> list[str]:
-        """Those whose evaluated sentences it may read."""
-        return [*self._draft.targets, *(self._selection.languages if self._selection else ())]
+    def later(self, store: Store) -> str:
+        if (step := self.step(store)) is None:
+            return f"up to {self.translations:,} translations at the layers that this selects"
+        waiting = self.settings.edited_trees and not Sweep.read(step, store).complete
+        return "the edited trees" if waiting else ""
 
-    @property
-    def translations(self) -> int:
-        """How many the sweep takes, if none is stored or shared between pairs."""
-        return len(self._draft.corpus) * len(self._draft.conditions)
+    def decided(self) -> dict[str, Any]:
+        return super().decided() | decided_style(self.draft.translator)
+
+    def claims(self, store: Store) -> Iterable[Claim]:
+        if self._selection:
+            yield from self._selection.claims(store)
+        if (step := self.step(store)) is None:
+            return
+        yield from translation_claims(step, store)
+        if len(step.repeat_rows):  # as in its plan, a sweep that has none needs none
+            started = with_generations(store, step.sources, REPEAT)["uncut"].drop_null()
+            yield from output_claims(store, step.sources, step.repeat_rows, len(started) > 0)
+        # The demo stores a sentence's edited trees when it is shown.
+        edits = step.condition_rows.filter(pc.field("control") == NONE).select(["target", "edit"])
+        baselines = with_generations(store, step.sources.select(["target", "prompt"]), NONE)
+        rows, methods = baselines.drop_null().join(edits, "target").to_pylist(), self.model.methods
+        keys = (edited_tree_key(row["prompt"], row["uncut"], row["edit"], methods) for row in rows)
+        yield claim(TREES, keys, needed=False)
+
+    def signature(self, store: Store) -> str:
+        step = self.step(store)
+        return step.signature if step else self.early_signature()
+
+    def results(self, store: Store) -> Sweep | None:
+        step = self.step(store)
+        found = step and Sweep.read(step, store, self.settings.split)
+        return found if found and found.sentences else None
 
     def notes(self) -> list[str]:
-        corpus = self._draft.corpus
+        corpus, settings = self.draft.corpus, self.settings
         notes = corpus.notes() if self.scorer.needs_references else list(corpus.remarks)
-        notes = list(dict.fromkeys([*notes, *self._draft.notes()]))
-        if self.settings.presets and not self.settings.layers and not self._is_apertus:
+        notes += [*style_notes(self.draft.translator), *self.draft.notes()]
+        if settings.presets and not settings.layers and not is_apertus(self.setup):
             notes.append("The presets' layers are those of Apertus-8B, so they are not used here.")
         if self._selection:
             states = "own translations" if self._selection.generated else "states for the corpus"
             notes.append(f"Layers are selected by the thesis's rule, from the model's {states}.")
-        return notes
+        return list(dict.fromkeys(notes))
 
-    @cached_property
-    def _draft(self) -> TranslationStep:
-        """The sweep, with no layers where they are still to be selected."""
-        setup, settings, pairs = self.setup, self.settings, tuple(self._pairs())
-        targets = list(dict.fromkeys(pair.target for pair in pairs))
-        controls = tuple(name for name in CONTROLS if name in settings.controls)
-        step = TranslationStep(
-            setup.translator(targets),
-            setup.axes,
-            setup.sentences(targets),
-            pairs,
-            self.scorer,
-            tuple(sorted({float(alpha) for alpha in settings.alphas if alpha})),
-            controls,
-            {p.name: self._unrelated(p) for p in pairs} if "unrelated" in controls else {},
-            settings.positions == "generated",
-            settings.seed,
-            setup.listed(self.scorer),
-        )
-        for language in step.axis_languages:
-            setup.axes.sentences(language)
-        setup.check_references(self.scorer, targets)
-        return step
+    def warnings(self, results: Sweep, store: Store) -> list[str]:
+        return self.draft.axes.unknown_notes(self.draft.axis_languages, store)
+
+    def printout(self, results: Sweep) -> str:
+        return printout(results)
+
+    def outputs(self, results: Sweep) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        def summary() -> pa.Table:
+            tables = [table for group in GROUPS if len(table := results.summary(group))]
+            return pa.concat_tables(tables, promote_options="permissive")
+
+        return {"out": results.rows, "summary": summary}
+
+    def blocks(self, results: Sweep, store: Store, sentences: int) -> Iterable["Block"]:
+        from .report import blocks
+
+        step = self.step(store)
+        return blocks(results, step, sentences) if step else ()
+
+    def tables(self, results: Sweep) -> list["Table"]:
+        from .tables import sweep_tables
+
+        return sweep_tables(results, self.subject)
+
+    def headline(self, page: str, store: Store) -> "Figure | None":
+        from .figures import SweepFigures
+
+        results, step = self.results(store), self.step(store)
+        if results and step and len((figures := SweepFigures(results, step)).own(step.pairs[0])):
+            return replace(figures.doses(step.pairs[0]), about=f"Pair {step.pairs[0].name}.")
+        return None
 
     @cached_property
     def _families(self) -> dict[str, list[tuple[str, str]]]:
@@ -196,68 +213,11 @@ class SweepAnalysis:
 
         Those are its family's or, outside any family, itself and its reverse.
         """
-        setup, settings = self.setup, self.settings
-        known = own_families(setup, settings) or thesis_families(measurable(setup, settings))
+        known = own_families(self.setup) or thesis_families(measurable(self.setup))
         found: dict[str, list[tuple[str, str]]] = {}
-        for pair in self._draft.pairs:
+        for pair in self.draft.pairs:
             if not pair.layers:
                 own = sorted({(pair.target, pair.axis), (pair.axis, pair.target)})
                 related = (f for f in known if len({pair.target, pair.axis} & {*f}) == 2)
                 found[pair.name] = next(map(family_pairs, related), own)
         return found
-
-    @cached_property
-    def _selection(self) -> GeometryAnalysis | None:
-        tags = [tag for family in self._families.values() for pair in family for tag in pair]
-        if not tags:
-            return None
-        shared = self.settings.values_of(SelectionSettings)
-        settings = GeometrySettings(languages=list(dict.fromkeys(tags)), **shared)
-        return GeometryAnalysis(self.setup, replace(settings, families=()), listed=False)
-
-    @property
-    def _is_apertus(self) -> bool:
-        return bool(re.match("(?i)(.*/)?apertus-8b", self.setup.model.label))
-
-    def _pairs(self) -> list[Pair]:
-        """Each pair once, with no layers where neither the user nor a preset gave them."""
-        settings, blocks = self.settings, self.setup.facts.blocks
-        wanted = [(self._parsed(name), settings.reverse) for name in settings.pairs]
-        wanted += [(pair, True) for name in settings.presets for pair in PRESETS[name]]
-        pairs: dict[str, Pair] = {}
-        for (target, axis, own), both_ways in wanted:
-            layers = tuple(sorted(set(settings.layers or (own if self._is_apertus else ()))))
-            if outside := [layer for layer in layers if not 0 <= layer <= blocks]:
-                raise GlottoscopeError(
-                    f"There is no layer {outside[0]}: {self.setup.model.label} has layers 0 to "
-                    f"{blocks}."
-                )
-            for pair in [Pair(target, axis, layers), Pair(axis, target, layers)][: 1 + both_ways]:
-                if pair.name not in pairs or not pairs[pair.name].layers:
-                    pairs[pair.name] = pair
-        for pair in pairs.values():
-            self.setup.axes.refuse_english(pair.axis)
-        return list(pairs.values())
-
-    def _parsed(self, name: str) -> Pair:
-        parts = name.split("/")
-        if len(parts) != 2 or not all(map(str.strip, parts)):
-            raise GlottoscopeError(f"A pair is written target/axis, as in gl/es, not {name!r}.")
-        target, axis = map(self.setup.language, parts)
-        return Pair(target, axis)
-
-    def _unrelated(self, pair: Pair) -> str:
-        if self.settings.unrelated:
-            language = self.setup.language(self.settings.unrelated)
-            if language in (pair.target, pair.axis):
-                raise GlottoscopeError(
-                    f"{language_name(language)} is not unrelated to {pair.name}: it is part of it."
-                )
-            return language
-        for language in _UNRELATED:
-            if self.setup.axes.can_make(language) and language not in (pair.target, pair.axis):
-                return language
-        raise GlottoscopeError(
-            f"The axis sentences have no language that we know to be unrelated to {pair.name}. "
-            f"Name one with --unrelated, or leave that control out."
-        )

@@ -7,7 +7,7 @@ from typing import Self
 
 from ...corpus import Corpus
 from ...corpus.holdout import ENGLISH
-from ...engine.work import Rows, Stage, Step
+from ...engine.work import Stage, Step
 from ...keys import content_key
 from ...methods import Methods
 from ...models.host import ModelHost
@@ -35,7 +35,7 @@ class Demonstration:
             scorer = None
         single = replace(sweep, corpus=sentence, pairs=(pair,), scorer=scorer)
         single = replace(single, other_languages=sweep.languages)
-        return cls(replace(single, controls=(), unrelated={}, settings=None))
+        return cls(replace(single, controls=(), unrelated={}, repeats=False))
 
     @property
     def key(self) -> str:
@@ -88,13 +88,10 @@ class EditedTrees:
                 layers,
                 heads[stored[tree]].astype("int64"),
                 self.baseline,
-                f"{signature}|trees:{self.sweep.model.methods.trees}|alpha:{alpha:g}",
+                signature.plus({"trees": self.sweep.model.methods.trees, "alpha": f"{alpha:g}"}),
             )
             for alpha, (_, tree) in self.keys.items()
         }
-
-    def record(self) -> Rows:
-        return {}
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         if self.read(store):

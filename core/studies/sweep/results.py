@@ -13,14 +13,14 @@ import pandas as pd
 import pyarrow as pa
 
 from ...errors import GlottoscopeError
-from ...statistics import RESAMPLES, SEED, Groups, bootstrap_mean, holm, sign_flip_test
+from ...statistics import BOOTSTRAP, Groups, bootstrap_mean, holm, sign_flip_test
 from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.sweeps import finished_rows
+from ..checks import check_choice
+from .baselines import too_poor
 from ..translation.results import Translations
 from ..translation.step import NONE, Pair, TranslationStep
-from ..values import check_choice
-from .baselines import too_poor
 
 FLAGS = ("empty", "copied", "repetitive", "cut_off", "unanswered")
 COSINES = {
@@ -103,9 +103,9 @@ class Sweep(Translations):
 
     @property
     def signature(self) -> str:
-        partial = "" if self.complete else f"|partial:{self.sentences}"
-        statistics = f"split:{self._split}|bootstrap:{RESAMPLES},seed={SEED}"
-        return f"{self._step.signature}|{statistics}{partial}"
+        partial = None if self.complete else self.sentences
+        fields = {"split": self._split, "bootstrap": BOOTSTRAP, "partial": partial}
+        return self._step.signature.plus(fields)
 
     def rows(self) -> pa.Table:
         """A row for each sentence, pair, control and dose. Baselines have alpha 0."""

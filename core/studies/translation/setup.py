@@ -1,10 +1,10 @@
-"""The settings that sweeps and geometry share, and what they come to for one model."""
+"""What the settings that sweeps and geometry share come to for one model."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 from ... import scoring
 from ...corpus import Corpus, language_name
@@ -13,58 +13,11 @@ from ...corpus.languages import find_language, parse_language, shortest_tags
 from ...errors import CorpusError
 from ...models import prompts
 from ...models.identity import ModelFacts, ModelRef
-from ...store import Store
-from ..values import check_choice, listed, whole_number
-from .axes import POOLINGS, Axes, StateReader
+from ..analysis import Sources
+from ..settings import AUTO
+from .axes import Axes, StateReader
+from .settings import AxisSettings
 from .translator import Translator
-
-AUTO = "auto"
-SPLITS = ("median", "thirds")
-_LEAST = {"limit": 1, "sample": 1, "seed": None, "shots": 0, "max_new_tokens": 1}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    """Plain values, named as the command line's options are."""
-
-    encoding: str = "utf-8"
-    limit: int | None = None
-    sample: int | None = None
-    seed: int = 0
-    complexity: str | None = None
-    axis_prompts: Mapping[str, str] = field(default_factory=dict)
-    pooling: str = "mean"
-    style: str = AUTO
-    prompt: str | None = None
-    system: str = ""
-    shots: int = 4
-    max_new_tokens: int = 200
-    scorer: str = AUTO
-    comet_python: str | None = None
-    split: str = "median"
-
-    def __post_init__(self) -> None:
-        for name, least in _LEAST.items():
-            if (value := getattr(self, name)) is not None:
-                object.__setattr__(self, name, whole_number(value, name, least))
-        check_choice("pooling", self.pooling, POOLINGS)
-        check_choice("style", self.style, (AUTO, prompts.CHAT, prompts.FEW_SHOT))
-        check_choice("split", self.split, SPLITS)
-        if self.limit is not None and self.sample is not None:
-            raise CorpusError("Choose the first sentences (limit) or a sample, not both.")
-        if self.complexity and self.sample is None:
-            raise CorpusError("A complexity column is for stratifying a sample; ask for one.")
-
-    def _listed(self, name: str, each: Callable[[Any], Any] = str) -> None:
-        object.__setattr__(self, name, listed(name, getattr(self, name), each))
-
-    def needed_languages(self) -> list[str]:
-        """The names of all that the step may read, so that no others are downloaded."""
-        return [ENGLISH, *self.axis_prompts]
-
-    def values_of(self, kind: type["Settings"]) -> dict[str, Any]:
-        """The values that a base class has too."""
-        return {f.name: getattr(self, f.name) for f in fields(kind)}
 
 
 @dataclass(frozen=True)
@@ -75,12 +28,19 @@ class Setup:
     facts: ModelFacts
     whole: Corpus
     axis_corpus: Corpus | None
-    settings: Settings
+    settings: AxisSettings
 
-    def __post_init__(self) -> None:
-        for name in ("whole", "axis_corpus"):
-            if corpus := getattr(self, name):
-                object.__setattr__(self, name, corpus.including(self.settings.needed_languages()))
+    @classmethod
+    def of(cls, settings: AxisSettings, sources: Sources, languages: Sequence[str]) -> Self:
+        """Only `languages` and those that the settings name are downloaded."""
+        needed = [*settings.named_languages(), *languages]
+        whole, axes = (
+            sources.corpus(role, source, settings.encoding, [ENGLISH], needed)
+            for role, source in (("corpus", settings.corpus), ("axes", settings.axis_corpus))
+        )
+        assert whole
+        model = sources.model("model", settings.model, settings.dtype)
+        return cls(model, sources.facts(model), whole, axes, settings)
 
     @cached_property
     def _held_out(self) -> tuple[Corpus, Corpus]:
@@ -91,6 +51,8 @@ class Setup:
         corpus, settings = self._held_out[0], self.settings
         if settings.sample is None:
             return corpus.select(limit=settings.limit)
+        if corpus.sample_seed is not None and len(corpus) <= settings.sample:
+            return corpus  # a stored run's, which has no column to stratify by
         return stratified_sample(corpus, settings.sample, settings.seed, settings.complexity)
 
     @cached_property
@@ -130,35 +92,30 @@ class Setup:
             )
         return [(" ".join(english.split()), " ".join(text.split())) for _, english, text in rows]
 
-    def check_references(self, scorer: scoring.ScorerRef, targets: Sequence[str]) -> None:
+    def scorer(self, targets: Sequence[str], sources: Sources) -> scoring.ScorerRef:
+        """The default depends on the corpus alone, and is never swapped for one that can be had."""
         lacking = [t for t in targets if not any(self.evaluated.texts.get(t, ()))]
+        names, name = ", ".join(map(language_name, lacking)), self.settings.scorer
+        try:
+            wanted = name if name != AUTO else scoring.KIWI if lacking else "chrf"
+            scorer = sources.scorer(wanted, self.settings.comet_python)
+        except scoring.ScorerUnavailable as error:
+            why = f"{self.whole.name} has no references in {names}, so the scorer is COMET-Kiwi. "
+            raise scoring.ScorerUnavailable(f"{why if name == AUTO else ''}{error}") from error
         if scorer.needs_references and lacking:
             raise CorpusError(
                 f"{scorer.label} needs reference translations, and {self.whole.name} has none in "
-                f"{', '.join(map(language_name, lacking))}. {scoring.KIWI} needs none."
+                f"{names}. {scoring.KIWI} needs none."
             )
-
-    def listed(self, scorer: scoring.ScorerRef | None) -> dict[str, object]:
-        """The settings to list a step by."""
-        return asdict(self.settings) | {
-            "corpus": self.whole.source,
-            "axis_corpus": self.axis_corpus and self.axis_corpus.source,
-            "corpus_name": self.whole.name,
-            "sentences": len(self.evaluated),
-            "dtype": self.model.dtype,
-            "scored_by": scorer and asdict(scorer),
-        }
+        return scorer
 
 
-def choose_scorer(
-    name: str, comet_python: str | None, store: Store
-) -> tuple[scoring.ScorerRef, list[str]]:
-    """The scorer, once access to it is proven, and what to tell the user about the choice."""
-    try:
-        wanted = scoring.KIWI if name == AUTO else name
-        return scoring.identify_scorer(wanted, store.memos, comet_python), []
-    except scoring.ScorerUnavailable as error:
-        if name != AUTO or comet_python:
-            raise
-        note = f"Scoring with chrF, as the thesis's COMET-Kiwi cannot be had. {error}"
-        return scoring.identify_scorer("chrf", store.memos), [note]
+def decided_style(translator: Translator | None) -> dict[str, Any]:
+    """For `Analysis.decided`. Only a decoder has a choice of style."""
+    chosen = translator and translator.style in AxisSettings.choices("style")
+    return {"style": translator.style} if translator and chosen else {}
+
+
+def style_notes(translator: Translator | None) -> list[str]:
+    style = decided_style(translator).get("style")
+    return [f"The model is asked to translate in the style {style}."] if style else []

@@ -3,22 +3,22 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from ... import scoring
 from ...corpus import Corpus, language_name
 from ...corpus.holdout import ENGLISH
-from ...engine.work import Rows, Stage, Step, listing, signature_of, table_of
+from ...engine.work import Stage, Step, signature_of, table_of
 from ...errors import GlottoscopeError
 from ...geometry.axes import without
 from ...geometry.edits import Edit
 from ...keys import content_key
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
+from ...signature import Signature
 from ...store import Store
-from ...store.schema import SWEEP_CONDITIONS, SWEEP_SOURCES
 from ..checks import sentence_name
 from .axes import Axes
 from .stages import SweepPlan
@@ -58,7 +58,6 @@ class Condition(NamedTuple):
 class TranslationStep:
     """With no `alphas` it has only the baseline translations of its pairs' targets."""
 
-    kind: ClassVar[str] = "sweep"
     translator: Translator
     axes: Axes
     corpus: Corpus  # English, and references by target
@@ -69,7 +68,7 @@ class TranslationStep:
     unrelated: Mapping[str, str] = field(default_factory=dict)  # by the name of the pair
     generated_only: bool = False
     seed: int = 0
-    settings: Mapping[str, object] | None = None  # to list it by; None if it is not listed
+    repeats: bool = False  # whether half precision generates each baseline twice
     other_languages: frozenset[str] = frozenset()
 
     @property
@@ -79,7 +78,7 @@ class TranslationStep:
     @cached_property
     def key(self) -> str:
         manifest = [self.sources.to_pydict(), self.condition_rows.to_pydict()]
-        return content_key(self.kind, self.model.name, self.corpus.source, manifest)
+        return content_key("sweep", self.model.name, self.corpus.source, manifest)
 
     @property
     def targets(self) -> list[str]:
@@ -173,13 +172,13 @@ class TranslationStep:
 
         In half precision a batch's shape changes the rounding, and so some translations.
         """
-        wanted = self.model.dtype != "float32" and self.alphas and self.scorer and self.settings
+        wanted = self.model.dtype != "float32" and self.repeats
         repeat = {"position": 0, "axis": "", "control": REPEAT, "alpha": 0.0, "edit": REPEAT}
         rows = [{"target": target, **repeat} for target in self.targets if wanted]
         return pa.Table.from_pylist(rows, self.condition_rows.schema)
 
     @property
-    def signature(self) -> str:
+    def signature(self) -> Signature:
         methods = self.model.methods
         layers = {pair.name: ",".join(map(str, pair.layers)) for pair in self.pairs}
         controls = [
@@ -226,10 +225,6 @@ class TranslationStep:
 
     def steps(self, store: Store) -> Iterator[Step]:
         yield self
-
-    def record(self) -> Rows:
-        manifests = {SWEEP_SOURCES: self.sources, SWEEP_CONDITIONS: self.condition_rows}
-        return listing(self, self.settings, manifests) if self.settings else {}
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         return SweepPlan(self, store, host).stages()

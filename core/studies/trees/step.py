@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,10 +11,8 @@ import pyarrow.compute as pc
 from ...corpus import Corpus
 from ...engine.work import (
     LARGEST_WINDOW,
-    Rows,
     Stage,
     Step,
-    listing,
     signature_of,
     table_of,
     windows,
@@ -25,9 +23,10 @@ from ...keys import content_key
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
 from ...models.tokens import Passage
+from ...signature import Signature
 from ...store import Store
 from ...store import structure as stored
-from ...store.schema import MANIFESTS, TREES
+from ...store.schema import TREES
 from ...store.store import matrices
 from ...structure.sentence_trees import SentenceTrees
 from ..checks import refuse_too_long, sentence_name, unknown_notes
@@ -52,7 +51,6 @@ Row = dict[str, Any]  # of the manifest
 class TreeStep:
     """With `special_tokens` off, the model still reads those tokens but the trees omit them."""
 
-    kind: ClassVar[str] = "structure"
     model: ModelRef
     corpus: Corpus
     special_tokens: bool = True
@@ -60,7 +58,7 @@ class TreeStep:
     @cached_property
     def key(self) -> str:
         return content_key(
-            self.kind,
+            "structure",
             self.model.name,
             self._tree_settings,
             self.model.methods.distances,
@@ -69,7 +67,7 @@ class TreeStep:
         )
 
     @property
-    def signature(self) -> str:
+    def signature(self) -> Signature:
         """One line with all that affects the results."""
         fields = {
             "special-tokens": "yes" if self.special_tokens else "no",
@@ -100,24 +98,6 @@ class TreeStep:
     @property
     def _tree_settings(self) -> str:
         return content_key(self.model.methods.trees, self.model.key, self.special_tokens)
-
-    @property
-    def settings(self) -> dict[str, object]:
-        """To list it by."""
-        return {
-            "dtype": self.model.dtype,
-            "special_tokens": self.special_tokens,
-            "corpus": self.corpus.source,
-            "encoding": self.corpus.encoding,
-            "corpus_name": self.corpus.name,
-            "languages": self.corpus.languages,
-            "sentences": len(self.corpus),
-            "sample": None if self.corpus.sample_seed is None else len(self.corpus),
-            "seed": self.corpus.sample_seed,
-        }
-
-    def record(self) -> Rows:
-        return listing(self, self.settings, {MANIFESTS: self.manifest})
 
     def steps(self, store: Store) -> Iterator[Step]:
         yield self

@@ -2,50 +2,39 @@
 
 from collections.abc import Collection
 from functools import partial
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.corpus.languages import find_language, language_name, parse_language
-from glottoscope.core.models.identity import ModelFacts
 from glottoscope.core.models.presets import DEFAULT_MODEL, SMALL_TRANSLATOR
-from glottoscope.core.studies.sweep.analysis import (
-    ALPHAS,
-    POSITIONS,
-    PRESETS,
-    SweepAnalysis,
-    SweepSettings,
-)
-from glottoscope.core.studies.translation.step import CONTROLS, Pair, TranslationStep
+from glottoscope.core.studies.sweep.analysis import SweepAnalysis
+from glottoscope.core.studies.sweep.settings import SweepSettings
+from glottoscope.core.studies.translation.step import Pair, TranslationStep
 
 from ..settings import form
 from ..settings.choice import Choice
 from ..shell import url
 
 _OFFERED_LANGUAGES = 16
+_PRESETS, _CONTROLS = map(SweepSettings.choices, ("presets", "controls"))
 
 
-def sweep_request(choice: Choice) -> tuple[SweepAnalysis, list[str]]:
-    """What the form asks for, and notes on the choice of its scorer."""
-    facts = form.model_facts(choice.model)
-    settings = sweep_settings(choice, facts)
-    scorer, notes = form.find_scorer(settings.scorer)
-    return SweepAnalysis(form.set_up(choice, facts, settings), settings, scorer), notes
-
-
-def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
-    if choice.model_name.startswith(DEFAULT_MODEL):
+def sweep_analysis(choice: Choice) -> SweepAnalysis:
+    facts = choice.sources.facts(choice.model)
+    if choice.values["model"].startswith(DEFAULT_MODEL):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("This model cannot translate. Flan-T5 is small and can.")
             st.button("Use Flan-T5", on_click=url.put, kwargs={"model": SMALL_TRANSLATOR})
     choosable = choice.whole.choosable
     others = [tag for tag in choosable if tag != find_language("en", choosable)]
-    presets = [name for name in url.names("presets") if name in PRESETS]
+    presets = [name for name in url.names("presets") if name in _PRESETS]
     own = "es" if "es" in others or not others else others[0]
     pairs = url.names("pairs", [] if presets else [f"{own}/{own}"])
     layers = [int(layer) for layer in url.names("layers") if layer.isdecimal()]
-    controls = [name for name in url.names("controls", CONTROLS) if name in CONTROLS]
-    alphas = url.text("alphas") or ",".join(map(str, ALPHAS))
+    controls = [name for name in url.names("controls", _CONTROLS) if name in _CONTROLS]
+    alphas = url.text("alphas") or ",".join(map(str, SweepSettings.default("alphas")))
 
     several = partial(st.multiselect, wrap=True)
     with st.expander("Pairs, doses, controls and prompts"):
@@ -63,7 +52,7 @@ def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
                 select_all=False,
                 help="gl/es translates English into Galician with the Spanish axis removed.",
             )
-            url.bound(several, "The thesis's pairs", "presets", presets, options=PRESETS)
+            url.bound(several, "The thesis's pairs", "presets", presets, options=_PRESETS)
             url.bound(
                 several,
                 "Layers",
@@ -73,30 +62,18 @@ def sweep_settings(choice: Choice, facts: ModelFacts) -> SweepSettings:
                 placeholder="By the thesis's rule",
             )
             url.bound(st.text_input, "Doses (alpha)", "alphas", alphas)
-            url.bound(several, "Controls", "controls", controls, options=CONTROLS)
-            unrelated = url.line("Unrelated language", "unrelated", placeholder="Automatic")
-            positions = url.choice(st.selectbox, "Edited positions", "positions", POSITIONS)
-            scorer = form.scorer_box()
-        reverse = url.switch("Add each pair's reverse", "reverse")
-        values = {}
-        if not layers:
-            with st.grid(4):
-                values = form.family_controls() | form.selection_controls()
+            url.bound(several, "Controls", "controls", controls, options=_CONTROLS)
+            values: dict[str, Any] = {"scorer": form.scorer_box()}
+            values |= {} if layers else form.selection_controls()
+        unused = ["families", "states"] * bool(layers) + ["complexity"] * (
+            not choice.values["sample"]
+        )
+        values |= form.controls(SweepSettings, unused)
         names = (name for pair in pairs for name in pair.split("/"))
         named = (find_language(name, choosable) or parse_language(name) for name in names)
-        values |= form.method_controls(choice, facts, list(filter(None, named)))
-    return SweepSettings(
-        pairs=pairs,
-        presets=presets,
-        reverse=reverse,
-        alphas=form.numbers(alphas, "Doses"),
-        layers=layers,
-        controls=controls,
-        unrelated=unrelated or None,
-        positions=positions,
-        scorer=scorer,
-        **values,
-    )
+        values |= form.prompt_controls(choice.model, facts, list(filter(None, named)))
+    listed = {"pairs": pairs, "presets": presets, "alphas": alphas, "layers": layers}
+    return choice.build(SweepSettings, **listed, controls=controls, **values)
 
 
 def pair_box(place: DeltaGenerator, step: TranslationStep, present: Collection[str]) -> Pair:

@@ -5,12 +5,12 @@ from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.charts import geometry as charts
 from glottoscope.core.corpus import language_name
-from glottoscope.core.figures.paper_tables import geometry_tables
 from glottoscope.core.geometry.axes import second_half
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.geometry.analysis import GeometryAnalysis
 from glottoscope.core.studies.geometry.figures import GeometryFigures
 from glottoscope.core.studies.geometry.results import Geometry
+from glottoscope.core.studies.geometry.tables import geometry_tables
 
 from ..settings import form as settings_form
 from ..settings.opened_run import how_to
@@ -34,8 +34,8 @@ _MEASURES = {
 }
 
 
-def show(geometry: Geometry, request: GeometryAnalysis) -> None:
-    subject = f"{request.setup.model.label} on {request.setup.whole.name}"
+def show(geometry: Geometry, analysis: GeometryAnalysis) -> None:
+    subject = analysis.subject
     with st.container(
         horizontal=True, horizontal_alignment="distribute", vertical_alignment="center"
     ):
@@ -52,14 +52,14 @@ def show(geometry: Geometry, request: GeometryAnalysis) -> None:
             | as_latex(lambda: geometry_tables(geometry, subject)),
         )
     measure = url.one_of("measure", list(_MEASURES))
-    figures = GeometryFigures(geometry, len(request.setup.evaluated))
+    figures = GeometryFigures(geometry, len(analysis.setup.evaluated))
     if view == "layers":
         _projections(figures, measure)
-        _selection(figures, request)
+        _selection(figures, analysis)
     elif view == "containment":
         _containment(figures)
     elif view == "probes":
-        _probes(figures, request)
+        _probes(figures, analysis)
     else:
         _axes(figures)
 
@@ -79,7 +79,7 @@ def _projections(figures: GeometryFigures, measure: str) -> None:
     _axis_box(card.header_extras, geometry)
 
 
-def _selection(figures: GeometryFigures, request: GeometryAnalysis) -> None:
+def _selection(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
     st.header("Layer selection")
     if not (families := figures.geometry.family_layers()):
         st.caption(f"These languages make no family. {how_to('define one under *Families*')}")
@@ -87,7 +87,7 @@ def _selection(figures: GeometryFigures, request: GeometryAnalysis) -> None:
     with st.container(horizontal=True, gap="large", key="controls-selection"):
         settings_form.selection_controls()
     with st.grid(min(len(families), 2)):
-        for family, figure in figures.selections(request.settings.select_by).items():
+        for family, figure in figures.selections(analysis.settings.select_by).items():
             header = show_figure(figure).header_extras
             if not is_read_only() and header.button(
                 "Ablate", key=f"ablate-{family}", icon=":material/science:"
@@ -128,8 +128,8 @@ def _containment(figures: GeometryFigures) -> None:
         show_figure(figures.asymmetry(asymmetry))
 
 
-def _probes(figures: GeometryFigures, request: GeometryAnalysis) -> None:
-    if not request.scorer:
+def _probes(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
+    if not analysis.scorer:
         st.caption(
             "Probes tell the model's good translations from its bad ones by their states. They "
             "take a model that can translate, and it must translate every sentence first."
@@ -143,7 +143,7 @@ def _probes(figures: GeometryFigures, request: GeometryAnalysis) -> None:
         return
     st.caption(
         f"Logistic regression on one layer's states, telling good from bad translations by "
-        f"{literal(request.scorer.label)}, in 5-fold cross-validation."
+        f"{literal(analysis.scorer.label)}, in 5-fold cross-validation."
     )
     with st.grid(min(len(probes), 2)):
         for figure in probes:

@@ -9,10 +9,10 @@ from streamlit.delta_generator import DeltaGenerator
 from glottoscope.core.charts import languages as charts
 from glottoscope.core.charts.length import VIEW_NAMES
 from glottoscope.core.corpus import language_name
-from glottoscope.core.figures.paper_tables import distance_tables
 from glottoscope.core.store.structure import PAPER, UNRELATED
 from glottoscope.core.studies.compare.figures import DistanceFigures
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.compare.tables import distance_tables
 
 from ..shell import url
 from ..shell.frame import open_page

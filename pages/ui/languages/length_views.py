@@ -3,49 +3,53 @@
 import streamlit as st
 
 from glottoscope.core.charts import length as charts
+from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.figures import DistanceFigures
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.compare.settings import CompareSettings
 
+from ..settings.choice import Choice
 from ..shell import url
-from ..shell.engine import store
+from ..shell.engine import jobs, store
 from ..shell.progress import offer, start_unasked
 from ..shell.text import literal, show_warnings
 from ..widgets.figures import Click, show_figure
 
 _ABOUT = (
     "**Floor**: the least distance that the two token counts allow. **Equal length**: the longer "
-    "tree cut to the shorter's tokens. **Unrelated sentence**: the second sentence swapped for "
+    "tree cut to the shorter's tokens. **Unrelated sentence**: either sentence swapped for "
     "another of its language with about as many tokens."
 )
 
 
-def wanted() -> bool:
-    return url.one_of("length_controls", [False, True])
+def comparison_of(choice: Choice, against: str | None) -> CompareAnalysis:
+    """A page's downloads have the controls' columns, unless its link says otherwise."""
+    controls = url.one_of(url.name_of(CompareSettings, "controls"), [True, False])
+    languages = choice.corpus.languages
+    return choice.build(CompareSettings, against=against, controls=controls, languages=languages)
 
 
 def offer_comparison(
-    comparison: Comparison, request: CompareAnalysis, subject: str, button: str, hint: str
+    comparison: Comparison, analysis: CompareAnalysis, subject: str, button: str, hint: str
 ) -> None:
     # A container of its own keeps the charts in place when the job ends.
     with st.container():
-        if not comparison.complete:
-            offer(request, subject, button, f"Only what is missing is computed. {hint}")
-        elif request.controls and not comparison.has_controls:
-            start_unasked(request, subject)
-            hint = "They need no model, and take seconds."
-            offer(request, subject, "Measure the length controls", hint, timed=False)
+        if not comparison.complete or jobs().find(analysis) in jobs().running():
+            offer(analysis, subject, button, hint)
+        elif not comparison.has_controls and not is_read_only():
+            start_unasked(analysis.step, subject)  # the step alone makes no run
+            offer(analysis.step, subject, "Measure the length controls", "They need no model.")
         if comparison.layers:
-            show_warnings([note for step in request.structures for note in step.notes(store())])
+            show_warnings(analysis.warnings(comparison, store()))
 
 
 def verdict(comparison: Comparison, layer: int) -> None:
-    effect = literal(str(comparison.length_effect(layer)))
-    with st.container(
-        border=True, horizontal=True, vertical_alignment="center", gap="medium", key="verdict"
-    ):
-        st.markdown(f"**Is it just length?** {effect}", width="stretch")
-        url.switch("Length controls", "length_controls", help=_ABOUT)
+    with st.container(border=True, gap="xsmall", key="verdict"):
+        if comparison.has_controls:
+            st.markdown(f"**{literal(str(comparison.nearness(layer)))}**")
+        effect = literal(str(comparison.length_effect(layer)))
+        st.caption(f"Is it just length? {effect}", help=_ABOUT)
 
 
 def show_lengths(figures: DistanceFigures, pair: tuple[str, str], layer: int) -> None:
@@ -65,13 +69,3 @@ def show_lengths(figures: DistanceFigures, pair: tuple[str, str], layer: int) ->
 
 def show_ranges(figures: DistanceFigures, layer: int) -> None:
     show_figure(figures.control_ranges(layer)).caption(_ABOUT)
-
-
-def show(comparison: Comparison, pair: tuple[str, str], layer: int, count: str = "") -> None:
-    """`show_lengths` for a comparison. The figures count their own sentences."""
-    show_lengths(DistanceFigures(comparison), pair, layer)
-
-
-def ranges(comparison: Comparison, layer: int, count: str = "") -> None:
-    """`show_ranges` for a comparison."""
-    show_ranges(DistanceFigures(comparison), layer)

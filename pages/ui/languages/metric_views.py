@@ -11,31 +11,25 @@ from streamlit.delta_generator import DeltaGenerator
 from glottoscope.core.corpus import language_name
 from glottoscope.core.engine.work import InTurn
 from glottoscope.core.figures.figure import short_names
-from glottoscope.core.figures.paper_tables import metric_tables
 from glottoscope.core.models import prompts
-from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.structure.sentence_trees import matching_layers
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.compare.step import ComparisonStep
 from glottoscope.core.studies.metrics import figures
-from glottoscope.core.studies.metrics.analysis import (
-    KIND_OF,
-    KINDS,
-    LABELS,
-    MetricsAnalysis,
-    MetricsSettings,
-)
+from glottoscope.core.studies.metrics.analysis import MetricsAnalysis
 from glottoscope.core.studies.metrics.results import Metrics
+from glottoscope.core.studies.metrics.settings import KIND_OF, KINDS, LABELS, MetricsSettings
+from glottoscope.core.studies.metrics.tables import metric_tables
 
+from ..settings import form
 from ..settings.choice import Choice
-from ..settings.form import generation_controls, model_facts
 from ..settings.opened_run import OpenedRun
 from ..shell import url
 from ..shell.engine import store
 from ..shell.frame import open_page
 from ..shell.progress import offer
-from ..shell.text import literal, show_warnings
+from ..shell.text import literal, show_notes, show_warnings
 from ..widgets.figures import as_latex, downloads, layer_slider, pivot_box, sample_size, show_figure
 from ..widgets.sentence_list import Entry, sentence_list
 
@@ -47,40 +41,35 @@ _OPTIONAL = {
 
 
 def measured(
-    choice: Choice, models: Sequence[ModelRef], subject: str, bar: DeltaGenerator
+    choice: Choice, roles: Sequence[str], subject: str, bar: DeltaGenerator
 ) -> list[Metrics]:
-    """What is stored for each model, below an offer to measure the rest."""
-    requests = choice.metrics_requests(models) if isinstance(choice, OpenedRun) else []
-    if not requests and is_read_only():
+    """What is stored for the model of each of `roles`, below an offer to measure the rest."""
+    analyses = choice.stored_metrics(roles) if isinstance(choice, OpenedRun) else []
+    if not analyses and is_read_only():
         st.info("No other metrics are stored for this run.", icon=":material/lock:")
         return []
-    requests = requests or _asked_for(choice, models, bar)
-    found = [Metrics.read(request, store()) for request in requests]
+    analyses = analyses or _asked_for(choice, roles, bar)
+    found = [Metrics.read(analysis, store()) for analysis in analyses]
     with st.container():
         if not all(metrics.complete for metrics in found):
             hint = "One pass for each sentence gives its trees, perplexity and mean states."
-            offer(InTurn(requests), subject, "Measure the other metrics", hint)
-        show_warnings([note for request in requests for note in request.structure.notes(store())])
+            offer(InTurn(analyses), subject, "Measure the other metrics", hint)
+        show_warnings([note for analysis in analyses for note in analysis.trees.notes(store())])
+    show_notes([note for analysis in analyses for note in analysis.style_notes])
     return found
 
 
-def _asked_for(
-    choice: Choice, models: Sequence[ModelRef], bar: DeltaGenerator
-) -> list[MetricsAnalysis]:
-    facts = [model_facts(model) for model in models]
-    named = url.names("metrics", _QUICK)
+def _asked_for(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> list[MetricsAnalysis]:
+    facts, named = choice.sources.facts(choice.model), url.names("metrics", _QUICK)
     kinds = [kind for kind in KINDS if kind in named or kind not in _OPTIONAL]
     with bar.popover("Measure", icon=":material/tune:"):
         for kind, (label, about) in _OPTIONAL.items():
             toggled = {"metrics": sorted({*kinds} ^ {kind})}
             st.toggle(label, kind in kinds, on_change=url.put, kwargs=toggled, help=about)
+        values = form.controls(MetricsSettings, columns=2) | {"metrics": kinds}
         ours = prompts.INTO_ENGLISH_PROMPTS
-        values = generation_controls(models[0], facts[0], ours, "english_prompt")
-    settings = MetricsSettings(metrics=kinds, **values)
-    return [
-        MetricsAnalysis(choice.structure(model), own, choice.whole, settings)
-        for model, own in zip(models, facts, strict=True)
-    ]
+        values["prompt"] = form.prompt_box(MetricsSettings, choice.model, facts, ours)
+    return [choice.build(MetricsSettings, model=choice.values[role], **values) for role in roles]
 
 
 def controls(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> tuple[str, int]:
@@ -101,7 +90,7 @@ def show_one(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> N
     _sentences(metrics, pivot, layer)
 
 
-def show_two(both: Sequence[Metrics], request: CompareAnalysis, bar: DeltaGenerator) -> None:
+def show_two(both: Sequence[Metrics], request: ComparisonStep, bar: DeltaGenerator) -> None:
     names = short_names(*(step.model.label for step in request.structures))
     first, second = (metrics.comparison for metrics in both)
     for name, metrics in zip(names, both, strict=True):

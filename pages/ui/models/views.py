@@ -9,10 +9,10 @@ from glottoscope.core.charts import languages as charts
 from glottoscope.core.charts.viewers import model_panels
 from glottoscope.core.corpus import language_name
 from glottoscope.core.figures.figure import short_names
-from glottoscope.core.figures.paper_tables import distance_tables
-from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.figures import ModelFigures
 from glottoscope.core.studies.compare.model_results import ModelComparison
+from glottoscope.core.studies.compare.step import ComparisonStep
+from glottoscope.core.studies.compare.tables import distance_tables
 
 from ..languages import distances, length_views
 from ..shell import url
@@ -80,16 +80,16 @@ def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) 
         card.header_extras.button(label, on_click=url.put, kwargs={"layer": at})
 
 
-def trees(request: CompareAnalysis, bar: DeltaGenerator) -> list[str]:
+def trees(comparison: ComparisonStep, bar: DeltaGenerator) -> list[str]:
     """One sentence in both models. Returns the signatures of what it shows."""
-    corpus = request.step.corpus
+    corpus = comparison.trees.corpus
     names = {tag: language_name(tag) for tag in corpus.languages}
     box = bar.selectbox
     language = url.choice(
         box, "Language", "language", names, label_visibility="collapsed", width=200
     )
     sentence = corpus.select([language]).take([pick_sentence(corpus, language)])
-    steps = [replace(step, corpus=sentence) for step in request.structures]
+    steps = [replace(step, corpus=sentence) for step in comparison.structures]
     if not (found := model_trees(steps)):
         return []
     titles = short_names(*(step.model.label for step in steps))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import streamlit as st
 
 from glottoscope.core.errors import GlottoscopeError
-from glottoscope.core.figures.headlines import headline
+from glottoscope.core.figures.figure import Figure
 from glottoscope.core.models.devices import describe_device
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.stored_run import StoredRun
@@ -16,10 +16,12 @@ from glottoscope.core.runs.stored_run import StoredRun
 from ..shell import demo
 from ..shell.engine import jobs, store
 from ..shell.frame import link
-from ..shell.history import parameters, shows
+from ..shell.history import parameters
 from ..shell.stored import until_changed
 from ..shell.text import literal
 from ..widgets.figures import show_figure
+
+_HEIGHT = 360
 
 
 class Question(NamedTuple):
@@ -68,13 +70,11 @@ def show(runs: Sequence[StoredRun]) -> None:
 def _card(page: str, runs: Sequence[StoredRun]) -> None:
     """It pictures the demo or, without that, the latest run."""
     question, answer, action = QUESTIONS[page]
-    runs = [run for run in runs if shows(page, run)]
+    runs = [run for run in runs if page in run.settings.pages]
     run, figure = demo.first_for(page, runs) or next(iter(runs), None), None
     if run:
         try:
-            figure = until_changed(
-                ("headline", page, run.key), partial(headline, page, run, store())
-            )
+            figure = until_changed(("headline", page, run.key), partial(_headline, page, run))
         except GlottoscopeError:  # its own page says why
             run = None
     if run and figure:
@@ -85,6 +85,16 @@ def _card(page: str, runs: Sequence[StoredRun]) -> None:
         with st.card(question, caption=answer):
             st.caption("No result of this kind is stored yet.")
             link(page, action)
+
+
+def _headline(page: str, run: StoredRun) -> Figure | None:
+    figure = run.analysis(store()).headline(page, store())
+    if figure is None or not figure.charts:
+        return None
+    charts = [chart.properties(height=min(chart.height, _HEIGHT)) for chart in figure.charts]
+    labels = run.labels if page == run.title else run.labels[:1]
+    models = " and ".join(label.rpartition("/")[2] for label in labels)
+    return replace(figure, charts=charts, about=f"{models} on {run.corpus_name}. {figure.about}")
 
 
 def show_device() -> None:

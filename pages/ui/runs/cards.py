@@ -11,19 +11,17 @@ from glottoscope.core.engine.jobs import Job
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.states import (
-    CORPUS_MISSING,
     FINISHED,
     INTERRUPTED,
     RUNNING,
     RunSummary,
     delete_run,
-    ready,
-    resumed,
     summarise,
 )
 from glottoscope.core.runs.stored_run import StoredRun
 from glottoscope.core.store.running import running_runs
 
+from ..settings.opened_run import compute_again, show_corrections
 from ..shell.demo import is_demo
 from ..shell.engine import comet_python, jobs, store
 from ..shell.history import open_link, show_name, show_none
@@ -35,7 +33,6 @@ _BADGES: dict[str, dict[str, Any]] = {
     RUNNING: {"color": "blue", "icon": ":material/play_arrow:"},
     FINISHED: {"color": "green", "icon": ":material/check:"},
     INTERRUPTED: {"color": "orange", "icon": ":material/pause:"},
-    CORPUS_MISSING: {"color": "gray", "icon": ":material/help:"},
     "cancelled": {"color": "orange", "icon": ":material/pause:"},
     "failed": {"color": "red", "icon": ":material/error:"},
 }
@@ -83,14 +80,13 @@ def _card(summary: RunSummary, job: Job | None) -> None:
             show_name(run)
             facts = ["demo"] * is_demo(run) + [*run.details, summary.size_text, run.short_key]
             _show_state(state, facts)
-        if not summary.problem:
-            open_link(run)
+        open_link(run)
         if state != RUNNING and not is_read_only():
             # A model's own code is never run from here: the run's page asks for that.
-            if state not in (FINISHED, CORPUS_MISSING) and not run.has_own_code:
+            if state != FINISHED and not run.has_own_code and not summary.corrections:
                 icon = ":material/play_arrow:"
                 if st.button("Resume", f"resume-{run.key}", type="primary", icon=icon):
-                    _resume(run)
+                    _resume(summary)
             if st.button("Delete", f"delete-{run.key}", icon=":material/delete:"):
                 _confirm_deleting(summary)
     if job and job.state == "running":
@@ -99,8 +95,8 @@ def _card(summary: RunSummary, job: Job | None) -> None:
         st.caption("Another process is running it. Stop it there, with Ctrl-C.")
     elif job and state == "failed":
         st.error(literal(job.error), icon=":material/error:")
-    if summary.problem:
-        st.caption(literal(summary.problem))
+    if summary.corrections:
+        show_corrections(run, summary.corrections)
     st.code(summary.signature, language=None, wrap_lines=True)
 
 
@@ -110,8 +106,11 @@ def _show_state(state: str, facts: Sequence[str]) -> None:
         st.caption(literal(" · ".join(facts)))
 
 
-def _resume(run: StoredRun) -> None:
-    jobs().submit(resumed(ready(run, store()), store(), comet_python()), run.subject)
+def _resume(summary: RunSummary) -> None:
+    run = summary.run
+    if summary.outdated:
+        compute_again(run)
+    jobs().submit(run.ready(store(), comet_python=comet_python()).analysis(store()), run.subject)
     st.rerun()
 
 

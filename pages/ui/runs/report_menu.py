@@ -13,9 +13,13 @@ def report_menu() -> None:
     files = {
         f"HTML, with {SENTENCES} sentences of each run": lambda: report(None, cache).html,
         "HTML, with no sentences": lambda: report(None, cache, sentences=0).html,
+        "HTML, restricted text too": lambda: report(None, cache, sentences=SENTENCES).html,
     }
     with st.popover("Report", icon=":material/description:"):
-        st.caption("All runs in one file that opens offline. It says if its text is restricted.")
+        st.caption(
+            "All runs in one file that opens offline. The text of a restricted corpus, such as FLORES+, "
+            "stays out unless you ask for it."
+        )
         for label, make in files.items():
             st.download_button(label, make, "report.html", on_click="ignore", type="tertiary")
         st.download_button(

@@ -1,7 +1,6 @@
 """The sidebar's choice of model, corpus, languages and sentences, which all pages share."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,44 +12,45 @@ from glottoscope.core.corpus import Corpus, language_name
 from glottoscope.core.corpus.headers import NoLanguages
 from glottoscope.core.corpus.languages import match_language
 from glottoscope.core.corpus.published import STRUCTURE_LANGUAGES
-from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.errors import CorpusError
-from glottoscope.core.models.devices import DTYPES
-from glottoscope.core.models.identity import ModelRef, canonical_name
-from glottoscope.core.models.presets import DEFAULT_MODEL, PRESETS, RECOMMENDED_MODEL
-from glottoscope.core.studies.trees.step import TreeStep
+from glottoscope.core.models.identity import ModelRef
+from glottoscope.core.models.presets import PRESETS, RECOMMENDED_MODEL
+from glottoscope.core.studies.analysis import Sources
+from glottoscope.core.studies.registry import build
+from glottoscope.core.studies.settings import ParallelSettings, Settings
 
 from ..shell import url
-from ..shell.engine import jobs, store
-from ..shell.text import counted, show_notes, show_warnings
-from . import own_code
+from ..shell.text import counted, show_warnings
 from .corpus_box import cached_corpus, corpus_box
 from .corpus_dialogs import preview_if_asked
+from .form import control
+from .sources import PageSources
 
 _DEFAULT_LANGUAGES = 5
 _DEFAULT_SENTENCES = 30
+_MORE = {
+    "special_tokens": "Special tokens in trees",
+    "seed": "Seed of the sample",
+    "encoding": "Encoding of the corpus",
+}
 _PICKS = {"first": "First", "sample": "Sample"}
 
 
 @dataclass(frozen=True)
 class Choice:
-    model_name: str
-    dtype: str
-    special_tokens: bool
+    values: Mapping[str, Any]  # by the name of their setting
+    sources: Sources
     whole: Corpus
-    languages: list[str]
-    sampling: dict[str, Any]  # limit, sample and seed
     below_model: DeltaGenerator  # a place in the sidebar
+
+    def build(self, kind: type[Settings], **more: Any) -> Any:
+        """The analysis of this choice, with `more` of its settings."""
+        own = {name: value for name, value in self.values.items() if name in kind.options()}
+        return build(kind(**own | more), self.sources)
 
     @cached_property
     def model(self) -> ModelRef:
-        return _find_model(self.model_name, self.dtype)
-
-    def other_model(self, name: str) -> ModelRef:
-        return _find_model(name, self.dtype)
-
-    def structure(self, model: ModelRef | None = None) -> TreeStep:
-        return TreeStep(model or self.model, self.corpus, self.special_tokens)
+        return self.sources.model("model", self.values["model"], self.values["dtype"])
 
     @property
     def size(self) -> str:
@@ -60,31 +60,31 @@ class Choice:
     @cached_property
     def corpus(self) -> Corpus:
         """The chosen languages and sentences of `whole`."""
-        if not self.languages:
+        if not self.values["languages"]:
             raise CorpusError("Choose languages in the sidebar.")
-        return self.whole.select(self.languages, **self.sampling)
+        sampling = {name: self.values[name] for name in ("limit", "sample", "seed")}
+        return self.whole.select(self.values["languages"], **sampling)
 
 
-def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
+def choose(
+    kind: type[Settings] = Settings, *, languages: bool = True, preferred: Sequence[str] = ()
+) -> Choice:
     """Draw the sidebar's controls. They are all there even if the corpus cannot be read.
 
     `preferred` languages are the default, where the corpus has them.
     """
     with st.sidebar:
-        model = model_box("Model", "model", DEFAULT_MODEL)
+        model = model_box("Model", "model", kind.default("model"))
         below_model = st.container()
         source = corpus_box()
         selection = st.container()
         with st.expander("More settings"):
-            dtype = url.choice(st.selectbox, "Precision", "dtype", ["auto", *DTYPES])
-            about = "Tokens such as BOS. The model reads them either way."
-            special = url.switch("Special tokens in trees", "special_tokens", True, help=about)
-            seed = url.number("seed", 0, -(2**31), 2**31)
-            url.bound(st.number_input, "Seed of the sample", "seed", seed, step=1)
-            encoding = url.text("encoding") or "utf-8"
-            url.bound(st.text_input, "Encoding of the corpus", "encoding", encoding)
+            dtype = url.choice(st.selectbox, "Precision", "dtype", kind.choices("dtype"))
+            more = {name: control(ParallelSettings, name, label) for name, label in _MORE.items()}
 
-    whole = _corpus(source, encoding, preferred if languages else ["en"], languages, selection)
+    whole = _corpus(
+        source, more["encoding"], preferred if languages else ["en"], languages, selection
+    )
     chosen = _languages_in_url(whole, preferred) if languages else []
     with selection:
         if languages:
@@ -109,8 +109,9 @@ def choose(*, languages: bool = True, preferred: Sequence[str] = ()) -> Choice:
                 max_value=len(whole),
             )
     limit, sample = (count, None) if pick == "first" else (None, count)
-    sampling = {"limit": limit, "sample": sample, "seed": seed}
-    return Choice(model, dtype, special, whole, chosen, sampling, below_model)
+    values: dict[str, Any] = {"model": model, "dtype": dtype, "corpus": source, "languages": chosen}
+    values |= {"limit": limit, "sample": sample, **more}
+    return Choice(values, PageSources(), whole, below_model)
 
 
 def model_box(label: str, name: str, default: str) -> str:
@@ -127,24 +128,6 @@ def model_box(label: str, name: str, default: str) -> str:
         help=f"{described.get(model, '')} You can also type any Hub id, or the path of a folder.",
     )
     return model
-
-
-def _find_model(name: str, dtype: str) -> ModelRef:
-    """A folder is looked at on every rerun, as its weights may change; the Hub is asked seldom."""
-    device, trust = jobs().host.device, own_code.flag_given()
-    if os.path.isabs(canonical_name(name)):
-        with st.spinner("Looking at the model's files…"):
-            model = choose_model(name, dtype, device, store(), trust_remote_code=trust)
-        if not model.stamp:
-            show_notes([f"There is no model in {model.name} now. These are its stored results."])
-    else:
-        model = _hub_model(name, dtype, device, trust)
-    return own_code.confirm(model)
-
-
-@st.cache_resource(ttl=3600, show_spinner="Looking up the model…")
-def _hub_model(name: str, dtype: str, device: str, trust: bool) -> ModelRef:
-    return choose_model(name, dtype, device, store(), trust_remote_code=trust)
 
 
 def _corpus(

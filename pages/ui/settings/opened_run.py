@@ -1,53 +1,71 @@
 """A stored run in place of the sidebar's choice. It needs no model, scorer or corpus file."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import Any
 
 import streamlit as st
 
-from glottoscope.core.models.identity import ModelRef
+from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.read_only import is_read_only
-from glottoscope.core.runs.listing import Kept, RunRequest
-from glottoscope.core.runs.states import ready, resumed
-from glottoscope.core.runs.stored_run import StoredRun, read_runs
-from glottoscope.core.studies.metrics.analysis import MetricsAnalysis
+from glottoscope.core.runs.stored_run import RunSources, StoredRun, read_runs
+from glottoscope.core.studies.metrics.settings import MetricsSettings
+from glottoscope.core.studies.settings import Settings
 
 from ..shell import demo, presenting, url
-from ..shell.engine import comet_python, store
-from ..shell.history import parameters, shows
+from ..shell.engine import comet_python, jobs, store
+from ..shell.frame import PAGES
+from ..shell.history import parameters
 from ..shell.text import literal, show_warnings
 from . import own_code
 from .choice import Choice
+from .sources import PageSources
 
 # A page lets the viewer change these, as they only concern how results are read.
 _VIEW_SETTINGS = ("length_controls", "threshold", "select_by")
 
 
+class _OpenedSources(RunSources):
+    def facts(self, model: ModelRef) -> ModelFacts:
+        """A page can ask for more of a model than its run did."""
+        return PageSources().facts(model)
+
+
 @dataclass(frozen=True)
 class OpenedRun(Choice):
     run: StoredRun
-    kept: Kept
 
     @cached_property
-    def model(self) -> ModelRef:
-        return self.run.model
+    def analysis(self) -> Any:
+        return self.run.analysis(store(), self.sources)
 
-    @cached_property
-    def request(self) -> RunRequest:
-        return resumed(self.run, store(), comet_python(), self.kept)
+    def build(self, kind: type[Settings], **more: Any) -> Any:
+        """The run's own work stays that run, however a page reads it."""
+        analysis = super().build(kind, **more)
+        if analysis.key == self.analysis.key:
+            analysis.run_key = self.run.key
+        return analysis
 
-    def metrics_requests(self, models: Sequence[ModelRef]) -> list[MetricsAnalysis]:
+    def stored_metrics(self, roles: Sequence[str]) -> list[Any]:
         """For each model, this run's or another's on the same sentences. Empty unless all have."""
-        runs = [run for run in [self.run, *read_runs(store())] if run.kind == "metrics"]
-        requests = []
-        for model in models:
-            wanted = self.structure(model).signature.partition("|")[2]  # without our version
-            if not (found := [run for run in runs if f"|{wanted}|" in run.signature]):
-                return []
-            requests.append(cast(MetricsAnalysis, _ready(found[0]).request(store())))
-        return requests
+        runs = [self.run, *read_runs(store())]
+        found = []
+        for model in (self.run.models[role] for role in roles):
+            own = (r for r in runs if isinstance(r.settings, MetricsSettings) and r.model == model)
+            analyses: Iterator[Any] = (_ready(run).analysis(store()) for run in own)
+            wanted = replace(self.analysis.trees, model=model).manifest
+            found.append(next((a for a in analyses if a.trees.manifest == wanted), None))
+        return found if all(found) else []
+
+
+def _ready(run: StoredRun) -> StoredRun:
+    if is_read_only():
+        return run
+    run = run.ready(store(), own_code.flag_given(), comet_python())
+    for model in run.models.values():
+        own_code.confirm(model)
+    return run
 
 
 def opened_run(page: str) -> OpenedRun | None:
@@ -63,7 +81,7 @@ def opened_run(page: str) -> OpenedRun | None:
     named = next((run for run in runs if name and run.key.startswith(name)), None)
     if name and not named:
         show_warnings([f"The run that this link names, {name[:32]}, is not in this cache."])
-    runs = [run for run in runs if shows(page, run)]
+    runs = [run for run in runs if page in run.settings.pages]
     if named in runs:
         run = named
     elif (fresh or demo.is_demo(named)) and (first := demo.first_for(page, runs, named)):
@@ -82,24 +100,33 @@ def opened_run(page: str) -> OpenedRun | None:
         st.info("No results for this page are stored here.", icon=":material/info:")
         st.stop()
     assert run
-    for setting in _VIEW_SETTINGS:
-        if setting in run.settings and setting not in st.query_params:
-            url.put(**{setting: run.settings[setting]})
+    for setting, value in url.of_settings(run.settings).items():
+        if setting in _VIEW_SETTINGS and setting not in st.query_params:
+            url.put(**{setting: value})
     _run_box(run, runs)
     if demo.is_demo(run):
         demo.notice(can_change=not is_read_only() and not presenting.is_on())
-    kept, settings = run.kept(store()), run.settings
-    return OpenedRun(
-        run.model.name,
-        run.model.dtype,
-        settings.get("special_tokens", True),
-        kept.corpus,
-        list(settings.get("languages", ())),
-        {},
-        st.sidebar,
-        _ready(run),
-        kept,
-    )
+    run = _ready(run)
+    sources = _OpenedSources(run, store(), run.corpora(store()))
+    opened = OpenedRun(dict(run.settings), sources, sources.corpora["corpus"], st.sidebar, run)
+    if corrections := opened.analysis.corrections():
+        show_corrections(run, corrections)
+    return opened
+
+
+def show_corrections(run: StoredRun, corrections: Sequence[str]) -> None:
+    """Say that a run predates a correction, and offer to compute it again."""
+    with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+        about = "Its methods have been corrected since it was run, and its results may differ now."
+        st.caption(f":orange-badge[Earlier method] {about}", help=literal(" ".join(corrections)))
+        if not is_read_only() and st.button("Compute again", key=f"again-{run.key}"):
+            compute_again(run)
+
+
+def compute_again(run: StoredRun) -> None:
+    """As a new run, which the Runs page follows."""
+    jobs().submit(run.again(store(), PageSources()), run.subject)
+    st.switch_page(PAGES["Runs"][0])
 
 
 def how_to(change: str) -> str:
@@ -109,15 +136,6 @@ def how_to(change: str) -> str:
     if url.text("run"):
         return f"Press *Change settings* in the sidebar, then {change}."
     return f"{change[0].upper()}{change[1:]}, above."
-
-
-def _ready(run: StoredRun) -> StoredRun:
-    if is_read_only():
-        return run
-    run = ready(run, store(), own_code.flag_given())
-    for model in filter(None, (run.model, run.against)):
-        own_code.confirm(model)
-    return run
 
 
 def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
@@ -148,7 +166,8 @@ def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
 
 def _label(run: StoredRun) -> str:
     """What tells runs apart comes first, as the sidebar is narrow."""
-    models = [model.label.rpartition("/")[2] for model in (run.model, run.against) if model]
+    models = [label.rpartition("/")[2] for label in run.labels]
     count, languages, *options = run.details[:-2]
-    corpus = run.settings["corpus_name"]
-    return " · ".join([" against ".join(models), *options, languages, count, corpus, run.short_key])
+    return " · ".join(
+        [" against ".join(models), *options, languages, count, run.corpus_name, run.short_key]
+    )

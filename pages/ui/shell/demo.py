@@ -19,7 +19,7 @@ def first_for(
 
     def fit(run: StoredRun) -> tuple[bool, ...]:
         own = run.title == ("Languages" if page == "Trees" else page)
-        plain = run.kind != "metrics" and not run.settings.get("probes")
+        plain = not run.settings.link and not getattr(run.settings, "probes", False)
         return own, plain, near is not None and near.model == run.model
 
     return max(filter(is_demo, reversed(runs)), key=fit, default=None)

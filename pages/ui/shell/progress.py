@@ -1,39 +1,47 @@
 """Starting background jobs, and following them."""
 
+from collections import Counter
+
 import streamlit as st
 
 from glottoscope.core.engine.jobs import Job
-from glottoscope.core.engine.work import Request
+from glottoscope.core.engine.work import Work, listed_parts
 from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.read_only import is_read_only
-from glottoscope.core.studies.duration import duration, rough_time
+from glottoscope.core.runs.states import result_claims
+from glottoscope.core.store.claims import tally
+from glottoscope.core.store.schema import GENERATIONS, LOSSES, PROJECTIONS, TREES, Table
+from glottoscope.core.studies.analysis import Analysis
 
-from .engine import jobs
-from .text import literal
+from .engine import jobs, store
+from .text import counted, literal
 
 _QUICK_SECONDS = 3
+# What can be counted before the model has run, by what a reader would call it.
+_COUNTED = {
+    TREES: "tree",
+    LOSSES: "perplexity score",
+    GENERATIONS: "translation",
+    PROJECTIONS: "projection",
+}
 
 
 def offer(
-    request: Request,
+    work: Work,
     label: str,
     button: str,
     hint: str,
     *,
     urgent: bool = False,
-    timed: bool = True,
 ) -> None:
-    """For a request that lacks results: its progress if it runs, else a button that starts it.
-
-    It is not `timed` if the hint says how long it takes.
-    """
+    """For work that lacks results: its progress if it runs, else a button that starts it."""
     if is_read_only():
         st.info(
             "This is not stored, or not all of it, and nothing is computed here.",
             icon=":material/lock:",
         )
         return
-    job = jobs().find(request)
+    job = jobs().find(work)
     if job and job.state == "running":
         st.session_state["watched-jobs"].append(job)
         _follow(job, job.progress.stages_done)
@@ -46,21 +54,22 @@ def offer(
         border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="medium"
     ):
         if st.button(button, type="primary", icon=":material/play_arrow:"):
-            jobs().submit(request, label, urgent=urgent)
+            jobs().submit(work, label, urgent=urgent)
             st.rerun()
-        st.caption(f"{hint} {rough_time(request) if timed else ''}")
+        st.caption(f"{_missing(work)} {hint}")
 
 
-def start_unasked(request: Request, label: str) -> None:
+def start_unasked(work: Work, label: str) -> None:
     """For work that needs no model. It is not started again after a failure or a cancel."""
-    if jobs().find(request) is None and not is_read_only():
-        jobs().submit(request, label)
+    job = jobs().find(work)
+    if (job is None or job.state == "done") and not is_read_only():
+        jobs().submit(work, label)
 
 
-def run_if_quick(request: Request, model: ModelRef, label: str) -> None:
-    """Run a small request unasked if its model is in memory, and wait a moment for it."""
-    if jobs().host.holds(model) and jobs().find(request) is None:
-        jobs().submit(request, label, urgent=True).ended.wait(_QUICK_SECONDS)
+def run_if_quick(work: Work, model: ModelRef, label: str) -> None:
+    """Run a little work unasked if its model is in memory, and wait a moment for it."""
+    if jobs().host.holds(model) and jobs().find(work) is None:
+        jobs().submit(work, label, urgent=True).ended.wait(_QUICK_SECONDS)
 
 
 def follow(job: Job, card: str) -> None:
@@ -85,7 +94,7 @@ def _follow(job: Job, stages_drawn: int | None, card: str = "") -> None:
     if progress.activity == "Computing":
         parts += [f"{done:,} of {n:,} {name}" for name, (done, n) in progress.counts.items()]
     if progress.seconds_left is not None:
-        parts.append(f"about {duration(progress.seconds_left)} left")
+        parts.append(f"about {_duration(progress.seconds_left)} left")
     own = bool(card) or stages_drawn is not None
     with st.container(border=not card, horizontal=own, vertical_alignment="center"):
         if not own:
@@ -94,3 +103,21 @@ def _follow(job: Job, stages_drawn: int | None, card: str = "") -> None:
         st.button(
             "Cancel", key=f"cancel-{job.key}-{card}", on_click=job.cancel, disabled=job.cancelling
         )
+
+
+def _missing(work: Work) -> str:
+    counts, later = Counter[Table](), []
+    for part in listed_parts(work):
+        if isinstance(part, Analysis):
+            claims, stuck = result_claims(part, store())
+            counts.update(tally(store(), claims).missing)
+            later += [] if stuck else [part.later(store())]
+    amounts = [counted(counts[table], name) for table, name in _COUNTED.items() if counts[table]]
+    parts = ", then ".join(filter(None, [" and ".join(amounts), *later]))
+    return parts and f"Still to compute: {parts}."
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(5, 5 * round(seconds / 5))} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"

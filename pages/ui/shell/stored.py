@@ -5,19 +5,22 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from glottoscope.core.engine.work import Request
+from glottoscope.core.engine.work import Work
 from glottoscope.core.keys import files_stamp
 from glottoscope.core.store import Store
 
 from .engine import store
 
-Asked = TypeVar("Asked", bound=Request)
+Asked = TypeVar("Asked", bound=Work)
 Results = TypeVar("Results")
 
 
-def remembered(read: Callable[[Asked, Store], Results], request: Asked) -> Results:
-    """`read(request, store())`, until anyone writes to the cache file."""
-    return until_changed((read.__qualname__, request.key), lambda: read(request, store()))
+def remembered(read: Callable[[Asked, Store], Results], work: Asked) -> Results:
+    """`read(work, store())`, until anyone writes to the cache file."""
+    return until_changed(
+        (read.__qualname__, work.key, str(getattr(work, "signature", ""))),
+        lambda: read(work, store()),
+    )
 
 
 def until_changed(name: tuple[str, ...], make: Callable[[], Results]) -> Results:

@@ -10,15 +10,38 @@ from typing import Any, TypeVar
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from glottoscope.core.options import Options
+from glottoscope.core.studies.compare.settings import CompareSettings
+from glottoscope.core.studies.metrics.settings import MetricsSettings
+from glottoscope.core.studies.translation.settings import AxisSettings
+
 Value = TypeVar("Value")
 Number = TypeVar("Number", int, float)
 
+
+def name_of(kind: type[Options], setting: str) -> str:
+    return kind.options()[setting].url or setting
+
+
 # What the pages share. Every other parameter stays with its page.
-_SHARED = {"model", "corpus", "languages", "sentences", "pick", "seed", "dtype", "special_tokens"}
-_SHARED |= {"encoding", "layer", "axis_corpus", "pooling", "complexity", "split", "style", "prompt"}
-_SHARED |= {"system", "shots", "max_new_tokens", "scorer", "families", "states", "threshold"}
-_SHARED |= {"select_by", "axis_prompt", "against", "length_controls", "metrics", "english_prompt"}
-_SHARED |= {"run", "present"}
+_SHARED = {"run", "present", "sentences", "pick", "layer"} | {
+    name_of(kind, name)
+    for kind in (AxisSettings, CompareSettings, MetricsSettings)
+    for name in kind.options("work")
+}
+
+
+def of_settings(settings: Options) -> dict[str, object]:
+    """The parameters that stand for `settings`. The sidebar has its own for the sentences."""
+    values: dict[str, object] = {"pick": "sample" if getattr(settings, "sample", None) else "first"}
+    for name in settings.options("work").keys() - {"limit", "sample"}:
+        own, value = name_of(type(settings), name), getattr(settings, name)
+        if isinstance(value, Mapping):
+            values |= {f"{own}-{key}": text for key, text in value.items()}
+        elif value not in (None, ""):
+            several = settings.options()[name].repeatable
+            values[own] = ";".join(map(_written, value)) if several else value
+    return dict(sorted(values.items()))
 
 
 def shared() -> dict[str, object]:

@@ -104,15 +104,15 @@ def model_trees(steps: Sequence[TreeStep]) -> list[dict[str, SentenceTrees]]:
     if not wanted:
         raise CorpusError("This sentence is empty in the languages shown.")
     models = " and ".join(step.model.label for step in steps)
-    request, label = InTurn(steps), f"One sentence with {models}"
+    work, label = InTurn(steps), f"One sentence with {models}"
     found = [step.trees(store()) for step in steps]
     if len(steps) == 1 and len(found[0]) < wanted:
-        run_if_quick(request, steps[0].model, label)
+        run_if_quick(work, steps[0].model, label)
         found = [steps[0].trees(store())]
     if min(map(len, found)) < wanted:
         hint = f"This loads {literal(models)}, after a download the first time."
         hint += " Further sentences are then drawn as you choose them." * (len(steps) == 1)
-        offer(request, label, "Draw the trees", hint, urgent=True)
+        offer(work, label, "Draw the trees", hint, urgent=True)
         return []
     show_warnings([note for step in steps for note in step.notes(store())])
     return [{language: own for (_, language), own in trees.items()} for trees in found]

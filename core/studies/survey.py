@@ -5,15 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from ..engine.work import Step
 from ..errors import ModelError
 from ..models.host import ModelHost
 from ..models.identity import ModelRef
 from ..store import Store
-from ..studies.compare.analysis import CompareAnalysis
-from ..studies.geometry.analysis import GeometryAnalysis
-from ..studies.sweep.analysis import SweepAnalysis
-from .engine import Analysis, Engine
-from .work import Step
+from .analysis import Analysis
 
 
 class Count(NamedTuple):
@@ -41,50 +38,35 @@ class Survey:
         return not self.later and not any(count.missing for count in self.stages.values())
 
 
-def survey(analysis: Analysis[Any, Any], engine: Engine) -> Survey:
-    """What is stored is what an empty cache would lack, less what this one lacks."""
-    store, host, request = engine.store, engine.host, analysis.request
-    steps = list(request.steps(store))
-    missing = _items(steps, store, host)
+def survey(analysis: Analysis[Any, Any], store: Store, host: ModelHost) -> Survey:
+    """What is stored is what an empty cache would lack, minus what this one lacks."""
+    analysis.check(store, host)
+    steps, several = list(analysis.steps(store)), "against" in analysis.models
+    missing = _items(steps, store, host, several)
     try:
         with tempfile.TemporaryDirectory() as empty:
-            totals = _items(steps, Store(empty), host)
+            totals = _items(steps, Store(empty), host, several)
     except ModelError:
         totals = None
     stages = {
         name: Count(None if totals is None else max(0, totals[name] - missing[name]), missing[name])
         for name in totals or missing
     }
-    later = _later(request, store)
+    later = analysis.later(store)
     generates = bool(missing["translations"] or later)
-    if analysis.afterwards and (
-        generates or missing.total() or _items([*analysis.afterwards.steps(store)], store, host)
-    ):
-        later = ", and ".join(filter(None, [later, "the edited trees"]))
-    memory = {model: _memory(model, host, generates) for model in analysis.models}
+    memory = {model: _memory(model, host, generates) for model in analysis.models.values()}
     return Survey(stages, later, memory)
 
 
-def _items(steps: list[Step], store: Store, host: ModelHost) -> Counter[str]:
+def _items(steps: list[Step], store: Store, host: ModelHost, several_models: bool) -> Counter[str]:
     """A model's later step wants again what an earlier one will have stored, and maybe more."""
-    by_model: dict[object, Counter[str]] = {}
+    items: Counter[str] = Counter()
     for step in steps:
         own: Counter[str] = Counter()
         for stage in step.plan(store, host):
             own[stage.name] += stage.items
-        model = getattr(getattr(step, "structure", step), "model", None)
-        # The distances between two models are neither's own.
-        owner = None if isinstance(step, CompareAnalysis) else model
-        by_model[owner] = by_model.get(owner, Counter()) | own
-    return sum(by_model.values(), Counter())
-
-
-def _later(request: object, store: Store) -> str:
-    if isinstance(request, SweepAnalysis) and request.step(store) is None:
-        return f"up to {request.translations:,} translations at the layers that this selects"
-    if isinstance(request, GeometryAnalysis) and request.generated and not request.read(store):
-        return "the geometry of these translations"
-    return ""
+        items = items + own if several_models else items | own
+    return items
 
 
 def _memory(model: ModelRef, host: ModelHost, generates: bool) -> Memory | None:

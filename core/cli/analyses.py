@@ -1,0 +1,39 @@
+"""The command of each analysis, made from its settings."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..options import Place
+from ..studies.registry import ANALYSES, build, settings_type
+from .options import made, parameters
+from .progress import progress_bars
+
+if TYPE_CHECKING:
+    from ..engine.engine import Engine
+    from ..studies.analysis import Analysis
+
+
+def analysis_command(name: str) -> click.Command:
+    kind = settings_type(name)
+
+    def command(**values: Any) -> None:
+        from ..engine.engine import open_engine
+
+        settings = made(kind, values)
+        with open_engine(made(Place, values)) as engine:
+            show(build(settings, engine), engine)
+
+    options = [*parameters(kind), *parameters(Place)]
+    if "corpus" in kind.options() and "languages" not in kind.options():
+        options.append(click.Option(["--languages"], hidden=True))  # the manual calls it shared
+    return click.Command(name, callback=command, params=[*options], help=ANALYSES[name])
+
+
+def show(analysis: "Analysis[Any, Any]", engine: "Engine") -> None:
+    """Run it with progress bars, and print its results."""
+    from ..studies.performing import perform
+
+    with progress_bars() as on_progress:
+        results = perform(analysis, engine, on_progress)
+    click.echo(analysis.printout(results).encode())

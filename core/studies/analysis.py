@@ -1,0 +1,215 @@
+"""What every analysis can do. The runner, the run list, bundles and reports ask nothing else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
+
+import pyarrow as pa
+
+from ..corpus import Corpus
+from ..engine.work import Rows, Step
+from ..errors import CorpusError, GlottoscopeError
+from ..keys import content_key
+from ..methods import CORRECTIONS, Methods
+from ..models.host import ModelHost
+from ..models.identity import ModelFacts, ModelRef
+from ..scoring import ScorerRef
+from ..store import Store
+from ..store.claims import Claim, tally
+from ..store.export import replacing, write_rows
+from .listing import pinned_name, run_rows
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from ..figures.blocks import Block
+    from ..figures.figure import Figure
+    from ..figures.table import Table
+
+Asked = TypeVar("Asked", bound=Settings)
+Results = TypeVar("Results")
+
+
+class Sources(Protocol):
+    """Where the things that settings name are looked up: on this machine, or in a stored run."""
+
+    def model(self, role: str, name: str, dtype: str) -> ModelRef:
+        """`role` is the setting that names it, and its key in `Analysis.models`."""
+
+    def facts(self, model: ModelRef) -> ModelFacts: ...
+
+    def corpus(
+        self,
+        role: str,
+        source: Any,
+        encoding: str,
+        languages: Sequence[str],
+        also: Sequence[str] = (),
+    ) -> Corpus | None:
+        """`role` is the name that `Analysis.corpora` keeps it under. None if there is no source.
+
+        It must have `languages`, and has those in `also` if it can.
+        """
+
+    def scorer(self, name: str, comet_python: str | None) -> ScorerRef: ...
+
+
+class Analysis(ABC, Generic[Asked, Results]):
+    """Settings, with the models and sentences that they name. Making one computes nothing."""
+
+    scorer: ScorerRef | None = None
+    files: Sequence[Path] = ()  # those that it reads, which no output may replace
+
+    def __init__(self, settings: Asked, sources: Sources) -> None:
+        self.settings = settings
+        self.model = sources.model("model", settings.model, settings.dtype)
+
+    # Its work
+
+    @property
+    @abstractmethod
+    def key(self) -> str:
+        """Of its work. Analyses with the same key need the same rows."""
+
+    @abstractmethod
+    def steps(self, store: Store) -> Iterator[Step]:
+        """Each step is complete before the next is asked for."""
+
+    def check(self, store: Store, host: ModelHost) -> None:
+        """Refuse, before any work, what its first step's plan would not."""
+        if self.outdated and tally(store, [*self.claims(store)]).missing:
+            raise GlottoscopeError(
+                f"The stored results of {self.model.label} lack some of this. They were made with "
+                f"earlier methods, so they cannot be added to. Compute them again, with the model."
+            )
+
+    def later(self, store: Store) -> str:
+        """The work that can only be counted once the steps so far are done."""
+        return ""
+
+    @property
+    def models(self) -> dict[str, ModelRef]:
+        """By the name of their setting."""
+        return {"model": self.model}
+
+    # Its run
+
+    @cached_property
+    def run_key(self) -> str | None:
+        """None if it is not listed: typed sentences make no run."""
+        if self.outdated or not self.corpora or self.corpora["corpus"].is_typed:
+            return None
+        return content_key(self.settings.command, self.key, self.reading)
+
+    @property
+    def reading(self) -> object:
+        """The settings that change its tables but not its work."""
+        return None
+
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        """The sentences that its run keeps, by role: "corpus" and any others."""
+        return {}
+
+    def decided(self) -> dict[str, Any]:
+        """What its settings came to, where another machine or day could decide otherwise."""
+        values = {name: pinned_name(model) for name, model in self.models.items()}
+        scorer = {"scorer": pinned_name(self.scorer)} if self.scorer else {}
+        return values | scorer | {"dtype": self.model.dtype}
+
+    def reproduction(self) -> Asked:
+        """The settings that give the same results from a command."""
+        settings = self.settings.changed(**self.decided())
+        if any(getattr(settings, n) == "" for n, o in settings.options().items() if o.finds):
+            raise CorpusError("Its corpus was made in Python, so no command can read it.")
+        return settings
+
+    def listing(self, store: Store) -> Rows:
+        return run_rows(self, store)
+
+    def claims(self, store: Store) -> Iterable[Claim]:
+        """The stored rows that are its own, as far as they can be named yet."""
+        return ()
+
+    @abstractmethod
+    def signature(self, store: Store) -> str:
+        """As far as it is known yet."""
+
+    @property
+    def methods_used(self) -> Sequence[str]:
+        """The fields of `Methods` that its results depend on."""
+        return ()
+
+    @property
+    def outdated(self) -> bool:
+        """Whether it comes from a run that was made with other methods or tools than today's."""
+        return any(model.methods != Methods() for model in self.models.values())
+
+    def corrections(self) -> list[str]:
+        """What has been corrected in its methods since it was stored."""
+        models = self.models.values()
+        return list(
+            dict.fromkeys(
+                CORRECTIONS.get(name, f"The method for {name} has been corrected.")
+                for name in self.methods_used
+                if any(getattr(model.methods, name) < getattr(Methods(), name) for model in models)
+            )
+        )
+
+    # Its results
+
+    @abstractmethod
+    def results(self, store: Store) -> Results | None:
+        """As far as they are stored. None while there is nothing to show."""
+
+    def notes(self) -> list[str]:
+        """What can be said before any work."""
+        return []
+
+    def warnings(self, results: Results, store: Store) -> list[str]:
+        """What the results add to that."""
+        return []
+
+    @abstractmethod
+    def printout(self, results: Results) -> str:
+        """What its command prints."""
+
+    @abstractmethod
+    def outputs(self, results: Results) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        """For each of its settings that names a file to write, how to make the content."""
+
+    def write(self, results: Results) -> None:
+        for name, make in self.outputs(results).items():
+            if path := getattr(self.settings, name):
+                write_output(make(), path)
+
+    def blocks(self, results: Results, store: Store, sentences: int) -> Iterable["Block"]:
+        """Its part of a report, with the text of at most its first `sentences`."""
+        return ()
+
+    def tables(self, results: Results) -> list["Table"]:
+        return []
+
+    @classmethod
+    def joint_tables(cls, runs: Sequence[tuple[Self, Results]]) -> list["Table"]:
+        """The tables that several runs share."""
+        return []
+
+    def headline(self, page: str, store: Store) -> "Figure | None":
+        """The figure that stands for it on the overview's card for one of its pages."""
+        return None
+
+    @property
+    def subject(self) -> str:
+        """Its models and corpus, without any path."""
+        labels = (self.models[name].label for name in ("model", "against") if name in self.models)
+        return f"{' against '.join(labels)} on {self.corpora['corpus'].name}"
+
+
+def write_output(content: pa.Table | bytes, path: Path) -> None:
+    if isinstance(content, bytes):
+        with replacing(path) as draft:
+            draft.write_bytes(content)
+    else:
+        write_rows(content, path)

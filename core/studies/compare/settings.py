@@ -1,0 +1,31 @@
+from pathlib import Path
+
+from ...options import Text, option, output
+from ..settings import ParallelSettings
+
+
+class CompareSettings(ParallelSettings):
+    command = "compare"
+    against: Text | None = option(
+        None,
+        "Compare the model with this one, in each language.",
+        metavar="MODEL",
+        finds="model",
+        replaceable=False,
+    )
+    controls: bool = option(
+        False,
+        "Add the length controls to the rows and the summary: the floor, equal length and "
+        "unrelated sentences.",
+        url="length_controls",
+    )
+    summary: Path | None = output("Write each pair's mean and 95% interval at every layer.")
+
+    @property
+    def pages(self) -> tuple[str, ...]:
+        pages = ("Models",) * bool(self.against) + ("Languages",) * (len(self.languages) > 1)
+        return (*pages, "Trees")
+
+    @property
+    def details(self) -> list[str]:
+        return super().details + ["with length controls"] * self.controls

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+from ...options import option, output
+from ..settings import Names
+from ..translation.settings import AxisSettings
+
+
+class GeometrySettings(AxisSettings):
+    command = "geometry"
+    languages: Names = option(
+        (), "The languages to measure.", usual="English and the families' languages"
+    )
+    probes: bool = option(
+        False, "Probe the model's own translations for their quality.", label="Quality probes"
+    )
+    summary: Path | None = output("Write the curves' means and intervals, for all four measures.")
+    probes_out: Path | None = output("Write the probes' accuracy by language and layer.")
+    axes_out: Path | None = output("Write the axes as .safetensors.", suffixes=(".safetensors",))
+
+    @property
+    def pages(self) -> tuple[str, ...]:
+        return ("Geometry",)
+
+    @property
+    def details(self) -> list[str]:
+        return [", ".join(self.languages), *["with probes"] * self.probes, *super().details]

@@ -1,0 +1,66 @@
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from ...options import Text, option, output
+from ..settings import AskingOptions, Names, ParallelSettings
+
+# Metrics that come from the same work are asked for together, by either name.
+KINDS = {
+    "tokens": ("tokens",),
+    "perplexity": ("perplexity",),
+    "similarity": ("cosine", "l2"),
+    "translation": ("bleu", "chrf", "ter"),
+    "typology": ("syntactic", "featural"),
+}
+KIND_OF = {metric: kind for kind, metrics in KINDS.items() for metric in metrics}
+# A name for readers, and a format for values.
+LABELS = {
+    "tokens": ("Tokens", ".2f"),
+    "perplexity": ("Perplexity", ",.2f"),
+    "cosine": ("Cosine similarity", ".3f"),
+    "l2": ("L2 distance", ",.2f"),
+    "bleu": ("BLEU into English", ".2f"),
+    "chrf": ("chrF into English", ".2f"),
+    "ter": ("TER into English", ".2f"),
+    "syntactic": ("Syntactic distance", ".3f"),
+    "featural": ("Featural distance", ".3f"),
+    "length_ratio": ("Length ratio", ".2f"),
+}
+
+
+def _kinds(names: tuple[str, ...]) -> tuple[str, ...]:
+    wanted = {KIND_OF.get(name, name) for name in map(str.lower, names)} or {*KINDS}
+    if wanted - {*KINDS}:
+        raise ValueError(f"the metrics are {', '.join({**KINDS, **KIND_OF})}")
+    return tuple(kind for kind in KINDS if kind in wanted)
+
+
+class MetricsSettings(AskingOptions, ParallelSettings):
+    command = "metrics"
+    metrics: Annotated[Names, AfterValidator(_kinds)] = option(
+        tuple(KINDS), f"Any of {', '.join(KINDS)}.", usual="all"
+    )
+    prompt: Text | None = option(
+        None,
+        "The prompt for translating into English, with {sentence}, and {language} if wanted.",
+        metavar="TEMPLATE",
+        url="english_prompt",
+    )
+    pivot: Text | None = option(
+        None, "Print this language's pairs.", role="print", metavar="LANGUAGE", usual="English"
+    )
+    summary: Path | None = output("Write each metric's figures and 95% intervals, for all pairs.")
+
+    @property
+    def pages(self) -> tuple[str, ...]:
+        return "Languages", "Trees"
+
+    @property
+    def link(self) -> dict[str, str]:
+        return {"view": "metrics"}
+
+    @property
+    def details(self) -> list[str]:
+        return [*super().details, "other metrics"]

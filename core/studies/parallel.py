@@ -1,0 +1,85 @@
+"""What analyses of the trees of sentences and their translations share."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..corpus import Corpus
+from ..errors import CorpusError, GlottoscopeError
+from ..models.host import ModelHost
+from ..store import Store
+from ..store.claims import Claim
+from ..store.schema import DISTANCES, TREES
+from ..store.structure import Pairing, layer_count
+from .analysis import Analysis, Results, Sources
+from .settings import ParallelSettings
+from .trees.step import TreeStep
+
+if TYPE_CHECKING:
+    from ..figures.figure import Figure
+
+Asked = TypeVar("Asked", bound=ParallelSettings)
+
+
+class ParallelAnalysis(Analysis[Asked, Results]):
+    """`trees` has the chosen sentences of the `whole` corpus."""
+
+    def __init__(self, settings: Asked, sources: Sources) -> None:
+        whole = sources.corpus("corpus", settings.corpus, settings.encoding, settings.languages)
+        assert whole
+        chosen = whole.select(
+            settings.languages, limit=settings.limit, sample=settings.sample, seed=settings.seed
+        )
+        super().__init__(settings, sources)
+        self.whole, self.files = whole, chosen.files
+        self.trees = TreeStep(self.model, chosen, settings.special_tokens)
+
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        return {"corpus": self.trees.corpus}
+
+    @property
+    def methods_used(self) -> Sequence[str]:
+        return "trees", "distances"
+
+    def decided(self) -> dict[str, Any]:
+        corpus, seed = self.trees.corpus, self.trees.corpus.sample_seed
+        values = {"corpus": corpus.source, "encoding": corpus.encoding, "seed": seed or 0}
+        count = {"limit": None, "sample": None, "limit" if seed is None else "sample": len(corpus)}
+        return super().decided() | values | count | {"languages": corpus.languages}
+
+    def reproduction(self) -> Asked:
+        corpus = self.trees.corpus
+        if corpus.sample_seed is None and corpus.sentences != tuple(range(len(corpus))):
+            raise CorpusError("Its sentences were chosen in Python, in a way that no option can.")
+        return super().reproduction()
+
+    def check(self, store: Store, host: ModelHost) -> None:
+        super().check(store, host)
+        if (layer := self.settings.layer) is None:
+            return
+        if not (layers := layer_count(store, self.trees.manifest)):
+            from ..models.loading import load_skeleton
+
+            layers = len(load_skeleton(self.model).reader.blocks) + 1
+        if layer >= layers:
+            raise GlottoscopeError(
+                f"There is no layer {layer}: {self.model.label} has layers 0 to {layers - 1}."
+            )
+
+    def notes(self) -> list[str]:
+        return self.trees.corpus.notes()
+
+    def warnings(self, results: Results, store: Store) -> list[str]:
+        return self.trees.notes(store)
+
+    def headline(self, page: str, store: Store) -> "Figure | None":
+        from .trees.figures import first_trees
+
+        return first_trees(self.trees, store) if page == "Trees" else None
+
+
+def tree_claims(step: TreeStep, store: Store) -> Iterable[Claim]:
+    """Its trees, and their distances between languages."""
+    yield Claim(TREES, step.manifest.select(["tree"]))
+    if step.corpus.pairs:
+        yield Claim(DISTANCES, Pairing(step.manifest, step.model.methods.distances).keys(store))

@@ -1,0 +1,35 @@
+"""The analyses. Commands, study files, stored runs and reports know them only from here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from ..errors import GlottoscopeError
+
+if TYPE_CHECKING:
+    from .analysis import Analysis, Sources
+    from .settings import Settings
+
+# Each has a folder of its name, with NameSettings in settings.py and NameAnalysis in analysis.py.
+ANALYSES = {
+    "trees": "Print one sentence's trees at every layer, as StructLens JSON.",
+    "compare": "Measure the tree edit distance between languages or between models.",
+    "metrics": "Measure token counts, perplexity, similarity, translation and typology.",
+    "geometry": "Project each language's states onto the languages' axes, select layers and probe.",
+    "sweep": "Remove a language's axis while the model translates, dose by dose.",
+}
+
+
+def settings_type(command: str) -> "type[Settings]":
+    return _part(command, "settings")
+
+
+def build(settings: "Settings", sources: "Sources") -> "Analysis[Any, Any]":
+    """Look up what `settings` name, and refuse what can be refused without any weights."""
+    return _part(settings.command, "analysis")(settings, sources)
+
+
+def _part(command: str, module: str) -> Any:
+    if command not in ANALYSES:
+        raise GlottoscopeError(f"No command is {command!r}. Use {', '.join(ANALYSES)}.")
+    found = import_module(f"{__package__}.{command}.{module}")
+    return getattr(found, command.capitalize() + module.capitalize())

@@ -1,0 +1,122 @@
+"""The settings that several analyses share. Each analysis's model is made of these and its own."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self
+
+from pydantic import AfterValidator, model_validator
+
+from ..errors import CorpusError
+from ..models.presets import DEFAULT_MODEL, RECOMMENDED_MODEL
+from ..options import LISTED, Count, Options, Positive, Text, Whole, option, output
+
+AUTO = "auto"
+
+
+def _source(value: Any) -> Any:
+    if value is None or isinstance(value, str | os.PathLike) or hasattr(value, "texts"):
+        return value
+    raise ValueError("it should be a name, a path or a Corpus")
+
+
+Source = Annotated[Any, AfterValidator(_source)]
+Names = Annotated[tuple[Text, ...], LISTED]
+
+
+def model_option(default: str) -> Any:
+    about = f"A Hub id, optionally with @revision, or a folder. {RECOMMENDED_MODEL} is small and "
+    return option(default, f"{about}multilingual.", finds="model")
+
+
+class Settings(Options):
+    """All that a user can ask of one analysis."""
+
+    command: ClassVar[str]
+    model: Text = model_option(DEFAULT_MODEL)
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] = option(
+        AUTO, "The precision.", usual="float32 on a CPU, bfloat16 on a GPU that has it"
+    )
+
+    @property
+    def pages(self) -> tuple[str, ...]:
+        """Those that can show its run, its own first."""
+        return ()
+
+    @property
+    def link(self) -> dict[str, str]:
+        """What a link to its run needs, besides the settings."""
+        return {}
+
+    @property
+    def details(self) -> list[str]:
+        """What tells its run from others of the same model and sentences."""
+        return []
+
+
+class TreeSettings(Settings):
+    special_tokens: bool = option(
+        True, "Whether tokens such as BOS are in the trees. The model reads them either way."
+    )
+
+
+class CorpusOptions(Options):
+    """Which sentences are read."""
+
+    corpus: Source = option(
+        "starter",
+        "starter, flores, flores-devtest, ntrex or pud; a table such as CSV or xlsx; or a folder "
+        "with a file per language.",
+        metavar="PATH_OR_NAME",
+        finds="corpus",
+    )
+    limit: Positive | None = option(None, "The first N sentences.", metavar="N")
+    sample: Positive | None = option(None, "N sentences at random.", metavar="N")
+    seed: Whole = option(0, "The seed of all draws.")
+    encoding: Text = option("utf-8", "The corpus's encoding.")
+    out: Path | None = output("Write the per-sentence rows as .csv, .parquet or .jsonl.")
+
+    @model_validator(mode="after")
+    def _first_or_sample(self) -> Self:
+        if self.limit is not None and self.sample is not None:
+            raise CorpusError("Choose the first sentences (limit) or a sample, not both.")
+        return self
+
+
+class LanguageOptions(CorpusOptions):
+    languages: Names = option(
+        (),
+        "As in en,de or deu_Latn,German, or a column's name.",
+        usual="all of a file's; the papers' for flores and ntrex",
+    )
+
+
+class ParallelSettings(LanguageOptions, TreeSettings):
+    """For an analysis of the trees of sentences and their translations."""
+
+    layer: Count | None = option(
+        None, "The layer to print.", role="print", metavar="K", usual="middle"
+    )
+
+    @property
+    def details(self) -> list[str]:
+        return [", ".join(self.languages)]
+
+
+class AskingOptions(Options):
+    """How a model is asked to translate."""
+
+    style: Literal["auto", "chat", "few-shot"] = option(
+        AUTO,
+        "How a decoder is asked to translate.",
+        usual="chat for a tuned model, few-shot for a base model",
+        label="Style",
+    )
+    prompt: Text | None = option(
+        None, "With {sentence}, and {language} if wanted.", metavar="TEMPLATE"
+    )
+    system: Text = option(
+        "", "A chat model's system prompt.", metavar="TEXT", label="System prompt"
+    )
+    max_new_tokens: Positive = option(
+        200, "The most tokens in a translation.", metavar="N", label="New tokens"
+    )

@@ -1,0 +1,92 @@
+"""A sweep's pairs, their presets and the languages that they need."""
+
+import re
+
+from ...corpus import language_name
+from ...corpus.languages import find_language
+from ...errors import GlottoscopeError
+from ...geometry.projections import FAMILIES
+from ..translation.setup import Setup
+from ..translation.step import Pair
+from .settings import SweepSettings
+
+# The thesis's pairs, with the layers that it selected for Apertus-8B. Each runs both ways.
+_ROMANCE, _GERMANIC = (25, 27), (27, 28, 31)
+PRESETS = {
+    "romance": (Pair("gl", "es", _ROMANCE), Pair("ca", "es", _ROMANCE)),
+    "germanic": (
+        Pair("af", "nl", _GERMANIC),
+        Pair("af", "de", _GERMANIC),
+        Pair("nl", "de", _GERMANIC),
+    ),
+    "null-pairs": (Pair("gl", "ca", _ROMANCE), Pair("af", "es", _GERMANIC)),
+}
+# Unrelated to one another and to the thesis's families. Latin script first, as some tokenizers
+# have no other.
+_UNRELATED = ("id", "ja", "zh", "tr", "fi", "ko", "vi", "sw")
+
+
+def needed_languages(settings: SweepSettings) -> list[str]:
+    """The names of all that the sweep may read, so that no others are downloaded."""
+    pairs = [name.split("/") for name in settings.pairs]
+    pairs += [[pair.target, pair.axis] for name in settings.presets for pair in PRESETS[name]]
+    needed = []
+    for pair in pairs:
+        needed += pair
+        if not settings.layers and not settings.families:  # its family selects its layers
+            for family in FAMILIES:
+                if len({find_language(name, family) for name in pair} - {None}) == 2:
+                    needed += family
+        if "unrelated" in settings.controls:
+            own = [find_language(name, _UNRELATED) for name in pair]
+            needed.append(settings.unrelated or next(t for t in _UNRELATED if t not in own))
+    return needed
+
+
+def is_apertus(setup: Setup) -> bool:
+    return bool(re.match("(?i)(.*/)?apertus-8b", setup.model.label))
+
+
+def chosen_pairs(settings: SweepSettings, setup: Setup) -> list[Pair]:
+    """Each pair once, with no layers where neither the user nor a preset gave them."""
+    blocks = setup.facts.blocks
+    wanted = [(_parsed(name, setup), settings.reverse) for name in settings.pairs]
+    wanted += [(pair, True) for name in settings.presets for pair in PRESETS[name]]
+    pairs: dict[str, Pair] = {}
+    for (target, axis, own), both_ways in wanted:
+        layers = tuple(sorted(set(settings.layers or (own if is_apertus(setup) else ()))))
+        if outside := [layer for layer in layers if not 0 <= layer <= blocks]:
+            raise GlottoscopeError(
+                f"There is no layer {outside[0]}: {setup.model.label} has layers 0 to {blocks}."
+            )
+        for pair in [Pair(target, axis, layers), Pair(axis, target, layers)][: 1 + both_ways]:
+            if pair.name not in pairs or not pairs[pair.name].layers:
+                pairs[pair.name] = pair
+    for pair in pairs.values():
+        setup.axes.refuse_english(pair.axis)
+    return list(pairs.values())
+
+
+def _parsed(name: str, setup: Setup) -> Pair:
+    parts = name.split("/")
+    if len(parts) != 2 or not all(map(str.strip, parts)):
+        raise GlottoscopeError(f"A pair is written target/axis, as in gl/es, not {name!r}.")
+    target, axis = map(setup.language, parts)
+    return Pair(target, axis)
+
+
+def unrelated_to(pair: Pair, settings: SweepSettings, setup: Setup) -> str:
+    if settings.unrelated:
+        language = setup.language(settings.unrelated)
+        if language in (pair.target, pair.axis):
+            raise GlottoscopeError(
+                f"{language_name(language)} is not unrelated to {pair.name}: it is part of it."
+            )
+        return language
+    for language in _UNRELATED:
+        if setup.axes.can_make(language) and language not in (pair.target, pair.axis):
+            return language
+    raise GlottoscopeError(
+        f"The axis sentences have no language that we know to be unrelated to {pair.name}. "
+        f"Name one with --unrelated, or leave that control out."
+    )

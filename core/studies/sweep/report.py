@@ -1,0 +1,33 @@
+"""What a report shows of a sweep."""
+
+from collections.abc import Iterator
+
+import pyarrow.compute as pc
+
+from ...charts.viewers import dose_content
+from ...figures.blocks import Block, figure_block, figure_choice
+from ..translation.step import NONE, TranslationStep
+from .figures import SweepFigures
+from .results import Sweep
+
+
+def blocks(results: Sweep, step: TranslationStep, sentences: int) -> Iterator[Block]:
+    figures = SweepFigures(results, step)
+    pairs = {pair.name: pair for pair in step.pairs if len(figures.own(pair))}
+    yield figure_choice(
+        {name: figures.doses(pair) for name, pair in pairs.items()}, "Pair", wide=True
+    )
+    for make in figures.output_languages, figures.damage:
+        yield figure_choice({name: make(pair) for name, pair in pairs.items()}, "Pair")
+    if len(pairs) > 1:
+        yield figure_block(figures.all_pairs())
+        yield figure_block(figures.asymmetry())
+
+    rows = results.rows().filter((pc.field("control") == NONE) | (pc.field("alpha") == 0))
+    views = {}
+    for name, pair in pairs.items():
+        own = rows.filter((pc.field("target") == pair.target) & (pc.field("axis") == pair.axis))
+        for number in sorted(own["sentence"].unique().to_pylist())[:sentences]:
+            doses = own.filter(pc.field("sentence") == number).sort_by("alpha").to_pylist()
+            views[f"{name} · {number} · {doses[0]['source']}"] = dose_content(results, pair, doses)
+    yield Block("doses", views, "Translations of", wide=True)

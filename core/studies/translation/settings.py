@@ -1,0 +1,98 @@
+"""The settings that geometry and sweeps share."""
+
+from itertools import chain
+from typing import Annotated, Literal, Self
+
+from pydantic import BeforeValidator, model_validator
+
+from ...errors import CorpusError
+from ...options import Count, Number, Text, listed, option
+from ..settings import AUTO, AskingOptions, CorpusOptions, Names, Settings, Source
+
+
+class AxisSettings(AskingOptions, CorpusOptions, Settings):
+    """For an analysis that makes axes, selects layers by them and may translate."""
+
+    shots: Count = option(4, "Examples for few-shot.", metavar="N", label="Examples")
+    scorer: Text = option(
+        AUTO,
+        "chrf, bleu, ter, kiwi, comet, or a COMET Hub id or checkpoint.",
+        metavar="NAME",
+        usual="chrf where the corpus has references, else kiwi",
+        finds="scorer",
+    )
+    comet_python: Text | None = option(
+        None,
+        "Score through the unbabel-comet package of this Python.",
+        role="caller",
+        metavar="PATH",
+    )
+    split: Literal["median", "thirds"] = option(
+        "median", "How translations are parted into good and bad.", label="Good and bad by"
+    )
+    complexity: Text | None = option(
+        None,
+        "Stratify a sample by this column of the corpus.",
+        metavar="COLUMN",
+        usual="words and clauses",
+        label="Stratify a sample by",
+    )
+    axis_corpus: Source = option(
+        None,
+        "Make axes of its last 50 sentences.",
+        metavar="PATH_OR_NAME",
+        usual="the corpus's last 50",
+        finds="corpus",
+        label="Axis corpus",
+    )
+    axis_prompts: dict[Text, Text] = option(
+        {},
+        "The prompt around a language's axis sentences, with {sentence}.",
+        flag="--axis-prompt",
+        metavar="LANGUAGE=TEMPLATE",
+        repeatable=True,
+        url="axis_prompt",
+    )
+    pooling: Literal["mean", "last", "all"] = option(
+        "mean",
+        "A sentence's state: the mean of its own tokens, its last token, or the mean of all "
+        "tokens, prompt included.",
+        label="Pooling",
+    )
+    families: Annotated[tuple[Names, ...], BeforeValidator(lambda v: listed(v, ";"))] = option(
+        (),
+        "Related languages, the best-resourced first.",
+        flag="--family",
+        repeatable=True,
+        usual="es,ca,gl; de,nl,af",
+        label="Families",
+    )
+    states: Literal["auto", "corpus", "generated"] = option(
+        AUTO,
+        "Measure the corpus's text, or the model's own translations.",
+        usual="the corpus if it has the languages and there are no probes",
+        label="States of",
+    )
+    threshold: Number = option(0.25, "Select layers this many standard deviations above the mean.")
+    select_by: Literal["magnitude", "cosine"] = option(
+        "magnitude", "The measure that selects layers."
+    )
+
+    @model_validator(mode="after")
+    def _stratified(self) -> Self:
+        if self.complexity and self.sample is None:
+            raise CorpusError("A complexity column is for stratifying a sample; ask for one.")
+        return self
+
+    @property
+    def details(self) -> list[str]:
+        described = {
+            "families": f"families {'; '.join(map(','.join, self.families))}",
+            "threshold": f"threshold {self.threshold:g}",
+            "select_by": f"selected by {self.select_by}",
+            "split": f"split into {self.split}",
+        }
+        return [words for n, words in described.items() if getattr(self, n) != self.default(n)]
+
+    def named_languages(self) -> list[str]:
+        return ["en", *self.axis_prompts, *chain(*self.families)]

@@ -1,0 +1,55 @@
+"""The trees of one typed sentence."""
+
+from collections.abc import Callable, Iterator, Mapping
+
+import pyarrow as pa
+
+from ...corpus import Corpus
+from ...corpus.corpus import UNNAMED
+from ...corpus.languages import parse_language, shortest_tags
+from ...engine.work import Step
+from ...errors import CorpusError
+from ...store import Store
+from ...store.export import signed_table
+from ...structure.sentence_trees import SentenceTrees
+from ..analysis import Analysis, Sources
+from .settings import TreesSettings
+from .step import TreeStep
+
+
+class TreesAnalysis(Analysis[TreesSettings, SentenceTrees]):
+    def __init__(self, settings: TreesSettings, sources: Sources) -> None:
+        name = settings.language
+        if name and not parse_language(name):
+            raise CorpusError(f"{name!r} is not a language. Give a code, as in de, or a name.")
+        [tag] = shortest_tags([parse_language(name) or name]) if name else [UNNAMED]
+        sentence = Corpus.typed({tag: settings.text})
+        super().__init__(settings, sources)
+        self.trees = TreeStep(self.model, sentence, settings.special_tokens)
+
+    @property
+    def key(self) -> str:
+        return self.trees.key
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        yield self.trees
+
+    def signature(self, store: Store) -> str:
+        return self.trees.signature
+
+    def results(self, store: Store) -> SentenceTrees | None:
+        return next(iter(self.trees.trees(store).values()), None)
+
+    def warnings(self, results: SentenceTrees, store: Store) -> list[str]:
+        return self.trees.notes(store)
+
+    def printout(self, results: SentenceTrees) -> str:
+        return results.to_json()
+
+    def outputs(self, results: SentenceTrees) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        rows = [
+            {"layer": layer, "position": position, "token": token, "head": head}
+            for layer, heads in zip(results.layers, results.heads.tolist(), strict=True)
+            for position, (token, head) in enumerate(zip(results.tokens, heads, strict=True))
+        ]
+        return {"out": lambda: signed_table(rows, results.signature)}

@@ -1,0 +1,15 @@
+from pathlib import Path
+
+from ...options import Text, option, output
+from ..settings import TreeSettings
+
+
+class TreesSettings(TreeSettings):
+    command = "trees"
+    text: Text = option(..., "The sentence.", replaceable=False)
+    language: Text | None = option(
+        None, "The sentence's language, which a translation model must know.", replaceable=False
+    )
+    out: Path | None = output(
+        "Also write a row for each layer and token, as .csv, .parquet or .jsonl."
+    )

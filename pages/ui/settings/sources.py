@@ -1,0 +1,79 @@
+"""Looking up what a page's settings name, with spinners, and seldom over the network."""
+
+import os
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import streamlit as st
+
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.engine.model_choice import FactsStep, choose_model
+from glottoscope.core.errors import ModelError
+from glottoscope.core.models.identity import ModelFacts, ModelRef, canonical_name
+from glottoscope.core.scoring import ScorerRef, identify_scorer
+
+from ..shell import engine
+from ..shell.engine import jobs, store
+from ..shell.text import show_notes
+from . import own_code
+from .corpus_box import cached_corpus
+
+
+class PageSources:
+    """Local files are looked at on every rerun, as they may change."""
+
+    def __init__(self) -> None:
+        self._model = cache(self._find_model)  # once in a rerun, as it can draw a note
+
+    def model(self, role: str, name: str, dtype: str) -> ModelRef:
+        return self._model(name, dtype)
+
+    def _find_model(self, name: str, dtype: str) -> ModelRef:
+        device, trust = jobs().host.device, own_code.flag_given()
+        if os.path.isabs(canonical_name(name)):
+            with st.spinner("Looking at the model's files…"):
+                model = choose_model(name, dtype, device, store(), trust_remote_code=trust)
+            if not model.stamp:
+                show_notes(
+                    [f"There is no model in {model.name} now. These are its stored results."]
+                )
+        else:
+            model = _hub_model(name, dtype, device, trust)
+        return own_code.confirm(model)
+
+    def facts(self, model: ModelRef) -> ModelFacts:
+        step = FactsStep(model)
+        if (facts := step.read(store())) is None:
+            with st.spinner("Reading the model's configuration…"):
+                job = jobs().submit(step, "The model's configuration", urgent=True)
+                job.ended.wait()
+            if (facts := step.read(store())) is None:
+                raise ModelError(job.error)
+        return facts
+
+    def corpus(
+        self,
+        role: str,
+        source: Any,
+        encoding: str,
+        languages: Sequence[str],
+        also: Sequence[str] = (),
+    ) -> Corpus | None:
+        names = list(dict.fromkeys([*languages, *also]))
+        return cached_corpus(source, encoding, names).including(also) if source else None
+
+    def scorer(self, name: str, comet_python: str | None) -> ScorerRef:
+        if os.path.exists(os.path.expanduser(name)):
+            return identify_scorer(name, store().memos, engine.comet_python())
+        return _named_scorer(name, engine.comet_python())
+
+
+@st.cache_resource(ttl=3600, show_spinner="Looking up the model…")
+def _hub_model(name: str, dtype: str, device: str, trust: bool) -> ModelRef:
+    return choose_model(name, dtype, device, store(), trust_remote_code=trust)
+
+
+@st.cache_resource(ttl=600, show_spinner="Checking access to the scorer…")
+def _named_scorer(name: str, python: str | None) -> ScorerRef:
+    return identify_scorer(name, store().memos, python)
