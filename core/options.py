@@ -17,6 +17,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter,
 from .errors import GlottoscopeError
 
 
+class WrongValue(GlottoscopeError):
+    """A value that an option cannot have. A command words it with the option's flag."""
+
+    def __init__(self, name: str, complaint: str) -> None:
+        super().__init__(f"{name} {complaint}")
+        self.name, self.complaint = name, complaint
+
+
 @dataclass(frozen=True)
 class Option:
     """What the surfaces need to know of a field, besides its type and default."""
@@ -153,9 +161,7 @@ def _explained(error: ValidationError, values: Mapping[str, Any], name: str = ""
     if name not in values:
         return GlottoscopeError(f"It needs {name}.")
     reason = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-    return GlottoscopeError(
-        f"{name} cannot be {first['input']!r}: {reason.partition(', unable')[0]}."
-    )
+    return WrongValue(name, f"cannot be {first['input']!r}: {reason.partition(', unable')[0]}.")
 
 
 class Place(Options):

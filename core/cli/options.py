@@ -7,7 +7,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from ..options import Options, Place
+from ..options import Options, Place, WrongValue
 
 
 def parameters(kind: type[Options], *names: str, hidden: bool = False) -> Iterator[click.Option]:
@@ -48,7 +48,10 @@ def given(values: dict[str, Any]) -> dict[str, Any]:
 def made(kind: Any, values: dict[str, Any]) -> Any:
     """The model `kind`, of those `values` that are its own. They are taken out of `values`."""
     own = [key for key in sorted(given(values)) if kind.field_for(key)]
-    return kind(**{kind.field_for(key): values.pop(key) for key in own})
+    try:
+        return kind(**{kind.field_for(key): values.pop(key) for key in own})
+    except WrongValue as error:
+        raise click.UsageError(f"{kind.flag(error.name)} {error.complaint}") from error
 
 
 def taking(kind: type[Options], *names: str) -> Callable[[Any], Any]:

@@ -20,7 +20,10 @@ from glottoscope.core import GlottoscopeError, run_study
 from glottoscope.core.engine import cluster
 from glottoscope.core.engine.cluster import worker_environments
 from glottoscope.core.engine.engine import open_engine
+from glottoscope.core.options import Place
 from glottoscope.core.store.schema import TREES
+from glottoscope.core.studies.registry import build
+from glottoscope.core.studies.trees.settings import TreesSettings
 
 PRIVATE = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 STUDY = """
@@ -167,21 +170,21 @@ def test_a_cluster_gives_the_local_rows_and_each_worker_loads_its_model_once(
 def test_a_workers_error_names_it_and_its_cause(running, llama, monkeypatch):
     address = running[0].scheduler.address
     with (
-        open_engine(device="cuda:99", scheduler=address) as engine,
+        open_engine(Place(device="cuda:99", scheduler=address)) as engine,
         pytest.raises(GlottoscopeError, match=r"worker at tcp://127.* no device 'cuda:99'"),
     ):
-        engine.run(analyses.trees(engine, llama, "It rains."))
+        engine.run(build(TreesSettings(model=llama, text="It rains."), engine))
     monkeypatch.setattr(cluster, "BUILD", "Glottoscope 0.0")
     with (
-        open_engine(scheduler=address) as engine,
+        open_engine(Place(scheduler=address)) as engine,
         pytest.raises(GlottoscopeError, match=r"you have Glottoscope 0\.0\. Install the same"),
     ):
-        engine.run(analyses.trees(engine, llama, "It rains."))
+        engine.run(build(TreesSettings(model=llama, text="It rains."), engine))
 
 
 def test_a_worker_takes_a_copy_of_the_model_and_no_other(running, llama, store):
-    with open_engine(scheduler=running[0].scheduler.address) as engine:
-        study = analyses.trees(engine, llama, "It rains.", dtype="bfloat16").request
+    with open_engine(Place(scheduler=running[0].scheduler.address)) as engine:
+        study = build(TreesSettings(model=llama, text="It rains.", dtype="bfloat16"), engine).trees
         [unit] = study.plan(store, engine.host)[0].units()
         copy = replace(unit.model, stamp="of the same files on another disk")
         assert len(engine.workers.submit(replace(unit, model=copy)).result()[TREES]) == 1

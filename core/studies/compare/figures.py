@@ -46,7 +46,7 @@ class DistanceFigures:
 
     def heatmap(self, layer: int, view: str = PAPER, chosen: Pair | None = None) -> Figure:
         name, title = f"distance-{view}-layer-{layer}", f"Distance at layer {layer}"
-        means = self.means if view == PAPER else self.comparison.means(view)
+        means = self.means if view == PAPER else self.comparison.means(view, both_ways=True)
         if not len(means):
             return Figure(name, title, "It takes two different sentences in a language.")
         rows = charts.at_layer(means, layer)

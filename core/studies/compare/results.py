@@ -114,16 +114,16 @@ class Comparison:
         """Write `rows()` as .csv, .parquet or .jsonl."""
         write_rows(self.rows(), Path(path))
 
-    def means(self, view: str = PAPER) -> pa.Table:
+    def means(self, view: str = PAPER, *, both_ways: bool = False) -> pa.Table:
         """The mean normalised distance of each pair at each layer, without intervals."""
 
         def make() -> pa.Table:
             rows = self._view(view)
-            if view == UNRELATED and REVERSED in self._controls:
+            if both_ways and view == UNRELATED and REVERSED in self._controls:
                 rows = pa.concat_tables([rows, mirrored(self._controls[REVERSED])])
             return pair_means(rows, view == FLOOR)
 
-        return self._once(("means", view), make)
+        return self._once(("means", view, both_ways), make)
 
     def summary(self, pivot: str | None = None) -> pa.Table:
         """The mean of each pair at each layer with its 95% interval, from `low` to `high`.

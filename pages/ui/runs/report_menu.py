@@ -17,8 +17,8 @@ def report_menu() -> None:
     }
     with st.popover("Report", icon=":material/description:"):
         st.caption(
-            "All runs in one file that opens offline. The text of a restricted corpus, such as FLORES+, "
-            "stays out unless you ask for it."
+            "All runs in one file that opens offline. The text of a restricted corpus, such as "
+            "FLORES+, stays out unless you ask for it."
         )
         for label, make in files.items():
             st.download_button(label, make, "report.html", on_click="ignore", type="tertiary")
