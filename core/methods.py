@@ -4,7 +4,7 @@ They are part of every result's key. A run keeps those that it was made with, so
 rows it had after a method is corrected or a tool is upgraded.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -52,6 +52,11 @@ class Methods:
     segmenter: str = field(default_factory=_segmenter)
     # What a stored run's prompts called its languages, by tag.
     names: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+    def changed_since(self, names: Iterable[str]) -> list[str]:
+        """Those of `names` whose version is another today."""
+        today = Methods()
+        return [name for name in names if getattr(self, name) != getattr(today, name)]
 
 
 _READING = (

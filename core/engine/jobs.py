@@ -96,7 +96,7 @@ def _advance(job: Job) -> None:
     except StopIteration:
         job.state = "done"
     except GlottoscopeError as error:
-        job.error, job.state = str(error), "failed"
+        job.error, job.state = error.on_page, "failed"
     except Exception as error:  # the thread must live on for the other jobs
         _logger.exception("The job %r failed.", job.label)
         job.error, job.state = f"Unexpected {type(error).__name__}: {error}", "failed"

@@ -117,12 +117,8 @@ def listed_parts(work: Work) -> list[Listed]:
     return [part for part in parts if isinstance(part, Listed)]
 
 
-def model_label(model: ModelRef) -> str:
-    return model.cited
-
-
 def signature_of(model: ModelRef, fields: Mapping[str, object]) -> Signature:
-    start = {"glottoscope": VERSION, "model": model_label(model), "dtype": model.dtype}
+    start = {"glottoscope": VERSION, "model": model.cited, "dtype": model.dtype}
     return Signature().plus({**start, **fields})
 
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ..errors import ModelError
 from .batches import Room, length_sorted_batches
 from .devices import check_device, resolve_device
 from .identity import ModelRef
@@ -66,6 +67,7 @@ class ModelHost:
     def tokenizer(self, ref: ModelRef) -> "Tokenizer":
         from .loading import load_tokenizer
 
+        _refuse_earlier_methods(ref)
         if ref not in self._tokenizers:
             self._tokenizers = {ref: load_tokenizer(ref)}
         return self._tokenizers[ref]
@@ -75,6 +77,7 @@ class ModelHost:
 
         from .loading import load_model
 
+        _refuse_earlier_methods(ref)
         if self._model is not None and not self.holds(ref):
             self._model = None
             gc.collect()
@@ -82,3 +85,13 @@ class ModelHost:
         if self._model is None:
             self._model = load_model(ref, resolve_device(self.device))
         return self._model
+
+
+def _refuse_earlier_methods(ref: ModelRef) -> None:
+    """Today's results would be stored under the keys of the earlier ones."""
+    if ref.methods.changed_since(["trees", "means", "losses", "states", "generation", "edits"]):
+        raise ModelError(
+            f"These results of {ref.label} were made with earlier methods, and cannot be added to.",
+            command="Compute them again with `glottoscope recompute`.",
+            page="Press Compute again, or Change settings.",
+        )

@@ -156,7 +156,7 @@ class _Renewed(RunSources):
 
     def model(self, role: str, name: str, dtype: str) -> ModelRef:
         found = self.live.model(role, name, dtype)
-        if found.methods != Methods():  # it stands for stored results
+        if found.methods.names or found.methods != Methods():  # it stands for stored results
             raise ModelError(
                 f"{found.label} cannot be had here, so the run cannot be computed again."
             )

@@ -144,18 +144,17 @@ class Analysis(ABC, Generic[Asked, Results]):
     @property
     def outdated(self) -> bool:
         """Whether it comes from a run that was made with other methods or tools than today's."""
-        return any(model.methods != Methods() for model in self.models.values())
+        return bool(self._changed())
 
     def corrections(self) -> list[str]:
-        """What has been corrected in its methods since it was stored."""
+        """What has been corrected in its methods since it was stored. A newer tool is no fix."""
+        ours = (name for name in self._changed() if isinstance(getattr(Methods(), name), int))
+        notes = (CORRECTIONS.get(n, f"The method for {n} has been corrected.") for n in ours)
+        return list(dict.fromkeys(notes))
+
+    def _changed(self) -> list[str]:
         models = self.models.values()
-        return list(
-            dict.fromkeys(
-                CORRECTIONS.get(name, f"The method for {name} has been corrected.")
-                for name in self.methods_used
-                if any(getattr(model.methods, name) < getattr(Methods(), name) for model in models)
-            )
-        )
+        return [name for model in models for name in model.methods.changed_since(self.methods_used)]
 
     # Its results
 

@@ -38,7 +38,7 @@ def test_a_bad_choice_is_explained_and_can_be_changed(llama, parameters, cause):
         ("Ablation", "xlm-r", {}, "cannot generate"),
         ("Ablation", "llama", {"pairs": "es/en"}, "English has no axis"),
         ("Ablation", "llama", {"layers": "9"}, "no layer 9"),
-        ("Ablation", "llama", {"alphas": "much"}, "Doses are numbers"),
+        ("Ablation", "llama", {"alphas": "much"}, "Doses cannot be 'much'"),
         ("Geometry", "llama", {"probes": "yes", "sentences": 5}, "too few sentences for probes"),
         ("Geometry", "llama", {"families": "es"}, "two or more languages"),
     ],

@@ -5,7 +5,6 @@ from scipy import stats
 
 from glottoscope.core import (
     Corpus,
-    GlottoscopeError,
     compare_languages,
     read_corpus,
     sentence_trees,
@@ -54,14 +53,10 @@ def test_of_two_equally_near_sentences_neither_length_is_favoured(llama):
 
 def test_controls_leave_the_papers_rows_alone_and_need_no_model(llama):
     plain = compare_languages(llama, languages=["en", "de", "ja"], limit=5)
-    with pytest.raises(GlottoscopeError, match="without the length controls"):
-        plain.controls()
-    for expected in ({"controls"}, set()):
-        work = Work()
-        both = compare_languages(
-            llama, languages=["en", "de", "ja"], limit=5, controls=True, on_progress=work
-        )
-        assert set(work) == expected
+    both = compare_languages(
+        llama, languages=["en", "de", "ja"], limit=5, controls=True, on_progress=(work := Work())
+    )
+    assert not work and len(plain.controls()) == len(both.controls())
     columns = plain.rows().column_names[:-1]
     assert both.rows().select(columns) == plain.rows().select(columns)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from ...engine.work import Stage, Step, model_label
+from ...engine.work import Stage, Step
 from ...errors import CorpusError
 from ...keys import content_key
 from ...models.host import ModelHost
@@ -58,7 +58,7 @@ class ComparisonStep:
     @property
     def signature(self) -> Signature:
         controls = self.model.methods.controls if self.control_columns else None
-        against = self.against and model_label(self.against)
+        against = self.against and self.against.cited
         return self.trees.signature.plus({"against": against, "length-controls": controls})
 
     @property

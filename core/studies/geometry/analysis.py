@@ -14,7 +14,7 @@ from ...geometry.projections import FAMILIES
 from ...store import Store
 from ...store.claims import Claim
 from ..analysis import Sources
-from ..translation.analysis import AxisAnalysis
+from ..translation.analysis import TRANSLATING, AxisAnalysis
 from ..translation.setup import Setup, decided_style
 from .measurement import Measurement, measurable, own_families, thesis_families
 from .printout import printout
@@ -56,7 +56,7 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
 
     @property
     def methods_used(self) -> Sequence[str]:
-        return ["states", "geometry", *["generation"] * bool(self.translations)]
+        return ["states", "geometry", *TRANSLATING * bool(self.translations)]
 
     def steps(self, store: Store) -> Iterator[Step]:
         return self.measurement.steps(store)

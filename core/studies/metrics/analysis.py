@@ -22,7 +22,7 @@ from ...store.claims import Claim
 from ..analysis import Sources
 from ..parallel import ParallelAnalysis, tree_claims
 from ..translation.setup import decided_style, style_notes
-from ..translation.translator import NONE, Translator
+from ..translation.translator import NONE, Translator, untranslatable
 from .into_english import IntoEnglishStep
 from .passes import PassStep
 from .printout import printout
@@ -73,6 +73,8 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
             reasons["translation"] = (
                 "It takes a sentence in English (tagged en) and in another language."
             )
+        elif why := untranslatable(self.model, self.facts, corpus.languages, into_english=True):
+            reasons["translation"] = why
         return {name: reasons[name] for name in self.settings.metrics if name in reasons}
 
     @property
@@ -90,7 +92,11 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
     def signed(self) -> Signature:
         fields: dict[str, object] = {"metrics": ",".join(self.kinds) or "none"}
         if step := self.translation:
-            each = (s.signature(ENGLISH, c) for s in step.scorers.values() for c in (True, False))
+            each = (
+                s.signature(ENGLISH, c, self.model.methods.scores)
+                for s in step.scorers.values()
+                for c in (True, False)
+            )
             fields |= step.translator.fields() | {"references": step.corpus.label}
             fields["scorer"] = "".join(f"[{signature}]" for signature in dict.fromkeys(each))
         if "typology" in self.kinds:
@@ -119,7 +125,7 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
     @property
     def methods_used(self) -> Sequence[str]:
         passes = ["trees", "distances", "means", "losses"] * bool(self.passes)
-        return passes + ["generation"] * bool(self.translation)
+        return passes + ["generation", "scores", "sacrebleu"] * bool(self.translation)
 
     def decided(self) -> dict[str, Any]:
         return super().decided() | decided_style(self._translator)

@@ -20,7 +20,7 @@ from ...store.metrics import with_generations
 from ...store.schema import TREES
 from ..analysis import Sources
 from ..geometry.measurement import Measurement, measurable, own_families, thesis_families
-from ..translation.analysis import AxisAnalysis, translation_claims
+from ..translation.analysis import TRANSLATING, AxisAnalysis, translation_claims
 from ..translation.setup import Setup, decided_style, style_notes
 from ..translation.step import NONE, REPEAT, TranslationStep
 from .demonstration import edited_tree_key
@@ -87,7 +87,7 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
 
     @property
     def methods_used(self) -> Sequence[str]:
-        return ["states", "generation", "outputs", "edits"]
+        return ["states", "edits", *TRANSLATING]
 
     @property
     def translations(self) -> int:

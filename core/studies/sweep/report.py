@@ -17,7 +17,7 @@ def blocks(results: Sweep, step: TranslationStep, sentences: int) -> Iterator[Bl
     yield figure_choice(
         {name: figures.doses(pair) for name, pair in pairs.items()}, "Pair", wide=True
     )
-    for make in figures.output_languages, figures.damage:
+    for make in figures.against_controls, figures.cosines, figures.output_languages, figures.damage:
         yield figure_choice({name: make(pair) for name, pair in pairs.items()}, "Pair")
     if len(pairs) > 1:
         yield figure_block(figures.all_pairs())

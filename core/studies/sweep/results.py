@@ -18,9 +18,9 @@ from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.sweeps import finished_rows
 from ..checks import check_choice
-from .baselines import too_poor
 from ..translation.results import Translations
 from ..translation.step import NONE, Pair, TranslationStep
+from .baselines import too_poor
 
 FLAGS = ("empty", "copied", "repetitive", "cut_off", "unanswered")
 COSINES = {

@@ -19,6 +19,7 @@ from .setup import Setup
 from .step import TranslationStep
 
 Asked = TypeVar("Asked", bound=AxisSettings)
+TRANSLATING = ("generation", "scores", "outputs", "sacrebleu", "detector")  # of `Methods`
 # Families and the unrelated control are chosen by which languages could have an axis. So a run
 # keeps this in place of each axis sentence that it does not use.
 _NOT_KEPT = "…"

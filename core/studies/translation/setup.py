@@ -117,5 +117,6 @@ def decided_style(translator: Translator | None) -> dict[str, Any]:
 
 
 def style_notes(translator: Translator | None) -> list[str]:
-    style = decided_style(translator).get("style")
-    return [f"The model is asked to translate in the style {style}."] if style else []
+    if not translator or not decided_style(translator):
+        return []
+    return [f"The prompt style is {translator.style}, because {translator.reason}."]

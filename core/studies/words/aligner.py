@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ...engine.work import Rows, StaysHere, model_label
+from ...engine.work import Rows, StaysHere
 from ...errors import CorpusError, ModelError
 from ...keys import content_key
 from ...models.host import ModelHost
@@ -42,7 +42,7 @@ class Aligner:
 
     @property
     def label(self) -> str:
-        return f"{model_label(self.model)},layer={self.layer}"
+        return f"{self.model.cited},layer={self.layer}"
 
     def state_keys(self, words: Sequence[str]) -> list[str]:
         """Of the states of sentences, from the keys of their words."""

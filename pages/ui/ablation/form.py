@@ -8,7 +8,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.corpus.languages import find_language, language_name, parse_language
+from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models.presets import DEFAULT_MODEL, SMALL_TRANSLATOR
+from glottoscope.core.options import WrongValue
 from glottoscope.core.studies.sweep.analysis import SweepAnalysis
 from glottoscope.core.studies.sweep.settings import SweepSettings
 from glottoscope.core.studies.translation.step import Pair, TranslationStep
@@ -72,6 +74,10 @@ def sweep_analysis(choice: Choice) -> SweepAnalysis:
         names = (name for pair in pairs for name in pair.split("/"))
         named = (find_language(name, choosable) or parse_language(name) for name in names)
         values |= form.prompt_controls(choice.model, facts, list(filter(None, named)))
+    try:
+        SweepSettings.checked("alphas", alphas)
+    except WrongValue as error:
+        raise GlottoscopeError(f"Doses {error.complaint}") from error
     listed = {"pairs": pairs, "presets": presets, "alphas": alphas, "layers": layers}
     return choice.build(SweepSettings, **listed, controls=controls, **values)
 

@@ -35,7 +35,7 @@ def _import() -> None:
             with st.spinner("Importing…"):
                 st.session_state["imported"] = import_bundle(file, store())
         except GlottoscopeError as error:
-            st.error(literal(str(error)), icon=":material/error:")
+            st.error(literal(error.on_page), icon=":material/error:")
             return
         st.session_state["imported-file"] = file.file_id
     st.success(literal(str(st.session_state["imported"])), icon=":material/check:")
@@ -61,7 +61,7 @@ def _export(runs: dict[str, StoredRun]) -> None:
             exported = export_bundle(path := Path(folder, _FILE_NAME), keys or None, store())
             content = path.read_bytes()
     except GlottoscopeError as error:
-        st.error(literal(str(error)), icon=":material/error:")
+        st.error(literal(error.on_page), icon=":material/error:")
         return
     show_warnings(exported.warnings)
     label = f"Download {counted(len(exported.runs), 'run')}"

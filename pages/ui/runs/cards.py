@@ -127,7 +127,7 @@ def _confirm_deleting(summary: RunSummary) -> None:
             with st.spinner("Deleting…"):
                 delete_run(run, store())
     except GlottoscopeError as error:
-        st.error(literal(str(error)), icon=":material/error:")
+        st.error(literal(error.on_page), icon=":material/error:")
         return
     if keep or delete:
         st.rerun()

@@ -158,5 +158,5 @@ def _languages_in_url(corpus: Corpus, preferred: Sequence[str]) -> list[str]:
         try:
             languages.append(match_language(name, corpus.choosable))
         except CorpusError as error:
-            show_warnings([str(error)])
+            show_warnings([error.on_page])
     return list(dict.fromkeys(languages))

@@ -25,7 +25,7 @@ def show(analyses: Sequence[Analysis[Any, Any]]) -> None:
             try:
                 _texts(analyses)
             except CorpusError as error:
-                st.caption(literal(str(error)))
+                st.caption(literal(error.on_page))
 
 
 def _texts(analyses: Sequence[Analysis[Any, Any]]) -> None:
