@@ -1,5 +1,6 @@
 """A parallel corpus in memory, and choosing from it."""
 
+import itertools
 import json
 import math
 import random
@@ -84,15 +85,14 @@ class Corpus:
     ) -> Self:
         """With only the space around each cell dropped. Rows with no text are not sentences."""
         stripped = [[text.strip() or None for text in column] for column in columns.values()]
-        rows = [row for row, cells in enumerate(zip(*stripped, strict=True)) if any(cells)]
+        rows = list(itertools.compress(itertools.count(), map(any, zip(*stripped, strict=True))))
         if not rows:
             raise CorpusError(f"{name} has no sentences.")
+        if len(rows) < len(stripped[0]):
+            stripped = [[column[row] for row in rows] for column in stripped]
         return cls(
             name,
-            {
-                tag: tuple(map(column.__getitem__, rows))
-                for tag, column in zip(shortest_tags(list(columns)), stripped, strict=True)
-            },
+            dict(zip(shortest_tags(list(columns)), map(tuple, stripped), strict=True)),
             tuple(range(len(rows))),
             tuple(documents[n].strip() or None for n in rows) if documents else (None,) * len(rows),
             {name: tuple(c[row].strip() for row in rows) for name, c in other_columns.items()},

@@ -36,6 +36,8 @@ def delimited_table(path: Path, encoding: str, wanted: Collection[str]) -> Table
     name, text = path.name, read_text(path, encoding)
     if "\r" in next(lines_of(text), ""):  # old Macs end rows with CR, and lines in a cell with LF
         text = text.replace("\r", "\n")
+    if text.startswith("```"):  # a Markdown fence, whose first line passes for a title
+        text = text.rstrip().removesuffix("```")
     lines = list(islice(lines_of(text), HEADER_WITHIN)) or [""]
     delimiters = [_delimiter(line, wanted) for line in lines]
     top = list(map(_cells, lines, delimiters))
@@ -43,6 +45,8 @@ def delimited_table(path: Path, encoding: str, wanted: Collection[str]) -> Table
     delimiter, body = delimiters[place], text[sum(map(len, lines[:place])) :]
     if not body.strip():
         raise NoLanguages(name)
+    if len(top[place]) == 1 and path.suffix.lower() == ".tsv":
+        delimiter = "\t"
     remarks: list[str] = []
     if delimiter == "\t" and '"' not in lines[place]:
         rows = _tab_rows(body, place + 1, name, remarks)

@@ -71,8 +71,8 @@ def _read_texts(
     if not files and not chosen:
         found = f" These name no single language: {', '.join(p.name for p in texts[:5])}."
         raise CorpusError(
-            f"{folder.name!r} has no text files named by language, such as de.txt, news.deu.txt "
-            f"or news.de.{found * bool(texts)} For a table, give that file alone."
+            f"There are no text files named by language, such as de.txt, news.deu.txt or news.de, "
+            f"in {folder.name!r}.{found * bool(texts)} For a table, give that file alone."
         )
     read = [*files.values(), *chosen.values()]
     # NTREX keeps its document ids one folder above its texts.
@@ -98,8 +98,8 @@ def _read_texts(
     remark = f"Files not read, as their names give no language: {', '.join(ignored)}."
     remarks = [*corpus.unread_remarks(), *[remark] * bool(ignored)]
     for path in read:
-        if stray := next((n for n, line in enumerate(lines[path], 1) if "\r" in line), None):
-            remarks.append(f"{path.name}, line {stray}, has a carriage return that ends no line.")
+        if stray := [n for n, line in enumerate(lines[path], 1) if "\r" in line]:
+            remarks.append(f"{path.name}, line {stray[0]}, has a stray carriage return.")
     return replace(corpus, remarks=tuple(remarks), files=tuple(lines))
 
 
@@ -117,14 +117,14 @@ def parallel_lines(paths: Sequence[Path], encoding: str, name: str) -> dict[Path
     check_files(paths, name)
     texts, filled = {}, {}
     for path in paths:
-        texts[path] = read_text(path, encoding)
+        texts[path] = read_text(path, encoding).removesuffix("\n")
         filled[path] = texts[path].rstrip().count("\n") + 1
         check_sentences(filled[path], path.name)
     longest = max(paths, key=filled.__getitem__)
     count = filled[longest]
     check_cells(count * len(paths), name)
     # Not splitlines(), which also splits at U+2028 and U+0085 and would shift a file.
-    lines = {path: texts.pop(path).removesuffix("\n").split("\n", count) for path in paths}
+    lines = {path: texts.pop(path).split("\n", count) for path in paths}
     if short := [f"{p.name} has {len(lines[p]):,}" for p in paths if len(lines[p]) < count]:
         raise CorpusError(
             f"The files are of unequal length, so their sentences cannot be aligned: "

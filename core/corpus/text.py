@@ -34,6 +34,7 @@ def read_text(path: Path, encoding: str) -> str:
             )
         text = content.decode(encoding).removeprefix("\ufeff")
         if "\0" in text:
+            wrong += ": it holds NUL bytes"
             raise UnicodeError
     except UnicodeError as error:
         raise CorpusError(
@@ -69,16 +70,21 @@ def cell_text(value: object) -> str:
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether it only marks a missing translation, as "#N/A" or punctuation alone does."""
-    return (len(text) <= _LONGEST_PLACEHOLDER or not text[0].isalnum()) and (
+    """Whether it only marks a missing translation, as "#N/A" or a lone comma does."""
+    return len(text) <= _LONGEST_PLACEHOLDER and (
         bool(_PLACEHOLDER.fullmatch(text)) or all(unicodedata.category(c)[0] == "P" for c in text)
     )
 
 
 def cleaned(texts: Iterable[str | None]) -> tuple[str | None, ...]:
     """A user's own sentences in NFC, with None for each placeholder."""
-    normalize = unicodedata.normalize
-    return tuple([None if not t or is_placeholder(t) else normalize("NFC", t) for t in texts])
+    normalize, longest = unicodedata.normalize, _LONGEST_PLACEHOLDER  # few cells then need a call
+    return tuple(
+        [
+            normalize("NFC", t) if t and (len(t) > longest or not is_placeholder(t)) else None
+            for t in texts
+        ]
+    )
 
 
 def refuse_repeats(labels: Mapping[str, list[str]], place: str) -> None:

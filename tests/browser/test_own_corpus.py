@@ -15,6 +15,7 @@ def test_an_upload_is_previewed_and_outlives_the_page(page, dashboard, llama):
     file = {"name": "my words.csv", "mimeType": "text/csv", "buffer": TABLE.encode("cp1252")}
     dialog.locator("input[type=file]").set_input_files(file)
     expect(dialog).to_contain_text("my words.csv is not UTF-8 text")
+    expect(dialog).to_contain_text("under Encoding")
     dialog.get_by_role("combobox", name="Encoding").click()
     page.get_by_role("option", name="cp1252").click()
     expect(dialog).to_contain_text("2 sentences · 2 languages")

@@ -45,6 +45,7 @@ def test_other_headers_are_not_languages(name):
         CLEAN.replace("\nNone", "\n\n,\nNone") + "\n\n",
         "My corpus, second draft\n\n" + CLEAN,
         "English\n" + CLEAN,
+        f"```csv\n{CLEAN}```\n",
         CLEAN.replace("None,NA", " None , NA ,,"),
         'en;de\nYes, please.;Ja, bitte.\nNone;NA\n"She said ""no"".";Größe zählt.\n',
         'id,en,notes,de\n1,"Yes, please.",ok,"Ja, bitte."\n2,None,,NA\n'

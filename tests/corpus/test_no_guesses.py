@@ -149,6 +149,11 @@ def test_quotes_between_tabs_are_text_unless_the_cell_needed_them(tmp_path, line
         assert [row for row in rows_of(corpus) if row[0] != "Ok"] == rows
 
 
+def test_a_tsv_file_of_one_column_is_not_cut_at_commas(tmp_path):
+    path = save(tmp_path / "my.tsv", [["en"], ["Yes, please."]])
+    assert read_corpus(path).texts == {"en": ("Yes, please.",)}
+
+
 def test_a_refusal_counts_the_lines_inside_cells(tmp_path):
     with pytest.raises(GlottoscopeError, match="line 5, has 3 cells"):
         table(tmp_path, 'Title\nen\tde\n"a\nb"\tc\nd\te\tf\n')

@@ -140,6 +140,8 @@ def _show(corpus: Corpus, rows: int) -> None:
     facts = [counted(len(corpus), "sentence"), counted(len(corpus.languages), "language")]
     if documents := {*corpus.documents} - {None}:
         facts.append(counted(len(documents), "document"))
+    if parsed := sum(map(any, corpus.parses.values())):
+        facts.append(f"parses in {counted(parsed, 'language')}")
     if len(corpus) > _ROWS:
         facts.append(f"the first {_ROWS:,} are shown")
     st.markdown(f"**{literal(corpus.name)}** · {' · '.join(facts)}")
