@@ -3,13 +3,21 @@
 import gc
 import json
 import shutil
+import sys
 from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
 
-from glottoscope.core.scoring import ScorerError, ScorerRef, identify_scorer, load_scorer
+from glottoscope.core.scoring import (
+    ScorerError,
+    ScorerRef,
+    comet_worker,
+    identify_scorer,
+    load_scorer,
+)
 
 from .conftest import SAMPLES
 
@@ -169,3 +177,19 @@ def test_weights_that_do_not_fit_the_device_stay_on_the_cpu(comet_checkpoints, m
     monkeypatch.setattr(scorer._network, "embed", no_memory)
     with pytest.raises(ScorerError, match="out of memory, even for one sentence on the CPU"):
         scorer.score("de", *COLUMNS)
+
+
+def test_the_packages_worker_also_halves_its_batch_and_then_moves_to_the_cpu(monkeypatch):
+    tried = []
+
+    def predict(samples, accelerator, batch_size, **_):
+        tried.append(f"{accelerator} {batch_size}")
+        if accelerator == "cuda":
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return SimpleNamespace(scores=[0.5])
+
+    model = SimpleNamespace(predict=predict, cpu=lambda: None)
+    monkeypatch.setitem(sys.modules, "comet", SimpleNamespace(load_from_checkpoint=lambda _: model))
+    monkeypatch.setattr(sys, "stdin", [json.dumps(SAMPLES[:1])] * 2)
+    assert list(comet_worker.results("model.ckpt", "cuda")) == [[0.5], [0.5]]
+    assert tried == ["cuda 16", "cuda 8", "cuda 4", "cuda 2", "cuda 1", "cpu 16", "cpu 16"]
