@@ -22,7 +22,6 @@ from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.figures.files import drawing_file, figure_file
 from glottoscope.core.figures.text import percent, significant
 from glottoscope.core.report.runs import shown_runs
-from glottoscope.core.report.sections import blocks
 from glottoscope.core.studies.compare.figures import DistanceFigures, ModelFigures
 from glottoscope.core.studies.geometry.figures import GeometryFigures
 from glottoscope.core.studies.sweep.figures import SweepFigures
@@ -136,7 +135,8 @@ def misprinted(numbers):
 @pytest.mark.parametrize("name", ["controls", "models", "metrics", "geometry", "sweep"])
 def test_every_axis_and_legend_prints_the_numbers_that_it_stands_for(lab, name):
     [shown], _ = shown_runs([lab.keys[name]], lab.store)
-    figures = [block for block in blocks(shown, lab.store, 0) if block.kind == "figure"]
+    blocks = shown.analysis.blocks(shown.results, lab.store, 0)
+    figures = [block for block in blocks if block.kind == "figure" and block.views]
     views = [list(block.views.values())[-1] for block in figures]
     found = [number for v in views for chart in v["charts"] for number in printed_numbers(chart)]
     assert found and not misprinted(found)
@@ -178,7 +178,7 @@ def test_a_rounded_number_does_not_pass_for_none_or_all():
 def test_a_sweep_of_the_first_methods_draws_without_claiming_matched_norms(store):
     store.folder.mkdir(exist_ok=True)
     store.path.write_bytes(gzip.decompress((DATA / "cache-2.duckdb.gz").read_bytes()))
-    sweeps = [open_run(each.key) for each in stored_runs() if each.run.kind == "sweep"]
+    sweeps = [open_run(each.key) for each in stored_runs() if each.run.title == "Ablation"]
     results = next(sweep for sweep in sweeps if len(sweep.against_controls()))
     figures, pair = SweepFigures(results, results._step), results._step.pairs[0]
     assert results.complete

@@ -129,14 +129,14 @@ def test_the_ablation_minus_a_control_is_paired_by_sentence(planted):
     ],
 )
 def test_a_baseline_that_is_no_translation_is_called_too_poor(
-    llama, axis_corpus, plant, outputs, why
+    llama, axis_corpus, plant, caplog, outputs, why
 ):
     plant(lambda row, edit: outputs[row["sentence"]])
     options = {"axis_corpus": axis_corpus, "alphas": [1], "layers": [2], "scorer": "chrf"}
     results = ablation_sweep(llama, "es/es", corpus=CORPUS, **options)
     caption = SweepFigures(results, results._step).doses(results._step.pairs[0]).caption
     assert ("too poor to ablate" in caption) == bool(results.poor_baselines) == bool(why)
-    assert not why or why in results.poor_baselines["es"]
+    assert not why or why in results.poor_baselines["es"] in caplog.text
 
 
 def test_loops_and_other_languages_are_off_target_and_each_has_its_name(llama, axis_corpus, plant):

@@ -176,7 +176,8 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
         return list(dict.fromkeys(notes))
 
     def warnings(self, results: Sweep, store: Store) -> list[str]:
-        return self.draft.axes.unknown_notes(self.draft.axis_languages, store)
+        unknown = self.draft.axes.unknown_notes(self.draft.axis_languages, store)
+        return [*results.poor_baselines.values(), *unknown]
 
     def printout(self, results: Sweep) -> str:
         return printout(results)
