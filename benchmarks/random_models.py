@@ -1,6 +1,8 @@
 """Models with random weights in real shapes, and texts of chosen lengths for them."""
 
+import tempfile
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,7 @@ from tokenizers import models, pre_tokenizers
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.models.devices import resolve_device
 from glottoscope.core.models.host import ModelHost
-from glottoscope.core.models.identity import ModelRef
-from glottoscope.core.models.stacks import LoadedModel, Stack
-from glottoscope.core.models.tokens import Tokenizer
+from glottoscope.core.models.identity import identify
 
 _8B = {"hidden_size": 4096, "num_attention_heads": 32, "num_key_value_heads": 8, "head_dim": 128}
 QWEN3_8B = _8B | {"num_hidden_layers": 36, "intermediate_size": 12288, "vocab_size": 151936}
@@ -36,23 +36,29 @@ TABLE_6 = {
 
 
 class RandomHost(ModelHost):
-    """Holds one random model, whose tokens are the words w0, w1, … and which never stops."""
+    """Holds one random model, whose tokens are the words w0, w1, … and which never stops.
+
+    It is saved and then loaded, so that it is identified, placed and checked as a user's is.
+    """
 
     def __init__(self, family: str, shape: Mapping[str, Any], device: str, dtype: str) -> None:
         super().__init__(device)
-        self.ref = ModelRef(family, "random", dtype)
         ends = dict.fromkeys(["bos_token_id", "eos_token_id", "pad_token_id"])
         config = transformers.AutoConfig.for_model(family, **shape, **ends)
-        torch.manual_seed(0)
-        with torch.device(resolve_device(device)):
-            network = transformers.AutoModelForCausalLM.from_config(config, dtype=dtype).eval()
-        stack = Stack(network.model, network.model.layers)
-        self._model = LoadedModel(self.ref, network, stack, stack, ())
         self._words = config.vocab_size
         words = Backend(models.WordLevel({f"w{n}": n for n in range(self._words)}, "w0"))
         words.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
-        backend = transformers.PreTrainedTokenizerFast(tokenizer_object=words)
-        self._tokenizers = {self.ref: Tokenizer(backend, 4096)}
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch, family)
+            torch.manual_seed(0)
+            with torch.device(resolve_device(device)):
+                network = transformers.AutoModelForCausalLM.from_config(config, dtype=dtype)
+            network.save_pretrained(folder)
+            del network
+            transformers.PreTrainedTokenizerFast(tokenizer_object=words).save_pretrained(folder)
+            self.ref = identify(str(folder), dtype, Path(scratch, "memos"))
+            self.tokenizer(self.ref)
+            self.model(self.ref)
 
     def corpus(self, name: str, lengths: Mapping[str, Sequence[int]]) -> Corpus:
         """Random sentences, with these token counts by language."""

@@ -4,6 +4,7 @@ Each is imported on first use, so that commands start without waiting for torch 
 """
 
 import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -41,9 +42,12 @@ if TYPE_CHECKING:
     from .studies.survey import Survey
     from .studies.sweep.results import Sweep
 
-# The Hub's libraries read these on import. Left alone, they report usage and ask a service of the
-# Hub's to convert old checkpoints.
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+# Left alone, the Hub's libraries report usage and ask a service of the Hub's to convert old
+# checkpoints. They read the first setting once, when they are imported.
+if "HF_HUB_DISABLE_TELEMETRY" not in os.environ:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    if _imported_first := sys.modules.get("huggingface_hub.constants"):
+        vars(_imported_first)["HF_HUB_DISABLE_TELEMETRY"] = True
 os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
 
 __all__ = [

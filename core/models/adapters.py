@@ -1,13 +1,17 @@
 """LoRA adapters, applied by peft."""
 
 import re
-import warnings
+from collections.abc import Mapping
 from typing import Any
 
+from torch import Tensor
 from transformers import PreTrainedModel
 
 from ..errors import ModelError
 from .identity import Source
+
+_COPIES = re.compile(r"\.(modules_to_save|original_module)\.")
+_WRAPPED = "base_model.model."  # starts the name of each weight that peft saves
 
 
 def adapter_config(adapter: Source) -> Any:
@@ -30,17 +34,31 @@ def apply_adapter(network: PreTrainedModel, adapter: Source) -> None:
     """In place, and unmerged: merging in half precision would round much of it away."""
     import peft
 
+    config = adapter_config(adapter)
+    weights = peft.load_peft_weights(adapter.name, device="cpu", revision=adapter.commit)
     # An encoder is loaded without the head that it was trained under.
-    headless = network.base_model is network
-    renamed = {rf"^{re.escape(network.base_model_prefix)}\.": ""} if headless else None
-    with warnings.catch_warnings(action="ignore"):  # of missing weights, which we refuse below
-        wrapped = peft.PeftModel(network, adapter_config(adapter))
-        report = wrapped.load_adapter(
-            adapter.name, "default", revision=adapter.commit, key_mapping=renamed
-        )
-    unused = [key for key in report.unexpected_keys if "lora_" in key or not headless]
-    if unfit := [*report.missing_keys, *unused]:
+    prefix = f"{network.base_model_prefix}."
+    inner = {name: w for name, w in weights.items() if name.startswith(_WRAPPED + prefix)}
+    if inner and network.base_model is network:
+        weights = {name.replace(_WRAPPED + prefix, _WRAPPED): w for name, w in inner.items()}
+        if not isinstance(config.target_modules, str):
+            config.target_modules = {name.removeprefix(prefix) for name in config.target_modules}
+    _fit_vocabulary(network, weights)
+    report: Any = peft.set_peft_model_state_dict(peft.PeftModel(network, config), weights)
+    missing = [key for key in report.missing_keys if "lora_" in key]
+    # peft saves whole embeddings under several names, and reads one of them.
+    unused = [key for key in report.unexpected_keys if not _COPIES.search(key)]
+    if unfit := missing + unused:
         raise ModelError(
             f"The adapter does not fit its base model: {len(unfit)} weights are missing or have "
             f"no place, such as {unfit[0]}."
         )
+
+
+def _fit_vocabulary(network: PreTrainedModel, weights: Mapping[str, Tensor]) -> None:
+    """An adapter that was trained with new tokens brings all the embeddings."""
+    embeddings = network.get_input_embeddings()
+    path = next(name for name, module in network.named_modules() if module is embeddings)
+    for name in (f"{_WRAPPED}{path}.weight", f"{_WRAPPED}{path}.base_layer.weight"):
+        if name in weights:
+            network.resize_token_embeddings(len(weights[name]), mean_resizing=False)

@@ -5,9 +5,9 @@ tag. Marian and MADLAD models with several targets put the target's tag before t
 """
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..corpus.corpus import UNNAMED
@@ -43,6 +43,8 @@ class Conventions:
     @cached_property
     def target_tags(self) -> Mapping[str, str]:
         """The tags, by code, that go before a source to name the target."""
+        if not (self._is_marian or "T5" in type(self._backend).__name__):
+            return {}
         found = (_TARGET_TAG.fullmatch(token) for token in sorted(self._backend.get_vocab()))
         return {tag[1] or tag[2]: tag[0] for tag in found if tag}
 
@@ -92,6 +94,21 @@ class Conventions:
         finally:
             if self._is_marian:
                 self._backend._switch_to_input_mode()
+
+    def pieces(self, ids: list[int]) -> Callable[[], list[str]]:
+        """A function that spells `ids`, for the encoder or, while `writing`, for the decoder."""
+        backend = self._backend
+        if (
+            self._is_marian
+            and backend.separate_vocabs
+            and backend.current_spm is backend.spm_source
+        ):
+            return lambda: [self._source_pieces[number] for number in ids]
+        return partial(backend.convert_ids_to_tokens, ids)
+
+    @cached_property
+    def _source_pieces(self) -> dict[int, str]:
+        return {number: piece for piece, number in self._backend.encoder.items()}
 
     def untagged(self, text: str) -> str:
         """Marian takes >>fr<< at the very start of a text for a tag. It drops a leading space."""

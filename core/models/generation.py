@@ -13,14 +13,13 @@ from typing import Any
 
 import torch
 from torch import Tensor
-from transformers.modeling_outputs import BaseModelOutput
 
 from ..errors import ModelError
 from ..geometry.edits import Edit
 from .answers import Answer, read_answer
 from .editing import Editor
 from .residual import encode, padded
-from .stacks import GENERATION, LoadedModel
+from .stacks import GENERATION, LoadedModel, StackOutput
 from .tokens import Tokenizer
 
 _CACHE_NAMES = ("cache", "cache_params", "past_key_values")
@@ -51,6 +50,7 @@ def generate(
     `starts` has each row's first tokens for an encoder-decoder's decoder, if not its usual ones.
     """
     model.require(GENERATION)
+    model.refuse_unknown([*prompts, *filter(None, starts)])
     starts = starts or [tokenizer.decoder_start] * len(prompts)
 
     def shape(row: int) -> tuple[int, int]:
@@ -125,6 +125,9 @@ class Decoding:
         self._cache: Any = None
         self._cache_name = next((n for n in _CACHE_NAMES if n in self._accepted), _CACHE_NAMES[-1])
         self._attends = hasattr(model.network.config.get_text_config(), "num_attention_heads")
+        # Marian bans its padding token, which it was never trained to avoid.
+        words = model.network.generation_config.bad_words_ids or ()
+        self._banned = torch.tensor([word[0] for word in words if len(word) == 1], dtype=torch.long)
         self._encoded: Tensor | None = None
         if model.reader is model.writer:
             self.ids, self._mask = padded(prompts, model.device, "left")
@@ -134,7 +137,9 @@ class Decoding:
 
     def step(self) -> list[int]:
         """Each row's next token."""
-        best, tokens = self.logits().max(dim=-1)
+        logits = self.logits()
+        self._banned = self._banned.to(logits.device)
+        best, tokens = logits.index_fill_(1, self._banned, -torch.inf).max(dim=-1)
         if not best.isfinite().all():
             ref = self._model.ref
             raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
@@ -152,7 +157,7 @@ class Decoding:
             if self._cache is not None and not self._attends:
                 mask = None  # a recurrent state has no earlier positions to mask
         else:
-            encoded = BaseModelOutput(self._encoded)
+            encoded = StackOutput(self._encoded)
             inputs = {"decoder_input_ids": self.ids, "encoder_outputs": encoded}
         inputs[self._cache_name] = self._cache
         result = self._model.network(**inputs, attention_mask=mask, use_cache=True)

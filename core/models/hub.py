@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..keys import file_key
-from .files import ADAPTER_CONFIG, CONFIG, weight_files
+from .files import ADAPTER_CONFIG, CONFIG, loaded_files, weight_files
 from .memo import remember
 
 COMMIT = re.compile("[0-9a-f]{40}")
+_HASH = re.compile("[0-9a-f]{40,64}")
 _TIMEOUT = 3
 
 
@@ -31,7 +32,8 @@ def hub_commit(repository: str, revision: str) -> str:
         if is_rate_limit(error):
             raise
         with suppress(*hub_errors()):
-            return hub_file(repository, ADAPTER_CONFIG, revision or None).parent.name
+            if adapter := optional_file(repository, ADAPTER_CONFIG, revision or None):
+                return adapter.parent.name
         raise
 
 
@@ -41,17 +43,45 @@ def hub_file(repository: str, file: str, revision: str | None) -> Path:
     return Path(hf_hub_download(repository, file, revision=revision, etag_timeout=_TIMEOUT))
 
 
+def optional_file(repository: str, file: str, revision: str | None) -> Path | None:
+    """The Hub is tried once. For a file not yet downloaded, its client would go on retrying."""
+    from huggingface_hub import errors, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(repository, file, revision=revision)
+    if cached is None:
+        with suppress(errors.RemoteEntryNotFoundError):  # which the download will remember
+            _file_hash(repository, file, revision)
+    elif not isinstance(cached, str) and COMMIT.fullmatch(revision or ""):
+        return None
+    return hub_file(repository, file, revision)
+
+
+def _file_hash(repository: str, file: str, revision: str | None) -> str | None:
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+
+    url = hf_hub_url(repository, file, revision=revision)
+    return get_hf_file_metadata(url, timeout=_TIMEOUT).etag
+
+
 def hub_contents(repository: str, commit: str, memos: Path) -> dict[str, str]:
-    """The hash of each file. The Hub is asked once for a commit; offline, the download answers."""
+    """The hashes of its files. The Hub is asked once a commit; offline, the download answers."""
     from huggingface_hub import HfApi
 
     def ask() -> str:
         about = HfApi().model_info(repository, revision=commit, files_metadata=True, timeout=10)
-        files = about.siblings or []
-        return json.dumps({f.rfilename: f.lfs.sha256 if f.lfs else f.blob_id for f in files})
+        listed = {f.rfilename: f.lfs.sha256 if f.lfs else f.blob_id for f in about.siblings or []}
+        # A mirror may list no hashes, and the Hub hides those of a gated model.
+        return json.dumps(
+            {
+                name: listed[name]
+                if _HASH.fullmatch(listed[name] or "")
+                else _file_hash(repository, name, commit) or commit
+                for name in loaded_files(listed, code=True)
+            }
+        )
 
     try:
-        return json.loads(remember(memos, ["files", repository, commit], ask))
+        return json.loads(remember(memos, ["hashes", repository, commit], ask))
     except hub_errors():
         files = downloaded(repository, commit)
         if not weight_files(files):

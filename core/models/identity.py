@@ -116,8 +116,10 @@ class Source:
     def text(self, file: str) -> str:
         """Empty if there is no such file. Loading explains one that is needed."""
         try:
-            path = hub.hub_file(self.name, file, self.commit) if self.commit else None
-            return (path or Path(self.name, file)).read_text("utf-8", "replace")
+            if not self.commit:
+                return Path(self.name, file).read_text("utf-8", "replace")
+            path = hub.optional_file(self.name, file, self.commit)
+            return path.read_text("utf-8", "replace") if path else ""
         except hub.hub_errors() as error:
             if hub.is_rate_limit(error):
                 raise ModelUnavailable(hub.explain_hub_error(self.name, error)) from error

@@ -2,15 +2,13 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.modeling_outputs import BaseModelOutput
 
 from ..errors import ModelError
-from .stacks import PERPLEXITY, LoadedModel
+from .stacks import PERPLEXITY, LoadedModel, StackOutput
 
 LOGITS_AT_ONCE = 2**25  # 128 positions of a 262,000-word vocabulary
 _POSITIONS_AT_ONCE = 1024
@@ -54,7 +52,11 @@ def head_logits(model: LoadedModel, states: Tensor) -> Tensor:
     forward, was_wrapped = trunk.forward, "forward" in vars(trunk)
 
     def hand_over(*args: Any, **kwargs: Any) -> Any:
-        return _Final(states[None]) if threading.get_ident() == owner else forward(*args, **kwargs)
+        return (
+            StackOutput(states[None])
+            if threading.get_ident() == owner
+            else forward(*args, **kwargs)
+        )
 
     trunk.forward = hand_over
     try:
@@ -64,12 +66,3 @@ def head_logits(model: LoadedModel, states: Tensor) -> Tensor:
         del trunk.forward
         if was_wrapped:  # by accelerate
             trunk.forward = forward
-
-
-@dataclass
-class _Final(BaseModelOutput):
-    """Final states, and None for whatever else a family's stack returns."""
-
-    def __getattr__(self, name: str) -> None:
-        if name.startswith("_"):
-            raise AttributeError(name)

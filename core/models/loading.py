@@ -39,7 +39,13 @@ _KINDS = {
     transformers.AutoModelForSeq2SeqLM: ENCODER_DECODER,
 }
 # We decode greedily, so only these of a checkpoint's settings for generation count.
-_TOKEN_SETTINGS = ("eos_token_id", "bos_token_id", "decoder_start_token_id", "forced_bos_token_id")
+_TOKEN_SETTINGS = (
+    "eos_token_id",
+    "bos_token_id",
+    "decoder_start_token_id",
+    "forced_bos_token_id",
+    "bad_words_ids",
+)
 _NEEDS_TRUST = (
     "{} comes with its own code, which Glottoscope runs only if you ask. If you have read the code "
     "and trust it, add --trust-remote-code to the command (in Python, trust_remote_code=True)."

@@ -35,6 +35,7 @@ def read_layers(
     an encoder-decoder's encoder, the layers are those of its decoder, teacher-forced.
     `finish` gets the states after the final norm.
     """
+    model.refuse_unknown([*sentences, *(sources or ())])
     ids, mask = padded(sentences, model.device)
     stack, inputs = model.reader, {}
     summaries: list[Summary] = []
@@ -44,7 +45,8 @@ def read_layers(
             states, source_mask = encode(model, sources)
             stack = model.writer
             inputs = {"encoder_hidden_states": states, "encoder_attention_mask": source_mask}
-        with watching(stack.blocks, lambda states: summaries.append(summarise(states))):
+        # Longformer pads its input further.
+        with watching(stack.blocks, lambda h: summaries.append(summarise(h[:, : ids.shape[1]]))):
             output = stack.module(input_ids=ids, attention_mask=mask, use_cache=False, **inputs)
         if finish:
             finish(output[0])

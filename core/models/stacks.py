@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import torch
 from torch import nn
 from transformers import GradientCheckpointingLayer, PreTrainedModel
+from transformers.modeling_outputs import BaseModelOutput
 
 from ..errors import ModelError
 from .identity import ModelRef
@@ -36,6 +37,15 @@ class Stack:
     blocks: nn.ModuleList
 
 
+@dataclass
+class StackOutput(BaseModelOutput):
+    """Final states to hand to a model, and None for whatever else its own stack returns."""
+
+    def __getattr__(self, name: str) -> None:
+        if name.startswith("_"):
+            raise AttributeError(name)
+
+
 @dataclass(frozen=True)
 class LoadedModel:
     """`reader` and `writer` are an encoder-decoder's two stacks, and any other model's only one."""
@@ -54,6 +64,16 @@ class LoadedModel:
         device = next(self.network.get_input_embeddings().parameters()).device
         # accelerate moves the inputs of an offloaded part itself.
         return torch.device("cpu") if device.type == "meta" else device
+
+    def refuse_unknown(self, rows: Sequence[Sequence[int]]) -> None:
+        """On a GPU, a token without an embedding would end the process."""
+        config = self.network.config.get_text_config()
+        known = max(config.vocab_size, getattr(config, "decoder_vocab_size", None) or 0)
+        if (highest := max(map(max, rows))) >= known:
+            raise ModelError(
+                f"The tokenizer of {self.ref.label} does not fit its weights: it gives token "
+                f"{highest:,}, and the model has {known:,}."
+            )
 
     def require(self, use: str) -> None:
         refuse_missing(self.ref, self.missing)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from typing import Any
 
@@ -151,7 +151,7 @@ class Tokenizer:
         unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
         if self.backend.is_fast:
             spans = [(0, 0)] * len(before) + spans + [(0, 0)] * len(after)
-        pieces = partial(self.backend.convert_ids_to_tokens, ids)
+        pieces = self.conventions.pieces(ids)
         labels = _Labels(self.controls.spelt(text), pieces, spans, added, unknown)
         return Tokenized(ids, labels, added, sum(unknown), spans)
 

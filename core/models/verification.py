@@ -1,5 +1,6 @@
 """Checking a model once, as it is loaded, against its own forward pass on a few tokens."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from .residual import read_layers
 from .stacks import GENERATION, PERPLEXITY, LoadedModel, Stack, refuse_missing
 
 _TOKENS, _SHORTER = 6, 3
+_OTHER_SHAPE = 6  # how much further rounding can move the states of a batch of another shape
 # Older checkpoints store tables and masks that transformers now computes.
 _COMPUTED = re.compile(
     r"inv_freq|_cached$|masked_bias$|att\w+\.bias$|causal_mask$|position_ids$|embed_positions\."
@@ -68,7 +70,7 @@ def verified(model: LoadedModel, kind: str) -> LoadedModel:
     with torch.inference_mode():
         try:
             own = _own_pass(model, ids)
-            whole, final = _check_states(model, own, ids)
+            both, final = _check_states(model, own, ids)
         except Exception as error:  # a model that wants other inputs can raise anything
             raise ModelError(
                 f"Glottoscope cannot read the layers of {model.ref.label} "
@@ -77,7 +79,7 @@ def verified(model: LoadedModel, kind: str) -> LoadedModel:
         if kind == ENCODER or model.missing or not own.logits.isfinite().all():
             return model
         label, logits = model.ref.label, own.logits[0]
-        if kind == DECODER and _differ(model, whole[-1][0, :_SHORTER], whole[-1][1, :_SHORTER], 6):
+        if kind == DECODER and _error(model, *both[:, :_SHORTER]) > 1:
             fault = f"{label} reads a text in both directions, so it cannot predict or write one."
             return replace(model, faults=dict.fromkeys([PERPLEXITY, GENERATION], fault))
         faults = {}
@@ -85,8 +87,8 @@ def verified(model: LoadedModel, kind: str) -> LoadedModel:
             faults[PERPLEXITY] = (
                 f"Glottoscope cannot get the perplexity of {label}. {reason} Leave that metric out."
             )
-        pads_left = not _decoding_fault(model, ids, logits, padded=True)
-        if not pads_left and (reason := _decoding_fault(model, ids, logits, padded=False)):
+        pads_left, reason = _check_decoding(model, ids, logits)
+        if reason:
             faults[GENERATION] = f"Glottoscope cannot generate with {label}. {reason}"
     return replace(model, faults=faults, pads_left=pads_left)
 
@@ -100,8 +102,8 @@ def _own_pass(model: LoadedModel, ids: Sequence[int]) -> Any:
         return model.network(**inputs, use_cache=False, output_hidden_states=True, return_dict=True)
 
 
-def _check_states(model: LoadedModel, own: Any, ids: list[int]) -> tuple[list[Tensor], Tensor]:
-    """Return our states for `ids` beside their start, and the final ones for `ids` alone."""
+def _check_states(model: LoadedModel, own: Any, ids: list[int]) -> tuple[Tensor, Tensor]:
+    """Return the last block's states for `ids` beside their start, and the final ones for `ids`."""
     two_stacks = model.reader is not model.writer
     final: list[Tensor] = []
     ours = read_layers(model, [ids], torch.clone, finish=final.append)
@@ -111,12 +113,11 @@ def _check_states(model: LoadedModel, own: Any, ids: list[int]) -> tuple[list[Te
     if two_stacks:
         written = read_layers(model, [ids], torch.clone, [ids])
         _compare(model, model.writer, written, own.decoder_hidden_states)
-    both = read_layers(model, [ids, ids[:_SHORTER]], torch.clone)
-    # A decoder's start of a text is read as in the whole, which spares a pass.
-    start = both[-1][1, :_SHORTER]
-    if _differ(model, start, both[-1][0, :_SHORTER]):
-        alone = read_layers(model, [ids[:_SHORTER]], torch.clone)
-        if _differ(model, start, alone[-1][0], 6):
+    both = read_layers(model, [ids, ids[:_SHORTER]], torch.clone)[-1]
+    # A decoder reads the start of a text as in the whole, which spares a pass.
+    if _error(model, *both[:, :_SHORTER]) > 1:
+        [alone] = read_layers(model, [ids[:_SHORTER]], torch.clone)[-1]
+        if _error(model, both[1, :_SHORTER], alone) > _OTHER_SHAPE:
             raise ModelError("Its states change with padding, so they would depend on the batch.")
     return both, final[0]
 
@@ -125,10 +126,11 @@ def _compare(model: LoadedModel, stack: Stack, ours: list[Tensor], own: Sequence
     """The last of a model's own states has passed its final norm. Mamba's start after block 1."""
     stream = getattr(stack.blocks, "stream", None)
     theirs = [states if stream is None or states.ndim == 3 else states[stream] for states in own]
+    theirs = [states[:, :_TOKENS] for states in theirs]
     if ours[0].shape[:-1] != (1, _TOKENS):
         raise ModelError("Its blocks do not pass on one state for each token.")
     if len(theirs) != len(ours) or all(
-        any(_differ(model, a, b) for a, b in zip(ours[first:], theirs[:-1], strict=False))
+        any(_error(model, a, b) > 1 for a, b in zip(ours[first:], theirs[:-1], strict=False))
         for first in (0, 1)
     ):
         raise ModelError("The outputs of its blocks are not the hidden states that it reports.")
@@ -136,44 +138,53 @@ def _compare(model: LoadedModel, stack: Stack, ours: list[Tensor], own: Sequence
 
 def _head_fault(model: LoadedModel, states: Tensor, logits: Tensor) -> str | None:
     try:
-        differs = _differ(model, head_logits(model, states), logits)
+        differs = _error(model, head_logits(model, states), logits) > 1
     except Exception as error:
         return _reason(error)
     return "Its logits do not follow from its final states alone." if differs else None
 
 
-def _decoding_fault(
-    model: LoadedModel, ids: list[int], logits: Tensor, *, padded: bool
-) -> str | None:
-    """Decode two steps of the second of two rows, dropping the first between them."""
-    two_stacks = model.reader is not model.writer
-    prompt = ids if two_stacks else ids[:_SHORTER]
-    other = prompt[::-1] + ids[:2] * padded
+def _check_decoding(model: LoadedModel, ids: list[int], logits: Tensor) -> tuple[bool, str | None]:
+    """Whether prompts can be padded, and why the model cannot be decoded at all."""
     try:
-        batch = Decoding(model, [other, prompt], [ids[:_SHORTER]] * 2)
-        first = batch.logits()[1]
-        batch.append(torch.tensor([ids[_SHORTER]] * 2))
-        batch.keep(torch.tensor([1], device=model.device))
-        ours = torch.stack([first, batch.logits()[0]])
+        padded = _decoding_error(model, ids, logits, padding=2)
+    except Exception:
+        padded = math.inf
+    if padded <= 1:
+        return True, None
+    try:
+        unpadded = _decoding_error(model, ids, logits, padding=0)
     except Exception as error:
-        return _reason(error)
-    # Without padding is merely slower, so the first of the two tries can be strict.
-    differs = _differ(model, ours, logits[_SHORTER - 1 : _SHORTER + 1], 1 if padded else 6)
-    return "Decoding token by token does not give its own logits." if differs else None
+        return False, _reason(error)
+    if unpadded > _OTHER_SHAPE:
+        return False, "Decoding token by token does not give its own logits."
+    return padded <= min(3 * unpadded, _OTHER_SHAPE), None
 
 
-def _differ(model: LoadedModel, ours: Tensor, theirs: Tensor, slack: float = 1) -> bool:
-    """Whether they are further apart than rounding explains. Batches of other shapes need `slack`.
+def _decoding_error(model: LoadedModel, ids: list[int], logits: Tensor, padding: int) -> float:
+    """Decode two steps of the second of two rows, dropping the first between them."""
+    prompt = ids[:_SHORTER] if model.reader is model.writer else ids
+    batch = Decoding(model, [prompt[::-1] + ids[:padding], prompt], [ids[:_SHORTER]] * 2)
+    first = batch.logits()[1]
+    batch.append(torch.tensor([ids[_SHORTER]] * 2))
+    batch.keep(torch.tensor([1], device=model.device))
+    ours = torch.stack([first, batch.logits()[0]])
+    return _error(model, ours, logits[_SHORTER - 1 : _SHORTER + 1])
 
-    Non-finite states pass, as the run itself reports them with their sentence.
+
+def _error(model: LoadedModel, ours: Tensor, theirs: Tensor) -> float:
+    """Their mean relative distance, as a multiple of what rounding explains.
+
+    It is 0 for non-finite states, as the run itself reports those with their sentence.
     """
     if ours.shape != theirs.shape:
-        return True
+        return math.inf
     ours, theirs = ours.float().cpu(), theirs.float().cpu()
+    if not theirs.isfinite().all():
+        return 0
     error = (ours - theirs).norm(dim=-1) / theirs.norm(dim=-1).clamp(min=1e-30)
-    quantized = getattr(model.network, "is_quantized", False)
-    exact = model.ref.dtype == "float32" and not quantized
-    return bool(error.mean() > slack * (1e-3 if exact else 0.05))
+    exact = model.ref.dtype == "float32" and not getattr(model.network, "is_quantized", False)
+    return float(error.mean().nan_to_num(math.inf)) / (1e-3 if exact else 0.05)
 
 
 @contextmanager

@@ -41,7 +41,7 @@ def similarities(store: Store, manifest: pa.Table, method: int) -> pa.Table:
 def with_generations(store: Store, sources: pa.Table, edit: str) -> pa.Table:
     """`sources`, with the `uncut` answer to each `prompt`, or null."""
     return store.query(
-        """SELECT sources.*, output AS uncut FROM sources
+        """SELECT sources.*, output AS uncut, unanswered FROM sources
         LEFT JOIN (SELECT * FROM generations WHERE edit = $edit) USING (prompt)""",
         {"edit": edit},
         sources=sources,

@@ -105,9 +105,11 @@ FAMILIES = {
     "albert": encoder("albert"),
     "deberta": encoder("deberta-v2", embedding_size=32),
     "modernbert": encoder("modernbert", cls_token_id=0, sep_token_id=2),
+    "longformer": encoder("longformer", attention_window=4),
     "t5-encoder": _plain(tf.AutoModelForTextEncoding, "t5"),
     "bart": seq2seq("bart", forced_eos_token_id=None),
     "mt5": seq2seq("mt5", decoder_start_token_id=1),
+    "nllb-moe": seq2seq("nllb-moe", encoder_sparse_step=2, decoder_sparse_step=2),
     "t5gemma": _t5gemma,
 }
 

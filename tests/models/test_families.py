@@ -8,7 +8,7 @@ import torch
 import transformers as tf
 from safetensors.torch import load_file, save_file
 
-from glottoscope.core import GlottoscopeError, sentence_trees
+from glottoscope.core import GlottoscopeError, language_metrics, sentence_trees
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.models.generation import generate
 from glottoscope.core.models.host import ModelHost
@@ -33,9 +33,9 @@ def assert_states(network, model, ids, kind):
     reader = network.get_encoder() if kind == "encoder-decoder" else network
     for row, own in enumerate(ids):
         output = reader(input_ids=torch.tensor([own]), output_hidden_states=True, use_cache=False)
-        theirs = reported(output.hidden_states)
+        theirs = [layer[: len(own)] for layer in reported(output.hidden_states)]
         found = [layer[row, : len(own)] for layer in ours]
-        first = int("mamba" in network.config.model_type and not found[0].allclose(theirs[0]))
+        first = int(network.config.model_type == "mamba")  # whose own start after block 1
         assert len(found) == len(theirs) + 1
         torch.testing.assert_close(found[first:][: len(theirs)], theirs, atol=1e-3, rtol=1e-3)
 
@@ -90,8 +90,9 @@ def assert_as_transformers(network, ref):
 @pytest.mark.parametrize("name", families.FAMILIES)
 def test_states_losses_and_generations_are_transformers_own(name, tmp_path, store):
     network = families.save(families.FAMILIES[name], tmp_path / name)
-    kinds = dict.fromkeys(["xlm", "albert", "deberta", "modernbert", "t5-encoder"], "encoder")
-    kinds |= dict.fromkeys(["bart", "mt5", "t5gemma"], "encoder-decoder")
+    kinds = dict.fromkeys(["xlm", "albert", "deberta", "modernbert", "longformer"], "encoder")
+    kinds |= {"t5-encoder": "encoder"}
+    kinds |= dict.fromkeys(["bart", "mt5", "nllb-moe", "t5gemma"], "encoder-decoder")
     ref = choose_model(tmp_path / name, "float32", "cpu", store)
     assert assert_as_transformers(network, ref) == kinds.get(name, "decoder")
 
@@ -117,6 +118,13 @@ def test_a_decoder_that_reads_both_ways_has_trees_but_no_perplexity(tmp_path, st
     model = host.model(choose_model(tmp_path / "m", "float32", "cpu", store))
     with pytest.raises(GlottoscopeError, match="both directions"):
         sentence_losses(model, torch.zeros(1, 2, 32), [[5, 6]])
+
+
+def test_a_model_that_cannot_generate_is_refused_before_its_trees(tmp_path, store):
+    families.save(families.decoder("rwkv"), tmp_path / "model")
+    with pytest.raises(GlottoscopeError, match="cannot generate with model"):
+        language_metrics(tmp_path / "model", languages="en,de", limit=2)
+    assert len(store.query("FROM trees")) == 0
 
 
 def changed(llama, folder, weights=None, **settings):
@@ -150,8 +158,7 @@ def test_weights_that_change_nothing_may_be_left_unused(llama, tmp_path):
 
 
 def test_no_kernels_are_fetched_for_a_gpu(llama, tmp_path, store, monkeypatch):
-    kernels, asked = tf.integrations.hub_kernels, []
-    monkeypatch.setattr(kernels, "get_device_type", lambda *_, **__: "cuda", raising=False)
+    asked = []
     monkeypatch.setattr(
         tf.PreTrainedModel, "set_use_kernels", lambda _, use, *rest: asked.append(use)
     )

@@ -23,7 +23,7 @@ from ..analysis import Sources
 from ..parallel import ParallelAnalysis, tree_claims
 from ..translation.setup import decided_style, style_notes
 from ..translation.translator import NONE, Translator, untranslatable
-from .into_english import IntoEnglishStep
+from .into_english import IntoEnglishStep, ReadyStep
 from .passes import PassStep
 from .printout import printout
 from .results import Metrics
@@ -111,6 +111,8 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
             self.translation.check_prompts(store, host)
 
     def steps(self, store: Store) -> Iterator[Step]:
+        if self.passes and self.translation:
+            yield ReadyStep(self.translation)
         if self.passes:
             yield self.passes
             yield self.trees

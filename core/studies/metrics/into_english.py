@@ -18,7 +18,7 @@ from ...store import Store
 from ...store.metrics import with_generations, with_scores
 from ..checks import sentence_name
 from ..translation.output_units import ScoreUnit
-from ..translation.translator import NONE, GenerationUnit, Translator, Wanted
+from ..translation.translator import NONE, GenerationUnit, ReadyUnit, Translator, Wanted
 
 _FIRST_SENTENCE = re.compile(r""".*?\.["'”’»)\]]*(?=\s|$)|.*""", re.DOTALL)
 _SOURCES = pa.schema(
@@ -97,6 +97,18 @@ class IntoEnglishStep:
                 yield ScoreUnit(
                     rows.append_column("items", pa.repeat(1, len(rows))), scorer, ENGLISH
                 )
+
+
+@dataclass(frozen=True)
+class ReadyStep:
+    """Refuses a model that cannot generate, ahead of the work that precedes its translations."""
+
+    translation: IntoEnglishStep
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        unit = ReadyUnit(self.translation.translator.model)
+        needed = _untranslated(self.translation.read(store))
+        return [Stage("translations", 0, 0, lambda: [unit])] if needed else []
 
 
 def _untranslated(rows: pa.Table) -> list[dict]:

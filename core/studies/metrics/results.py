@@ -44,6 +44,7 @@ _SUMMARY = pa.schema(
     | dict.fromkeys(["resampled", "note"], pa.string())
 )
 _ONE_TOKEN = "A sentence of one token has nothing to predict."
+_UNANSWERED = "The model reasoned, and no answer followed."
 # How each kind's stored rows give the columns that all share. A metric's `values` are by layer.
 _SHAPES = {
     "tokens": "language AS language_a, language AS language_b, text AS texts, text AS text_a, "
@@ -53,7 +54,7 @@ _SHAPES = {
     "similarity": "language_a, language_b, texts, text_a, text_b, {metric} AS values "
     "FROM stored WHERE {metric} IS NOT NULL",
     "translation": "language AS language_a, 'en' AS language_b, source AS texts, source AS text_a, "
-    "reference AS text_b, output, uncut, statistics, [score] AS values "
+    "reference AS text_b, output, uncut, unanswered, statistics, [score] AS values "
     "FROM stored WHERE metric = '{metric}' AND score IS NOT NULL",
 }
 
@@ -133,12 +134,13 @@ class Metrics:
             kind = KIND_OF[metric]
             layer = "unnest(range(len(values)))" if kind == "similarity" else "NULL"
             texts = "output, uncut" if kind == "translation" else "NULL AS output, NULL AS uncut"
+            noted = "unanswered" if kind == "translation" else "values[1] IS NULL"
             rows = query_tables(
                 f"""SELECT sentence, $metric AS metric, language_a AS language,
                     nullif(language_b, language_a) AS other, {layer} AS layer,
-                    unnest(values) AS value, {texts}, if(values[1] IS NULL, $note, NULL) AS note
+                    unnest(values) AS value, {texts}, if({noted}, $note, NULL) AS note
                 FROM measured""",
-                {"metric": metric, "note": _ONE_TOKEN},
+                {"metric": metric, "note": _UNANSWERED if kind == "translation" else _ONE_TOKEN},
                 measured=self._measured[metric],
             )
             tables.append(rows.cast(_ROWS))
@@ -175,7 +177,7 @@ class Metrics:
         rows = self._valued(metric, match(language), other)
         layer = layer if kind == "similarity" else 0
         rows = rows.append_column("value", pc.list_element(rows["values"], layer))
-        hidden = {"texts", "values", "statistics"} & {*rows.column_names}
+        hidden = {"texts", "values", "statistics", "unanswered"} & {*rows.column_names}
         return rows.drop_columns(list(hidden)).sort_by([("value", "descending")])
 
     def glance(self, pivot: str, layer: int) -> Glance:
@@ -230,10 +232,13 @@ class Metrics:
             if len(rows := self._valued(metric, *pair)):
                 counts, own = by_layer(rows, "statistics"), groups(rows)
                 low, high = _score_interval(scorer, counts, own)
+                silent = sum(rows["unanswered"].to_pylist())
+                note = f"No answer followed the reasoning in {silent} of {len(rows)} outputs."
                 yield (
                     _named(metric, *pair)
                     | {"value": scoring.corpus_score(scorer, ENGLISH, counts.tolist())}
                     | {"low": low, "high": high, "sentences": len(rows), "resampled": own.unit}
+                    | {"note": note if silent else None}
                 )
 
 

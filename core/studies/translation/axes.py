@@ -12,12 +12,13 @@ from ...corpus import Corpus, language_name
 from ...corpus.holdout import AXIS_SENTENCES, ENGLISH, english_texts
 from ...corpus.sources import STARTER, STARTER_AXES
 from ...engine.work import Rows, Stage
-from ...errors import CorpusError, GlottoscopeError
+from ...errors import CorpusError, GlottoscopeError, ModelError
 from ...geometry.axes import contrastive_axis
 from ...keys import content_key
 from ...models import prompts
 from ...models.host import ModelHost
 from ...models.identity import ENCODER_DECODER, ModelFacts, ModelRef
+from ...models.language_codes import find_code
 from ...models.tokens import Passage, Tokenizer
 from ...store import Store
 from ...store.schema import CENTRES
@@ -57,6 +58,10 @@ class StateReader:
     pooling: str
 
     def template(self, language: str) -> str:
+        codes = tuple((self.facts.targets or "").split())
+        # A decoder with one target has no tag to lack, and can be made to write any text.
+        if len(codes) > 1 and language != ENGLISH and not find_code(language, codes):
+            raise ModelError(f"{self.model.label} cannot write {language_name(language)}.")
         template = self.own_prompts.get(language) or prompts.state_prompt(self.facts, language)
         if template is None:
             raise GlottoscopeError(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import NamedTuple, Protocol, Self
+from typing import ClassVar, NamedTuple, Protocol, Self
 
 import pyarrow as pa
 
@@ -218,6 +218,21 @@ class Translator:
         if self.style == prompts.CHAT:
             return tokenizer.chat(message, tokenizer.marked(self.system))
         return message
+
+
+@dataclass(frozen=True)
+class ReadyUnit:
+    """Loads the model, and refuses it if it cannot generate."""
+
+    items: ClassVar[int] = 0
+    cost: ClassVar[int] = 0
+    model: ModelRef
+
+    def run(self, host: ModelHost) -> Rows:
+        from ...models.stacks import GENERATION
+
+        host.model(self.model).require(GENERATION)
+        return {}
 
 
 @dataclass(frozen=True)
