@@ -14,6 +14,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	mkdir -p .venv/source && ln -sfn ../.. .venv/source/glottoscope
 	$(BIN)/mypy
+	PYTHONPATH=.venv/source $(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks $(ONLY)

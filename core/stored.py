@@ -22,9 +22,10 @@ def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:
 def open_run(key: str, *, cache: PathLike | None = None) -> Any:
     """A run's results as far as they are stored. A run is named by the start of its key."""
     store = Store(cache)
-    [run] = named_runs([key], store)
-    analysis = run.analysis(store)
-    if (results := analysis.results(store)) is None:
+    with store.reading():
+        [run] = named_runs([key], store)
+        results = (analysis := run.analysis(store)).results(store)
+    if results is None:
         raise GlottoscopeError(f"Run {run.short_key} has no results yet. Resume it.")
     warn(f"Run {run.short_key} predates a correction. {note}" for note in analysis.corrections())
     return results

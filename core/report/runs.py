@@ -21,7 +21,8 @@ def shown_runs(names: Sequence[str] | None, store: Store) -> tuple[list[Shown], 
     shown, notes = {}, []
     for run in named_runs(names, store)[:: -1 if names is None else 1]:
         try:
-            results = (analysis := run.analysis(store)).results(store)
+            with store.reading():
+                results = (analysis := run.analysis(store)).results(store)
         except StoreError:
             raise
         except GlottoscopeError as error:  # as when no layer is selected

@@ -36,12 +36,12 @@ class RunSummary:
 
 def summarise(run: StoredRun, store: Store) -> RunSummary:
     """The state is read off the rows, so it is right however the run ended."""
-    running, analysis = run.key in running_runs(store), run.analysis(store)
-    claims, stuck = result_claims(analysis, store)
-    found = tally(store, [*_listing_claims(run), *claims])
-    state, signature = RUNNING if running else INTERRUPTED, run.signature
-    if not found.missing and not stuck:
-        state, signature = FINISHED, analysis.signature(store)
+    state, signature = RUNNING if run.key in running_runs(store) else INTERRUPTED, run.signature
+    with store.reading():
+        claims, stuck = result_claims(analysis := run.analysis(store), store)
+        found = tally(store, [*_listing_claims(run), *claims])
+        if not found.missing and not stuck:
+            state, signature = FINISHED, analysis.signature(store)
     corrections = tuple(analysis.corrections())
     return RunSummary(run, state, signature, found.size, corrections, analysis.outdated)
 
@@ -50,8 +50,9 @@ def result_claims(analysis: Analysis[Any, Any], store: Store) -> tuple[list[Clai
     """As far as they can be named, and whether it cannot go on, as when no layer is selected."""
     claims: list[Claim] = []
     try:
-        for each in analysis.claims(store):
-            claims.append(each)
+        with store.reading():
+            for each in analysis.claims(store):
+                claims.append(each)
     except StoreError:
         raise
     except GlottoscopeError:

@@ -5,8 +5,10 @@ across threads. So every access takes a file lock and a connection of its own, a
 """
 
 import os
+import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from ..errors import StoreError
+from ..keys import files_stamp
 from ..read_only import refuse_if_read_only
 from .failures import explain
 from .schema import FORMAT_VERSION, STATES, Table, migrate, read_version
@@ -27,6 +30,7 @@ _CONFIG: dict[str, Any] = {
     "storage_compatibility_version": "v1.4.0",  # so that older clients can open the file
     "autoinstall_known_extensions": False,
 }
+_checked: dict[Path, str] = {}  # each file's stamp, when this process last knew its format
 
 
 def default_folder() -> Path:
@@ -46,11 +50,27 @@ class Store:
         self.path = self.folder / "glottoscope.duckdb"
         self.memos = self.folder / "memos"
         self.states = StateCache(self.folder / "states")
+        self._thread = threading.local()
 
     def query(self, sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
         """Run `sql`, in which each of `tables` can be used under its name."""
-        with self._connection(write=False) as connection:
-            return _run(connection, sql, parameters, tables)
+        with self.reading(), _interruptible(self._thread.connection.cursor()) as cursor:
+            return _run(cursor, sql, parameters, tables)
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Let the block's queries share one connection, as opening one takes longer than most.
+
+        It holds the lock, so the block is brief and does not write.
+        """
+        if getattr(self._thread, "connection", None):
+            yield
+            return
+        with self._connection(write=False) as self._thread.connection:
+            try:
+                yield
+            finally:
+                self._thread.connection = None
 
     def rows(self, table: Table, keys: Iterable[str], columns: str = "*") -> pa.Table:
         """The rows of a table with a one-column key that have one of `keys`."""
@@ -95,16 +115,11 @@ class Store:
             with FileLock(self.folder / "glottoscope.lock", timeout=_LOCK_SECONDS):
                 if not self.path.exists():
                     self._create()
-                # Look before writing, so that a file that is not ours is left as it is.
-                with _connect(self.path, read_only=True) as connection:
-                    version = read_version(connection, self.path)
-                    if version == FORMAT_VERSION and not write:
-                        yield connection
-                        return
-                with _connect(self.path) as connection:
-                    if version < FORMAT_VERSION:
-                        migrate(connection, version)
+                if _checked.get(self.path) != files_stamp([self.path]):
+                    self._check()
+                with _connect(self.path, read_only=not write) as connection:
                     yield connection
+                _checked[self.path] = files_stamp([self.path])
         except Timeout as error:
             raise StoreError(
                 f"Another Glottoscope has kept {self.path} locked for {_LOCK_SECONDS} s. If it is "
@@ -114,6 +129,14 @@ class Store:
             if explained := explain(error, self.path):
                 raise explained from error
             raise
+
+    def _check(self) -> None:
+        """Look before writing, so that a file that is not ours is left as it is. Then migrate."""
+        with _connect(self.path, read_only=True) as connection:
+            version = read_version(connection, self.path)
+        if version < FORMAT_VERSION:
+            with _connect(self.path) as connection:
+                migrate(connection, version)
 
     def _create(self) -> None:
         """Under another name first: half a header, after a kill or a full disk, never opens."""
@@ -146,14 +169,26 @@ class Transaction:
 
 def query_tables(sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
     """Run `sql` over `tables` alone, without holding the cache's lock."""
-    with _connect(":memory:") as connection:
-        return _run(connection, sql, parameters, tables)
+    with _interruptible(_memory().cursor()) as cursor:
+        return _run(cursor, sql, parameters, tables)
+
+
+@cache
+def _memory() -> duckdb.DuckDBPyConnection:
+    """Each of its cursors is a connection of its own, and is quick to make."""
+    return duckdb.connect(":memory:", config=_CONFIG)
+
+
+def _connect(
+    path: Path, *, read_only: bool = False
+) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
+    return _interruptible(duckdb.connect(path, read_only=read_only, config=_CONFIG))
 
 
 @contextmanager
-def _connect(path: Path | str, *, read_only: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+def _interruptible(connection: duckdb.DuckDBPyConnection) -> Iterator[duckdb.DuckDBPyConnection]:
     try:
-        with duckdb.connect(path, read_only=read_only, config=_CONFIG) as connection:
+        with connection:
             try:
                 yield connection
             except BaseException:

@@ -28,8 +28,9 @@ def perform(analysis: Analysis[Any, Results], engine: Engine, on_progress: OnPro
     check_outputs([analysis])
     warn([*analysis.notes(), *analysis.corrections()])
     engine.run(analysis, on_progress)
-    results = analysis.results(engine.store)
-    assert results is not None
-    warn(analysis.warnings(results, engine.store))
+    with engine.store.reading():
+        results = analysis.results(engine.store)
+        assert results is not None
+        warn(analysis.warnings(results, engine.store))
     analysis.write(results)
     return results

@@ -60,9 +60,10 @@ class Comparison:
 
     @classmethod
     def read(cls, step: ComparisonStep, store: Store, *, controls: bool = True) -> Self:
-        distances = step.pairing().distances(store).filter(pc.field("ted").is_valid())
-        views = step.control_views if controls and len(distances) == step.size else []
-        found = {view: step.pairing(view).distances(store) for view in views}
+        with store.reading():
+            distances = step.pairing().distances(store).filter(pc.field("ted").is_valid())
+            views = step.control_views if controls and len(distances) == step.size else []
+            found = {view: step.pairing(view).distances(store) for view in views}
         return cls(step, distances, {v: r for v, r in found.items() if not r["ted"].null_count})
 
     @property

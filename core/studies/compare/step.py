@@ -82,8 +82,10 @@ class ComparisonStep:
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         stages = []
-        for pairing in map(self.pairing, [PAPER] * bool(self.other) + self.control_views):
-            if count := sum(pairing.unmeasured_counts(store).values()):
-                name = "distances" if pairing.view == PAPER else "controls"
-                stages.append(Stage(name, count, count, partial(distance_units, pairing, store)))
+        with store.reading():
+            for pairing in map(self.pairing, [PAPER] * bool(self.other) + self.control_views):
+                if count := sum(pairing.unmeasured_counts(store).values()):
+                    name = "distances" if pairing.view == PAPER else "controls"
+                    units = partial(distance_units, pairing, store)
+                    stages.append(Stage(name, count, count, units))
         return stages

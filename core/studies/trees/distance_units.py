@@ -1,5 +1,6 @@
 """The unit of work that measures the distances between trees."""
 
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -55,8 +56,9 @@ class DistanceUnit:
 
 
 def _device(host: ModelHost) -> str:
-    """The host's, if it has a kernel."""
-    if host.device in ("cpu", "mps") or not find_spec("triton"):
+    """The host's, if it has a kernel. Where no model has run, starting a GPU would take longer."""
+    idle = host.device == "auto" and "torch" not in sys.modules
+    if idle or host.device in ("cpu", "mps") or not find_spec("triton"):
         return "cpu"
     device = resolve_device(host.device)
     return device if device.startswith("cuda") else "cpu"
