@@ -21,21 +21,26 @@ from glottoscope.core.models.presets import DEFAULT_MODEL
 from glottoscope.core.store import Store
 from glottoscope.core.studies.trees.step import TreeStep
 
-from .figures import SHARED, Figure, check, timed
+from .figures import KEPT, Figure, check, ntrex, timed
 from .peers import peer_distances
 
 Forest = tuple[list[np.ndarray], np.ndarray]  # trees, and pairs of indices into them
 _APTED_PAIRS = 300
+_SENTENCES = {DEFAULT_MODEL: 32, "FacebookAI/xlm-roberta-base": 64}
+
+
 
 
 @cache
 def forests() -> dict[str, Forest]:
-    found = {}
-    for path in sorted(SHARED.glob("reference/trees-*.jsonl.gz")):
-        with gzip.open(path, "rt") as lines:
-            rows = [(row["sentence"], row["heads"]) for row in map(json.loads, lines)]
-        found[path.name.removeprefix("trees-").removesuffix(".jsonl.gz")] = paired(rows)
-    return found or {"starter corpus": paired(_starter_trees())}
+    """Real trees of NTREX's first sentences, at every block. They are made once, and kept."""
+    store, found = Store(KEPT), {}
+    for name, count in _SENTENCES.items():
+        step = TreeStep(choose_model(name, "float32", "cpu", store), ntrex(count))
+        run(step, store, ModelHost("cpu"))
+        trees = step.trees(store).items()
+        found[name.rpartition("/")[2]] = paired((n, own.heads[1:]) for (n, _), own in trees)
+    return found
 
 
 def paired(sentences: Iterable[tuple[int, Iterable]]) -> Forest:
@@ -49,14 +54,6 @@ def paired(sentences: Iterable[tuple[int, Iterable]]) -> Forest:
     return trees, np.array([pair for own in together.values() for pair in combinations(own, 2)])
 
 
-def _starter_trees() -> list[tuple[int, np.ndarray]]:
-    corpus = read_corpus()
-    with tempfile.TemporaryDirectory() as folder:
-        store = Store(folder)
-        model = choose_model(DEFAULT_MODEL, "float32", "cpu", store)
-        study = TreeStep(model, corpus.select(corpus.languages[:8], limit=32))
-        run(study, store, ModelHost("cpu"))
-        return [(sentence, own.heads[1:]) for (sentence, _), own in study.trees(store).items()]
 
 
 def one_core() -> Iterator[Figure]:

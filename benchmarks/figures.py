@@ -5,7 +5,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-SHARED = Path(__file__).parents[2] / "shared"  # real trees and NTREX, if they are beside the clone
+from glottoscope.core import Corpus, read_corpus
+
+KEPT = Path(__file__).parents[1] / "build" / "benchmarks"  # a cache of inputs that are slow to make
+_LANGUAGES = ["en", "de", "ja", "zh", "id", "es", "gl", "af"]
 Result = TypeVar("Result")
 
 
@@ -22,6 +25,11 @@ class Figure(NamedTuple):
 
 class WrongResult(Exception):
     """A fast answer that differs from the plain one is no figure."""
+
+
+def ntrex(sentences: int) -> Corpus:
+    """Its first sentences in eight languages, downloaded the first time."""
+    return read_corpus("ntrex", languages=_LANGUAGES).select(_LANGUAGES, limit=sentences)
 
 
 def check(right: object, what: str) -> None:
