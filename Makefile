@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint bench demo comet
+.PHONY: run test test-quick lint bench demo comet
 
 run: .venv/.app
 	$(BIN)/glottoscope app
 
 test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+test-quick: .venv/.dev
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m quick
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

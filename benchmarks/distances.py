@@ -1,9 +1,6 @@
 """Edit distances between real trees: against other libraries, on two cores, and on a GPU."""
 
-import gzip
 import hashlib
-import json
-import tempfile
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -13,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from glottoscope.core import read_corpus, tree_edit_distances
+from glottoscope.core import tree_edit_distances
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.engine.runner import run
 from glottoscope.core.models.host import ModelHost
@@ -27,8 +24,6 @@ from .peers import peer_distances
 Forest = tuple[list[np.ndarray], np.ndarray]  # trees, and pairs of indices into them
 _APTED_PAIRS = 300
 _SENTENCES = {DEFAULT_MODEL: 32, "FacebookAI/xlm-roberta-base": 64}
-
-
 
 
 @cache
@@ -52,8 +47,6 @@ def paired(sentences: Iterable[tuple[int, Iterable]]) -> Forest:
             together[sentence, layer].append(len(trees))
             trees.append(np.array(heads))
     return trees, np.array([pair for own in together.values() for pair in combinations(own, 2)])
-
-
 
 
 def one_core() -> Iterator[Figure]:

@@ -11,7 +11,6 @@ from itertools import combinations
 import numpy as np
 import torch
 
-from glottoscope.core import read_corpus
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.engine.runner import run
@@ -25,16 +24,13 @@ from glottoscope.core.studies.compare.results import Comparison
 from glottoscope.core.studies.compare.step import ComparisonStep
 from glottoscope.core.studies.trees.step import TreeStep
 
-from .figures import SHARED, Figure, check, timed
+from .figures import Figure, check, ntrex, timed
 from .peers import peer_distances
 from .random_models import NARROW, QWEN3_8B, RandomHost
 
-_LANGUAGES = ["en", "de", "ja", "zh", "id", "es", "gl", "af"]
-
 
 def on_cpu() -> Iterator[Figure]:
-    ntrex = SHARED / "corpora" / "ntrex"
-    corpus = read_corpus(ntrex if ntrex.exists() else "starter").select(_LANGUAGES, limit=100)
+    corpus = ntrex(100)
     with tempfile.TemporaryDirectory() as folder:
         model = choose_model(DEFAULT_MODEL, "float32", "cpu", Store(folder))
     work = f"SmolLM2-135M, 100 sentences of {corpus.name} in 8 languages"

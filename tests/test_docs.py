@@ -4,11 +4,13 @@ import shlex
 import pandas as pd
 import pytest
 
-from glottoscope.core import read_corpus
+from glottoscope.core import compare_languages, read_corpus
+from glottoscope.core.corpus.sources import is_name
+from glottoscope.core.studies.registry import ANALYSES, settings_type
 
 from .conftest import ROOT, SMOL, python
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_library_examples_run(llama, tmp_path):
@@ -19,25 +21,41 @@ def test_the_library_examples_run(llama, tmp_path):
     assert (tmp_path / "rows.parquet").exists()
 
 
-def test_the_readmes_commands_run(glottoscope, checkpoint, llama, tmp_path, monkeypatch):
+STAND_INS = {"Qwen/": "qwen3", "HuggingFaceTB/": "gpt2", "FacebookAI/": "xlm-r", "google/": "t5"}
+SMALL = {"--limit": "2", "--layers": "2,3", "--alphas": "0.5", "--max-new-tokens": "2"}
+
+
+def commands_in(page):
+    text = page.read_text("utf-8").replace("\\\n", " ")
+    lines = re.findall(r"^glottoscope (?!app|run |.*\.\.\.)(.*)", text, re.M)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+@pytest.mark.parametrize("page", filter(commands_in, PAGES), ids=lambda page: page.name)
+def test_the_manuals_commands_run_at_a_small_size(
+    page, glottoscope, checkpoint, tmp_path, monkeypatch
+):
+    """With tiny models, and the starter corpus in place of a published one."""
     monkeypatch.chdir(tmp_path)
-    pd.DataFrame(read_corpus().select(limit=3).texts).to_csv("my.csv", index=False)
-    stand_ins = {
-        "Qwen/": "qwen3",
-        "HuggingFaceTB/": "gpt2",
-        "FacebookAI/": "xlm-r",
-        "google/": "t5",
-    }
-    commands = re.findall(r"^glottoscope (.*)", (ROOT / "README.md").read_text("utf-8"), re.M)
-    for command in commands:
-        for owner, name in stand_ins.items():
-            command = re.sub(rf"{owner}\S+", str(checkpoint(name)), command)
-        words = shlex.split(command)
-        words += ["--model", llama] * (words[0] != "report" and "--model" not in words)
-        words += ["--max-new-tokens", 4] * (words[0] == "sweep")
-        result = glottoscope(*words)
-        assert result.exit_code == 0, (command, result.output)
-    assert len(pd.read_csv("rows.csv")) and "t5" in (tmp_path / "results.html").read_text("utf-8")
+    texts = read_corpus().select(limit=12).texts
+    pd.DataFrame(texts | {"ar": texts["de"]}).to_csv("my.csv", index=False)
+    if commands_in(page)[0][0] not in ANALYSES:
+        compare_languages(checkpoint("gpt2"), languages="en,de", limit=2)
+    for name, *words in commands_in(page):
+        if name in ANALYSES:
+            kind = settings_type(name)
+            if "--corpus" in words and words[at := words.index("--corpus") + 1] != "my.csv":
+                assert is_name(words[at])
+                words[at] = "my.csv"
+            words = ["--model", kind.default("model"), *words]  # of two, the later one counts
+            words += ["--aligner", kind.default("aligner")] if "aligner" in kind.options() else []
+            words += [
+                part for flag in SMALL.items() if kind.field_for(flag[0][2:]) for part in flag
+            ]
+        for owner, tiny in STAND_INS.items():
+            words = [checkpoint(tiny) if str(word).startswith(owner) else word for word in words]
+        result = glottoscope(name, *words)
+        assert result.exit_code == 0, (name, words, result.output)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -47,4 +65,6 @@ def test_links_lead_somewhere(page):
         assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings
+            ]

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ..figures.text import aligned, figure, significant
 from ..options import Place
 from ..studies.registry import ANALYSES, settings_type
 from ..studies.translation.settings import AxisSettings
@@ -87,8 +88,6 @@ def recompute(key: str, comet_python: str | None, **values: Any) -> None:
 
 
 def _report(survey: "Survey") -> str:
-    from ..figures.text import aligned, figure
-
     lines = [[n, figure(c.stored, ",d"), f"{c.missing:,}"] for n, c in survey.stages.items()]
     parts = [aligned([["", "stored", "missing"], *lines]), ""] if lines else []
     parts += [f"Then {survey.later}."] if survey.later else []
@@ -103,4 +102,4 @@ def _report(survey: "Survey") -> str:
 
 
 def _size(count: int) -> str:
-    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{count / 1e6:.3g} MB"
+    return f"{count / 1e9:,.1f} GB" if count >= 1e9 else f"{significant(count / 1e6)} MB"

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from ..corpus.corpus import UNNAMED
 from ..errors import CorpusError, GlottoscopeError, ModelError
+from ..figures.text import significant
 from ..models.identity import ModelRef
 from ..models.tokens import Passage, Tokenizer
 from ..structure.sentence_trees import MAX_TOKENS
@@ -50,7 +51,7 @@ def refuse_non_finite(model: ModelRef, finite: NDArray[np.bool_], names: Sequenc
 def unknown_notes(model: ModelRef, shares: Mapping[str, float]) -> list[str]:
     """A warning, if any language has a share of unknown tokens."""
     listed = ", ".join(
-        f"{share:.1%}" + ("" if language == UNNAMED else f" in {language}")
+        f"{significant(100 * share, 2)}%" + ("" if language == UNNAMED else f" in {language}")
         for language, share in shares.items()
     )
     note = (

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from ..conftest import ROOT, unavailable
+from ..conftest import unavailable
 
 expect.set_options(timeout=90_000)
 
@@ -54,9 +54,7 @@ def serving(folder, **environment):
         "--no-browser",
     ]
     command += ["--port", str(port), "--cache", str(folder / "cache"), "--device", "cpu"]
-    with subprocess.Popen(
-        command, cwd=folder, env=os.environ | {"PYTHONPATH": str(ROOT), **environment}
-    ) as server:
+    with subprocess.Popen(command, cwd=folder, env=os.environ | environment) as server:
         try:
             for _ in range(300):
                 with socket.socket() as probe:

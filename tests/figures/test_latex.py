@@ -9,6 +9,8 @@ import pytest
 from glottoscope.core import GlottoscopeError, ablation_sweep, language_metrics, latex_tables
 from glottoscope.core.figures.table import Number, Table, escaped, latex
 
+from ..conftest import unavailable
+
 HOSTILE = "[a]_b & 50% #1 $x$ {\\input{no}} ~^^5c <|> --\n\\end{document}"
 
 
@@ -78,10 +80,9 @@ def test_text_keeps_no_character_that_latex_acts_on():
     assert not re.search(r"[\\#$%&_{}~^\[\n]", re.sub(known, "", escaped(HOSTILE)))
 
 
-@pytest.mark.skipif(
-    not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="It takes TeX and Poppler."
-)
 def test_the_tables_compile_and_print_text_as_it_is(lab, tmp_path):
+    if not (shutil.which("pdflatex") and shutil.which("pdftotext")):
+        unavailable("It takes TeX and Poppler.")
     rows = [[HOSTILE, Number("1.0")], ["*" + HOSTILE, Number("-2.0", "0.1")]]
     own = latex([Table("own", HOSTILE, ["Model", "Δρ"], rows, [HOSTILE])])
     (tmp_path / "paper.tex").write_text(

@@ -56,7 +56,8 @@ def test_every_table_agrees_with_the_rows(comparison):
 def test_an_interval_does_not_depend_on_the_pivot_or_the_other_languages(llama):
     def interval(languages, pivot):
         rows = compare_languages(llama, read_corpus(), languages, limit=12).summary(pivot)
-        rows = rows.to_pandas().query("'ja' not in language_a and 'ja' not in language_b")
+        rows = rows.to_pandas().query("language_a != 'ja' and language_b != 'ja'")
+        assert len(rows) == 4 and (rows["low"] < rows["high"]).all()
         return rows[["low", "high"]].to_numpy()
 
     np.testing.assert_allclose(interval(["en", "de"], None), interval(["ja", "en", "de"], "German"))
@@ -67,6 +68,7 @@ def test_the_bootstrap_matches_the_normal_interval():
     estimate = bootstrap_mean(values, Groups.of([None] * 5000, range(5000)))
     half_width = 1.96 * values.std(axis=0) / np.sqrt(5000)
     np.testing.assert_allclose((estimate.high - estimate.low) / 2, half_width, rtol=0.08)
+    assert np.isfinite(estimate.low).all()
     np.testing.assert_array_equal(
         estimate.low, bootstrap_mean(values, Groups.of([None] * 5000, range(5000))).low
     )
@@ -89,7 +91,7 @@ def test_repeating_the_sentences_does_not_narrow_an_interval(llama):
     repeated = Corpus.from_columns("c", {tag: texts * 4 for tag, texts in once.texts.items()})
     first, second = (compare_languages(llama, c).summary() for c in (once, repeated))
     for end in ("low", "high"):
-        np.testing.assert_allclose(first[end], second[end])
+        np.testing.assert_allclose(first[end], second[end], equal_nan=False)
 
 
 def test_rows_in_any_order_are_all_measured(llama):

@@ -205,7 +205,9 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
 
         results, step = self.results(store), self.step(store)
         if results and step and len((figures := SweepFigures(results, step)).own(step.pairs[0])):
-            return replace(figures.doses(step.pairs[0]), about=f"Pair {step.pairs[0].name}.")
+            pair = step.pairs[0]
+            poor = " Its baseline is too poor to ablate." * (pair.target in results.poor_baselines)
+            return replace(figures.doses(pair), about=f"Pair {pair.name}.{poor}")
         return None
 
     @cached_property
