@@ -122,7 +122,7 @@ class _Meter:
     def __init__(self, stages: Sequence[Stage]) -> None:
         self._items: Counter[str] = Counter()
         self._cost: Counter[str] = Counter()
-        for stage in stages:
+        for stage in (stage for stage in stages if stage.items):
             self._items[stage.name] += stage.items
             self._cost[stage.name] += stage.cost
         self._background = {stage.name for stage in stages if stage.background}
@@ -153,7 +153,7 @@ class _Meter:
     def progress(self, activity: str) -> Progress:
         with self._lock:
             left: dict[bool, float] = defaultdict(float)
-            for name, done in self._cost_done.items():
+            for name, done in (+self._cost_done).items():
                 to_do = max(0, self._cost[name] - done)
                 left[name in self._background] += self._seconds[name] * to_do / done
             counts = {n: (min(self._items_done[n], all_), all_) for n, all_ in self._items.items()}

@@ -26,7 +26,6 @@ from ...store.store import matrices
 from ..checks import refuse_non_finite, refuse_unreadable, sentence_name, unknown_notes
 from .names import prompt_name
 
-POOLINGS = ("mean", "last", "all")
 MIN_AXIS_SENTENCES = 5
 
 

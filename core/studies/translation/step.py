@@ -24,7 +24,6 @@ from .axes import Axes
 from .stages import SweepPlan
 from .translator import NONE, Translator
 
-CONTROLS = ("unrelated", "random", "orthogonal")
 _SAME_NORM = ("random", "orthogonal")
 REPEAT = "repeat"  # the key of no edit, for a baseline that is generated a second time
 _SOURCES = pa.schema(
