@@ -108,7 +108,7 @@ class ReadyStep:
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         unit = ReadyUnit(self.translation.translator.model)
         needed = _untranslated(self.translation.read(store))
-        return [Stage("translations", 0, 0, lambda: [unit])] if needed else []
+        return [Stage("checks", 1, 1, lambda: [unit])] if needed else []
 
 
 def _untranslated(rows: pa.Table) -> list[dict]:

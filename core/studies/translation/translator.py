@@ -224,8 +224,8 @@ class Translator:
 class ReadyUnit:
     """Loads the model, and refuses it if it cannot generate."""
 
-    items: ClassVar[int] = 0
-    cost: ClassVar[int] = 0
+    items: ClassVar[int] = 1
+    cost: ClassVar[int] = 1
     model: ModelRef
 
     def run(self, host: ModelHost) -> Rows:
