@@ -123,7 +123,7 @@ class Conventions:
             raise ModelError(
                 "This translation model must be told the sentence's language.",
                 command="Add --language, as in --language de (in Python, language='de').",
-                page="Choose a sentence of a corpus, whose language is known.",
+                page="Choose the language that the sentence is in.",
             )
         if code := find_code(language, tuple(self.language_tags), any_script=reading):
             return code

@@ -20,7 +20,7 @@ from glottoscope.core import (
     language_metrics,
     read_corpus,
 )
-from glottoscope.core.models import likelihood
+from glottoscope.core.models import likelihood, verification
 from glottoscope.core.models.host import ModelHost
 from glottoscope.core.structure.clustering import cluster
 from glottoscope.core.studies.metrics.into_english import first_sentence
@@ -70,9 +70,9 @@ def test_perplexity_follows_what_a_family_does_to_its_logits(family, setting, tm
 
 
 def test_a_head_that_we_cannot_follow_is_refused(llama, monkeypatch):
-    logits = likelihood._logits
-    monkeypatch.setattr(likelihood, "_logits", lambda *args: 2 * logits(*args))
-    with pytest.raises(GlottoscopeError, match="perplexity would be wrong"):
+    logits = likelihood.head_logits
+    monkeypatch.setattr(verification, "head_logits", lambda *args: 2 * logits(*args))
+    with pytest.raises(GlottoscopeError, match="cannot get the perplexity"):
         quick(llama, CORPUS)
 
 
@@ -83,10 +83,12 @@ def test_smollm2s_perplexity_is_that_of_its_own_loss():
 
 
 def test_logits_are_made_a_few_positions_at_a_time(llama, monkeypatch):
-    sizes, logits = [], likelihood._logits
+    sizes, logits = [], likelihood.head_logits
     monkeypatch.setattr(likelihood, "LOGITS_AT_ONCE", 7 * tiny.VOCABULARY)
     monkeypatch.setattr(
-        likelihood, "_logits", lambda model, s: sizes.append(s.numel() // 32) or logits(model, s)
+        likelihood,
+        "head_logits",
+        lambda model, s: sizes.append(s.numel() // 32) or logits(model, s),
     )
     check_perplexity(quick(llama, CORPUS), *tiny.build("llama"))
     assert max(sizes) == 7
