@@ -9,13 +9,14 @@ import platform
 import click
 import torch
 
-from . import distances, layer_step, queries, study, sweep
+from . import distances, layer_step, queries, study, sweep, words
 from .figures import Figure, WrongResult
 
 BENCHMARKS = {
     "distances": [distances.one_core, distances.two_cores, distances.million_on_cpu],
     "study": [study.on_cpu],
     "scaling": [study.scaling],
+    "words": [words.on_cpu, words.from_store],
     "charts": [queries.charts_from_store, layer_step.in_browser],
     "gpu": [distances.million_on_gpu, distances.million_on_cpu, study.on_gpu, sweep.on_gpu],
 }

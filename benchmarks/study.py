@@ -49,9 +49,9 @@ def against_bare(
     """Loading and compiling are left out on both sides; only ours tokenises within its time."""
     ids = [host.tokenizer(model).ids(text) for own in corpus.texts.values() for text in own if text]
     _stored(host, model, corpus.select(limit=8))
-    before, _ = timed(partial(_bare_passes, host, model, ids))
+    before, _ = timed(partial(bare_passes, host, model, ids))
     seconds, comparison = _stored(host, model, corpus)
-    bare = (before + timed(partial(_bare_passes, host, model, ids))[0]) / 2  # a machine drifts
+    bare = (before + timed(partial(bare_passes, host, model, ids))[0]) / 2  # a machine drifts
     target = f"{most}×" + (f" and {limit:g} s" if limit < np.inf else "")
     measured = f"{seconds:.1f} s, {seconds / bare:.2f}× the bare passes' {bare:.1f} s"
     yield Figure(work, measured, target, seconds <= most * bare and seconds < limit)
@@ -76,7 +76,7 @@ def _stored(host: ModelHost, model: ModelRef, corpus: Corpus) -> tuple[float, Co
     return seconds, comparison
 
 
-def _bare_passes(host: ModelHost, ref: ModelRef, sentences: list[list[int]]) -> None:
+def bare_passes(host: ModelHost, ref: ModelRef, sentences: list[list[int]]) -> None:
     """All sentences sorted at once, in batches of our size, with no hook and no output head."""
     model = host.model(ref)
     with torch.inference_mode():

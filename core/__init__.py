@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         language_metrics,
         run_study,
         sentence_trees,
+        shared_structure,
         survey_study,
     )
     from .stored import (
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
     from .studies.metrics.results import Metrics
     from .studies.survey import Survey
     from .studies.sweep.results import Sweep
+    from .studies.words.results import SharedStructure
 
 # Left alone, the Hub's libraries report usage and ask a service of the Hub's to convert old
 # checkpoints. They read the first setting once, when they are imported.
@@ -59,6 +61,7 @@ __all__ = [
     "ModelComparison",
     "Progress",
     "SentenceTrees",
+    "SharedStructure",
     "Survey",
     "Sweep",
     "ablation_sweep",
@@ -75,6 +78,7 @@ __all__ = [
     "read_corpus",
     "run_study",
     "sentence_trees",
+    "shared_structure",
     "spanning_trees",
     "stored_runs",
     "survey_study",
@@ -90,6 +94,7 @@ _MODULES = {
     "ModelComparison": ".studies.compare.model_results",
     "Progress": ".engine.runner",
     "SentenceTrees": ".structure.sentence_trees",
+    "SharedStructure": ".studies.words.results",
     "Survey": ".studies.survey",
     "Sweep": ".studies.sweep.results",
     "ablation_sweep": ".library",
@@ -107,6 +112,7 @@ _MODULES = {
     "read_corpus": ".corpus",
     "run_study": ".library",
     "sentence_trees": ".library",
+    "shared_structure": ".library",
     "spanning_trees": ".structure.trees",
     "stored_runs": ".stored",
     "survey_study": ".library",

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .studies.metrics.results import Metrics
     from .studies.survey import Survey
     from .studies.sweep.results import Sweep
+    from .studies.words.results import SharedStructure
 
 Fields = Mapping[str, type[Options]]  # the model that declares each keyword
 _PLACE: Fields = dict.fromkeys(Place.options(), Place)
@@ -91,6 +92,12 @@ compare_models: Callable[..., "ModelComparison"] = _function(
     "compare",
     "model against corpus= languages=",
     "Tree edit distances between two models, which are in memory one after the other.",
+)
+shared_structure: Callable[..., "SharedStructure"] = _function(
+    "shared_structure",
+    "words",
+    "model corpus= languages=",
+    "How far a model gives a sentence and its translation the same tree of words.",
 )
 language_metrics: Callable[..., "Metrics"] = _function(
     "language_metrics",

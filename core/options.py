@@ -39,7 +39,11 @@ class Option:
     repeatable: bool = False
     usual: str = ""  # the default in words, where its value does not tell
     finds: Literal["", "model", "corpus", "scorer", "file"] = ""  # it may be the path of one
-    suffixes: tuple[str, ...] = (".csv", ".parquet", ".jsonl")  # of an output
+    suffixes: tuple[str, ...] = (
+        ".csv",
+        ".parquet",
+        ".jsonl",
+    )  # of an output; () if it may be a folder
     label: str = ""  # with one, the page's form draws a control for it
     url: str = ""  # its name in a link, if it is not the field's
     replaceable: bool = True  # whether `run` can replace it in all of a study's analyses

@@ -43,6 +43,19 @@ class Estimate:
         draws = self.resamples - other.resamples
         return self.of_draws(self.mean - other.mean, draws, self.resampled)
 
+    def p_values(self, groups: int) -> NDArray[np.float64]:
+        """Two-sided, of a value of zero: Student's t with the draws' spread as its standard error.
+
+        Counting draws could give no p-value small enough to survive a correction for many tests.
+        """
+        from scipy.special import stdtr
+
+        errors = np.ma.masked_invalid(self.resamples).std(axis=0).filled(np.nan)
+        errors[np.isnan(self.low)] = np.nan
+        with np.errstate(divide="ignore", invalid="ignore"):
+            t = np.abs(self.mean) * np.sqrt(1 - 1 / groups) / errors
+        return 2 * stdtr(groups - 1, -np.where(self.mean == 0, 0, t))
+
     def columns(self, name: str, column: int) -> dict[str, float | None]:
         """One column's mean as `name`, with `low` and `high`, for a row of a table."""
         values = {name: self.mean[column], "low": self.low[column], "high": self.high[column]}

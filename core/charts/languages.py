@@ -19,17 +19,25 @@ _LABELLED_UP_TO = 12
 
 
 def heatmap(
-    means: pa.Table, languages: Sequence[str], layer: int, chosen: tuple[str, str] | None = None
+    means: pa.Table,
+    languages: Sequence[str],
+    layer: int,
+    chosen: tuple[str, str] | None = None,
+    measure: str = DISTANCE,
+    scale: list[float] | None = None,
 ) -> alt.LayerChart:
-    """Each pair's mean at one layer, from `Comparison.means`. Its cells can be clicked."""
+    """Each pair's `mean` at one layer. Its cells can be clicked.
+
+    `scale` has the values of the brightest colour and the darkest; by default the least and most.
+    """
     cells = _cells(at_layer(means, layer))
-    domain = span(cells, "mean")
+    domain = scale or span(cells, "mean")
     cells = cells.assign(chosen=(cells["row"] + " " + cells["column"]) == " ".join(chosen or ()))
     grid = _grid(cells, languages, named=True)
     click = alt.selection_point(CELL, fields=["row", "column"], toggle=False, clear=False)
-    layers = [_squares(grid, domain, "pointer", DISTANCE).add_params(click)]
+    layers = [_squares(grid, domain, "pointer", measure).add_params(click)]
     if len(languages) <= _LABELLED_UP_TO:
-        layers.append(_values(grid, domain, ".3f" if len(languages) <= 8 else ".2f"))
+        layers.append(_values(grid, domain, ".2f" if scale or len(languages) > 8 else ".3f"))
     # Only a stroke, so that it does not take the clicks of the cell below.
     outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)
     layers.append(outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(3)))
@@ -69,13 +77,17 @@ def layer_curves(
     narrow: bool = False,
     clickable: bool = False,
     own_scales: bool = False,
+    controls: Sequence[pa.Table] = (),
+    chance: float | None = None,
 ) -> list[alt.LayerChart]:
     """For each summary, a curve with its 95% band for each language, and a rule at its layer.
 
-    Summaries of models of different depth are drawn by relative depth.
+    Summaries of models of different depth are drawn by relative depth. `controls` has each
+    one's rows for unrelated sentences, which become a grey band, and `chance` gets a dashed line.
     """
-    frames = [frame(summary) for summary in summaries]
-    domain = None if own_scales else span(pd.concat(frames), value, "low", "high")
+    frames, bands = [frame(summary) for summary in summaries], [*map(frame, controls)]
+    shown = pd.concat([*frames, *bands, pd.DataFrame({value: [chance]}, dtype=float)])
+    domain = None if own_scales else span(shown, value, "low", "high")
     relative = len({rows["layer"].max() for rows in frames}) > 1
     legend = {"orient": "bottom", "columns": 4} if narrow or len(frames) > 1 else {}
     charts = []
@@ -89,10 +101,25 @@ def layer_curves(
             click = alt.selection_point(POINT, fields=[series, "layer"], toggle=False, clear=False)
             points = points.mark_point(size=50, filled=True, cursor="pointer").add_params(click)
         marks = [rule(x=layer / last if relative else layer), *lines, points]
+        marks[:0] = [] if chance is None else [rule(y=chance)]
+        if bands and len(bands[panel]):
+            marks[:0] = _control_band(bands[panel], x, value, measure)
         charts.append(
             alt.LayerChart(layer=marks, height=480 if clickable else 380, padding={"top": 6})
         )
     return charts
+
+
+def _control_band(rows: pd.DataFrame, x: alt.X, value: str, measure: str) -> list[alt.Chart]:
+    """From the lowest end of the rows' intervals to the highest, with its name inside."""
+    ends = rows[["low", value, "high"]].astype(float).groupby(rows["layer"])
+    band = pd.DataFrame({"low": ends.min().min(axis=1), "high": ends.max().max(axis=1)})
+    band = band.reset_index().assign(depth=lambda own: own["layer"] / own["layer"].max())
+    area = alt.Chart(band).mark_area(color="gray", opacity=0.22, aria=False)
+    place = band.assign(low=(band["low"] + band["high"]) / 2).iloc[[len(band) * 2 // 3]]
+    name = alt.Chart(place).mark_text(text="Unrelated sentences", color="gray", aria=False)
+    y = alt.Y("low:Q", title=measure)
+    return [area.encode(x, y, y2="high:Q"), name.encode(x, y)]
 
 
 def _cells(means: pa.Table) -> pd.DataFrame:
@@ -139,12 +166,19 @@ def _squares(
         alt.Tooltip("row_tokens:Q", title="Mean tokens, row", format=".1f"),
         alt.Tooltip("column_tokens:Q", title="Mean tokens, column", format=".1f"),
     ]
+    estimated = [
+        alt.Tooltip("low:Q", title="95% from", format=".3f"),
+        alt.Tooltip("high:Q", title="95% to", format=".3f"),
+        alt.Tooltip("unrelated:Q", title="Unrelated sentences", format=".3f"),
+        sampled[0],
+    ]
+    reverse = domain[0] < domain[1]
     return grid.mark_rect(cornerRadius=2, cursor=cursor).encode(
         # Brighter is nearer, as in the paper.
         color=alt.Color(
             "mean:Q",
             title=measure,
-            scale=alt.Scale(scheme="viridis", reverse=True, domain=domain),
+            scale=alt.Scale(scheme="viridis", reverse=reverse, domain=sorted(domain), clamp=True),
             legend=key,
         ),
         tooltip=[
@@ -152,12 +186,13 @@ def _squares(
             alt.Tooltip("column_name:N", title="Column"),
             alt.Tooltip("mean:Q", title=measure, format=".3f"),
             *(sampled if "row_tokens" in grid.data else []),
+            *(estimated if "unrelated" in grid.data else []),
         ],
     )
 
 
 def _values(grid: alt.Chart, domain: list[float], digits: str, size: int = 12) -> alt.Chart:
-    dark = alt.datum.mean > sum(domain) / 2
+    dark = (alt.datum.mean - sum(domain) / 2) * (domain[1] - domain[0]) > 0
     return grid.mark_text(fontSize=size, aria=False).encode(
         text=alt.Text("mean:Q", format=digits),
         color=alt.when(dark).then(alt.value("white")).otherwise(alt.value("#10141b")),

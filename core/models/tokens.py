@@ -12,6 +12,7 @@ from ..errors import CorpusError, ModelError
 from .chats import after_answer, chat_prompt
 from .controls import Controls
 from .conventions import Conventions
+from .offsets import recovered_spans
 
 Spans = list[tuple[int, int]]
 _AT_ONCE = 1024
@@ -28,7 +29,7 @@ class Tokenized:
     labels: Sequence[str]
     added: list[bool]  # the special tokens that the tokenizer put around the text
     unknown: int  # how many tokens stand for text that the vocabulary lacks
-    spans: Sequence[tuple[int, int]] = ()  # in the text, where the tokenizer gives them
+    spans: Sequence[tuple[int, int]] = ()  # in the text; empty ones for special tokens
 
 
 @dataclass(frozen=True)
@@ -149,10 +150,13 @@ class Tokenizer:
         ids, unknown_id = [*before, *own, *after], self.backend.unk_token_id
         added = [True] * len(before) + [False] * len(own) + [True] * len(after)
         unknown = [i == unknown_id and not a for i, a in zip(ids, added, strict=True)]
-        if self.backend.is_fast:
-            spans = [(0, 0)] * len(before) + spans + [(0, 0)] * len(after)
-        pieces = self.conventions.pieces(ids)
-        labels = _Labels(self.controls.spelt(text), pieces, spans, added, unknown)
+        pieces, text = self.conventions.pieces(ids), self.controls.spelt(text)
+        if not (exact := self.backend.is_fast):
+            known = [p if not u else None for p, u in zip(pieces(), unknown, strict=True)]
+            spell = self.backend.convert_tokens_to_string
+            spans = recovered_spans(text, known[len(before) :][: len(own)], spell)
+        spans = [(0, 0)] * len(before) + spans + [(0, 0)] * len(after)
+        labels = _Labels(text, pieces, spans if exact else (), added, unknown)
         return Tokenized(ids, labels, added, sum(unknown), spans)
 
     def _encode(self, texts: Sequence[str]) -> list[tuple[list[int], Spans]]:

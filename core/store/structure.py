@@ -155,7 +155,7 @@ def layer_count(store: Store, manifest: pa.Table) -> int:
 def stored_trees(store: Store, manifest: pa.Table) -> pa.Table:
     """The manifest's rows that have a tree, with it."""
     return store.query(
-        """SELECT sentence, language, text, tokens, heads
+        """SELECT sentence, language, text, tokens, spans, heads
         FROM manifest JOIN trees USING (tree) ORDER BY sentence, position""",
         manifest=manifest,
     )

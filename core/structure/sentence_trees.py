@@ -1,6 +1,7 @@
 """One sentence's trees at every layer, and their StructLens JSON form."""
 
 import json
+import re
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from .heads import concatenate_trees
 
 # Edit distances take time that grows with at least the square of this.
 MAX_TOKENS = 2048
+_BREAK = re.compile(r"[\t-\r\x1c-\x1e\x85\u2028\u2029]")  # one for one, so that offsets stay
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,24 @@ class SentenceTrees:
         fields = {"tokens": self.tokens, "layers": layers}
         extra = {"text": self.text, "offsets": self.spans, "signature": self.signature}
         return json.dumps(fields | {k: v for k, v in extra.items() if v}, ensure_ascii=False)
+
+    def to_conllu(self, name: str = "0") -> str:
+        """CoNLL-U, with a block for each layer whose `sent_id` starts with `name`.
+
+        Every relation is `dep`, as the trees have no labels. `TokenRange` has the offsets.
+        """
+        lines = []
+        for layer, heads in zip(self.layers, self.heads.tolist(), strict=True):
+            comments = {"sent_id": f"{name}-layer-{layer}", "layer": str(layer)}
+            comments |= {"text": self.text, "signature": self.signature}
+            lines += [f"# {key} = {_BREAK.sub(' ', own)}" for key, own in comments.items() if own]
+            for node, (form, head) in enumerate(zip(self.tokens, heads, strict=True)):
+                edge = (head + 1, "dep") if node else (0, "root")
+                offsets = "TokenRange={}:{}".format(*self.spans[node]) if self.spans else "_"
+                fields = [node + 1, " ".join(form.split()) or "_", *"____", *edge, "_", offsets]
+                lines.append("\t".join(map(str, fields)))
+            lines.append("")
+        return "".join(f"{line}\n" for line in lines)
 
 
 def matching_layers(count: int, other_count: int) -> list[int]:

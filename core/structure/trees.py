@@ -35,18 +35,37 @@ def nearest_earlier(states: Tensor) -> Tensor:
     return heads_and_finiteness(states)[0]
 
 
-def heads_and_finiteness(states: Tensor) -> tuple[Tensor, Tensor]:
-    """`nearest_earlier`, and for each sequence whether its states are finite."""
+def heads_and_finiteness(states: Tensor, words: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    """`nearest_earlier`, and for each sequence whether its states are finite.
+
+    `words` (..., words) names some of the tokens. The heads of a tree of those alone, which needs
+    no more distances, then follow the tokens' heads.
+    """
     # MPS has no float64.
     measure = distances_by_difference if states.device.type == "mps" else distances_by_product
     squared, error = measure(states.detach())
     finite = squared.diagonal(dim1=-2, dim2=-1).isfinite().all(dim=-1)
-    positions = torch.arange(states.shape[-2], device=states.device)
+    heads = _nearest(squared, error)
+    if words is not None:
+        cells = (words[..., :, None] * states.shape[-2] + words[..., None, :]).flatten(-2)
+        squared, error = (
+            own.expand_as(squared)
+            .flatten(-2)
+            .gather(-1, cells)
+            .unflatten(-1, (words.shape[-1], -1))
+            for own in (squared, error)
+        )
+        heads = torch.cat([heads, _nearest(squared, error)], dim=-1)
+    return heads, finite
+
+
+def _nearest(squared: Tensor, error: Tensor) -> Tensor:
+    positions = torch.arange(squared.shape[-1], device=squared.device)
     squared = squared.masked_fill(positions >= positions[:, None], math.inf)
     # A matrix product may round two copies of one state differently, so distances that its
     # error cannot tell from the smallest are ties. argmax returns the first of them.
     nearest = squared - error <= (squared + error).amin(dim=-1, keepdim=True)
-    return nearest.to(torch.uint8).argmax(dim=-1), finite
+    return nearest.to(torch.uint8).argmax(dim=-1)
 
 
 def distances_by_product(states: Tensor) -> tuple[Tensor, Tensor]:

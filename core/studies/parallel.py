@@ -12,7 +12,7 @@ from ..store.schema import DISTANCES, TREES
 from ..store.structure import Pairing, layer_count
 from .analysis import Analysis, Results, Sources
 from .settings import ParallelSettings
-from .trees.step import TreeStep
+from .trees.step import TOKEN, WORD, TreeStep
 
 if TYPE_CHECKING:
     from ..figures.figure import Figure
@@ -39,7 +39,7 @@ class ParallelAnalysis(Analysis[Asked, Results]):
 
     @property
     def methods_used(self) -> Sequence[str]:
-        return "trees", "distances"
+        return "trees", "distances", *["words", "segmenter"] * (self.trees.unit == WORD)
 
     def decided(self) -> dict[str, Any]:
         corpus, seed = self.trees.corpus, self.trees.corpus.sample_seed
@@ -67,7 +67,7 @@ class ParallelAnalysis(Analysis[Asked, Results]):
             )
 
     def notes(self) -> list[str]:
-        return self.trees.corpus.notes()
+        return self.trees.corpus.notes() + self.trees.left_out()
 
     def warnings(self, results: Results, store: Store) -> list[str]:
         return self.trees.notes(store)
@@ -79,7 +79,8 @@ class ParallelAnalysis(Analysis[Asked, Results]):
 
 
 def tree_claims(step: TreeStep, store: Store) -> Iterable[Claim]:
-    """Its trees, and their distances between languages."""
+    """Its trees, those in the other unit from the same pass, and their distances."""
     yield Claim(TREES, step.manifest.select(["tree"]))
-    if step.corpus.pairs:
+    yield Claim(TREES, step.keys(WORD if step.unit == TOKEN else TOKEN), needed=False)
+    if step.distances and step.pairs:
         yield Claim(DISTANCES, Pairing(step.manifest, step.model.methods.distances).keys(store))

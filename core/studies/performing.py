@@ -15,7 +15,8 @@ def check_outputs(analyses: Sequence[Analysis[Any, Any]], advice: str = "") -> N
     for settings in (analysis.settings for analysis in analyses):
         for name, option in settings.options("output").items():
             if path := getattr(settings, name):
-                check_destination(path, inputs, option.suffixes)
+                if option.suffixes:
+                    check_destination(path, inputs, option.suffixes)
                 if path.resolve() in written:
                     raise GlottoscopeError(
                         f"Two options name the same file to write: {path}.{advice}"

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
 ANALYSES = {
     "trees": "Print one sentence's trees at every layer, as StructLens JSON.",
     "compare": "Measure the tree edit distance between languages or between models.",
-    "metrics": "Measure token counts, perplexity, similarity, translation and typology.",
+    "words": "Measure the structure that translations share, word by word, beside its controls.",
+    "metrics": "Measure token counts, perplexity, similarity, alignment, translation and typology.",
     "geometry": "Project each language's states onto the languages' axes, select layers and probe.",
     "sweep": "Remove a language's axis while the model translates, dose by dose.",
 }

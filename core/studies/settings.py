@@ -59,6 +59,12 @@ class TreeSettings(Settings):
     )
 
 
+class UnitOptions(Options):
+    unit: Literal["token", "word"] = option(
+        "token", "What a tree is made of. The structure paper's trees are made of tokens."
+    )
+
+
 class CorpusOptions(Options):
     """Which sentences are read."""
 

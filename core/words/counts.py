@@ -111,9 +111,10 @@ def parse_counts(a: Forest, b: Forest, pairs: Pairs) -> tuple[Floats, Floats]:
     return shared, pairs.sums(first.counted) + pairs.sums(second.counted)
 
 
-def shared_edges(a: Forest, b: Forest, pairs: Pairs) -> NDArray[np.bool_]:
-    """(links, layers): whether `b` shares the edge from the link's word in `a` to its head."""
-    return _Side(a, pairs, 0).finder(b)(pairs.trees[:, 1])
+def edge_flags(a: Forest, b: Forest, pairs: Pairs) -> NDArray[np.bool_]:
+    """(2, links, layers): whether the edge from a link's word in `a` is counted, and is shared."""
+    side = _Side(a, pairs, 0)
+    return np.stack([side.counted, side.finder(b)(pairs.trees[:, 1])])
 
 
 class GoldHits(NamedTuple):

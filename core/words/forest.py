@@ -56,6 +56,10 @@ class Forest:
     def layers(self) -> int:
         return self.heads.shape[1]
 
+    def tree(self, number: int) -> NDArray[np.int64]:
+        """(layers, words)."""
+        return self.heads[self.starts[number] : self.starts[number + 1]].T.astype(np.int64)
+
     @cached_property
     def sizes(self) -> Indices:
         return np.diff(self.starts)

@@ -7,8 +7,7 @@ from ..corpus.languages import language_of
 
 Links = NDArray[np.integer]
 
-DEFAULT_ALIGNER = "FacebookAI/xlm-roberta-base"
-# From its model card. `nb` and `fil` are other tags for its Norwegian and its Tagalog.
+# From the default aligner's model card. `nb` and `fil` also stand for Norwegian and Tagalog.
 _DEFAULT_LANGUAGES = """
     af am ar as az be bg bn br bs ca cs cy da de el en eo es et eu fa fi fil fr fy ga gd gl gu ha he
     hi hr hu hy id is it ja jv ka kk km kn ko ku ky la lo lt lv mg mk ml mn mr ms my nb ne nl no om

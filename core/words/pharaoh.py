@@ -12,8 +12,8 @@ from .links import Links
 _LINK = re.compile(r"([0-9]{1,9})-([0-9]{1,9})")
 
 
-def pharaoh_text(lines: Iterable[Links]) -> str:
-    return "".join(" ".join(f"{a}-{b}" for a, b in links.tolist()) + "\n" for links in lines)
+def pharaoh_lines(lines: Iterable[Links]) -> tuple[str, ...]:
+    return tuple(" ".join(f"{a}-{b}" for a, b in sorted(links.tolist())) for links in lines)
 
 
 def read_pharaoh(path: Path, sizes: Sequence[tuple[int, int]]) -> list[Links]:
@@ -23,13 +23,17 @@ def read_pharaoh(path: Path, sizes: Sequence[tuple[int, int]]) -> list[Links]:
     except OSError as error:
         raise GlottoscopeError(f"Cannot read the links in {path}: {error.strerror}.") from error
     lines = [line.decode("utf-8-sig", "replace") for line in content.splitlines()]
+    return parse_pharaoh(lines, sizes, str(path))
+
+
+def parse_pharaoh(lines: Sequence[str], sizes: Sequence[tuple[int, int]], name: str) -> list[Links]:
     found = [
-        _links(line, size, f"{path}, line {number}")
+        _links(line, size, f"{name}, line {number}")
         for number, (line, size) in enumerate(zip(lines, sizes, strict=False), 1)
     ]
     if len(lines) < len(sizes) or any(line.strip() for line in lines[len(sizes) :]):
         raise GlottoscopeError(
-            f"{path} ends at line {len(lines):,}, but {len(sizes):,} sentences are chosen. It "
+            f"{name} ends at line {len(lines):,}, but {len(sizes):,} sentences are chosen. It "
             f"needs one line for each of them, which is empty if the sentence has no links."
         )
     return found

@@ -4,9 +4,8 @@ import pytest
 
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.structure.sentence_trees import SentenceTrees
-from glottoscope.core.words.conllu_export import conllu_text
 from glottoscope.core.words.links import default_aligner_lacks, mutual_nearest, one_to_one
-from glottoscope.core.words.pharaoh import pharaoh_text, read_pharaoh
+from glottoscope.core.words.pharaoh import pharaoh_lines, read_pharaoh
 from glottoscope.core.words.segments import last_pieces, word_pieces, word_spans
 
 from ..word_oracles import mutual_links
@@ -57,7 +56,7 @@ def test_the_default_aligner_lacks_three_of_the_papers_languages():
 
 def test_pharaoh_lines_come_back_as_they_were_written(tmp_path):
     lines = [[[0, 1], [2, 0]], [], [[1, 1]]]
-    text = pharaoh_text(map(np.array, lines))
+    text = "\n".join(pharaoh_lines(map(np.array, lines))) + "\n"
     assert text == "0-1 2-0\n\n1-1\n"
     (path := tmp_path / "links").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert [own.tolist() for own in read_pharaoh(path, [(3, 2)] * 3)] == lines
@@ -84,7 +83,7 @@ def test_trees_as_conllu_keep_their_heads_and_offsets():
     text = "Dogs\nbark, loudly."
     heads = np.array([[0, 0, 1], [0, 0, 0]])
     trees = SentenceTrees(("Dogs", "bark", "loudly"), (0, 1), heads, text, "s", word_spans(text))
-    blocks = conllu.parse(conllu_text(trees, "7-en", "en"))
+    blocks = conllu.parse(trees.to_conllu("7-en"))
     assert [[word["head"] for word in block] for block in blocks] == [[0, 1, 2], [0, 1, 1]]
     assert [block.metadata["sent_id"] for block in blocks] == ["7-en-layer-0", "7-en-layer-1"]
     for word in blocks[0]:

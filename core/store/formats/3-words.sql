@@ -3,7 +3,7 @@
 ALTER TABLE trees ADD COLUMN spans INTEGER[][];
 
 CREATE TABLE links (
-    aligner VARCHAR NOT NULL,         -- key of the aligner and its layer, or of a user's links
+    aligner VARCHAR NOT NULL,         -- key of the aligner and its layer
     words_a VARCHAR NOT NULL,         -- key of a text and its words; the smaller of the two
     words_b VARCHAR NOT NULL,
     linked_a USMALLINT[] NOT NULL,    -- for each link, its word in each sentence, from 0

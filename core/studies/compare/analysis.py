@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
     def __init__(self, settings: CompareSettings, sources: Sources) -> None:
         super().__init__(settings, sources)
+        self.trees = replace(self.trees, unit=settings.unit)
         name = settings.against
         other = None if name is None else sources.model("against", name, settings.dtype)
         self.step = ComparisonStep(self.trees, other, settings.controls)

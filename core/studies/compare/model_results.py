@@ -36,7 +36,7 @@ class ModelComparison(Comparison):
         assert step.other
         found = Comparison.read(step, store, controls=controls)
         depth = layer_count(store, step.other.manifest) if found.layers else 0
-        within = [ComparisonStep(step) for step in step.structures if step.corpus.pairs]
+        within = [ComparisonStep(step) for step in step.structures if step.pairs]
         return cls(
             step,
             found._distances,

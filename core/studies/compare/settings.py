@@ -1,10 +1,10 @@
 from pathlib import Path
 
 from ...options import Text, option, output
-from ..settings import ParallelSettings
+from ..settings import ParallelSettings, UnitOptions
 
 
-class CompareSettings(ParallelSettings):
+class CompareSettings(UnitOptions, ParallelSettings):
     command = "compare"
     against: Text | None = option(
         None,
@@ -28,4 +28,8 @@ class CompareSettings(ParallelSettings):
 
     @property
     def details(self) -> list[str]:
-        return super().details + ["with length controls"] * self.controls
+        return [
+            *super().details,
+            *["of words"] * (self.unit == "word"),
+            *["with length controls"] * self.controls,
+        ]

@@ -64,7 +64,7 @@ class ComparisonStep:
     @property
     def size(self) -> int:
         """How many pairs of sentences it has."""
-        return len(self.trees.manifest) if self.against else self.trees.corpus.pairs
+        return len(self.trees.manifest) if self.against else self.trees.pairs
 
     @property
     def control_views(self) -> list[str]:

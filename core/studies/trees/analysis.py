@@ -1,6 +1,6 @@
 """The trees of one typed sentence."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import pyarrow as pa
 
@@ -25,7 +25,9 @@ class TreesAnalysis(Analysis[TreesSettings, SentenceTrees]):
         [tag] = shortest_tags([parse_language(name) or name]) if name else [UNNAMED]
         sentence = Corpus.typed({tag: settings.text})
         super().__init__(settings, sources)
-        self.trees = TreeStep(self.model, sentence, settings.special_tokens)
+        self.trees = TreeStep(self.model, sentence, settings.special_tokens, settings.unit)
+        if not len(self.trees.manifest):
+            raise CorpusError(f"The sentence {settings.text!r} has no words: no letter or digit.")
 
     @property
     def key(self) -> str:
@@ -47,8 +49,14 @@ class TreesAnalysis(Analysis[TreesSettings, SentenceTrees]):
         return results.to_json()
 
     def outputs(self, results: SentenceTrees) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        if self.settings.out and self.settings.out.suffix.lower() == ".conllu":
+            return {"out": lambda: results.to_conllu().encode()}
+        spans: Sequence[tuple[int | None, ...]] = results.spans or [(None, None)] * len(
+            results.tokens
+        )
         rows = [
             {"layer": layer, "position": position, "token": token, "head": head}
+            | dict(zip(("start", "stop"), spans[position], strict=True))
             for layer, heads in zip(results.layers, results.heads.tolist(), strict=True)
             for position, (token, head) in enumerate(zip(results.tokens, heads, strict=True))
         ]

@@ -1,7 +1,8 @@
 """The structure step: each sentence's trees, and their distances between languages."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -22,16 +23,18 @@ from ...errors import CorpusError
 from ...keys import content_key
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
-from ...models.tokens import Passage
+from ...models.tokens import Passage, Tokenized
 from ...signature import Signature
 from ...store import Store
 from ...store import structure as stored
 from ...store.schema import TREES
 from ...store.store import matrices
 from ...structure.sentence_trees import SentenceTrees
+from ...words.segments import last_pieces
 from ..checks import refuse_too_long, sentence_name, unknown_notes
 from .distance_units import distance_units
-from .units import TreeItem, TreeUnit
+from .units import Nodes, TreeItem, TreeUnit
+from .wording import MIN_WORDS, Worded, worded
 
 _MANIFEST = pa.schema(
     {
@@ -43,17 +46,23 @@ _MANIFEST = pa.schema(
         "tree": pa.string(),
     }
 )
+TOKEN, WORD = "token", "word"
 _TOKENS_PER_SENTENCE = 128  # roughly, over a few languages
 Row = dict[str, Any]  # of the manifest
 
 
 @dataclass(frozen=True)
 class TreeStep:
-    """With `special_tokens` off, the model still reads those tokens but the trees omit them."""
+    """With `special_tokens` off, the model still reads those tokens but the trees omit them.
+
+    A pass stores the trees of both tokens and words. `unit` says which of them this step is about.
+    """
 
     model: ModelRef
     corpus: Corpus
     special_tokens: bool = True
+    unit: str = TOKEN
+    distances: bool = True  # whether it measures them
 
     @cached_property
     def key(self) -> str:
@@ -64,38 +73,85 @@ class TreeStep:
             self.model.methods.distances,
             self.corpus.source,
             self.corpus.digest,
+            *([] if self.unit == TOKEN else [self.keys(WORD)[0].to_pylist()]),
         )
 
     @property
     def signature(self) -> Signature:
         """One line with all that affects the results."""
+        methods = self.model.methods
+        tokens = {"special-tokens": "yes" if self.special_tokens else "no"}
+        words = {"unit": WORD, "words": f"{methods.words},{methods.segmenter}"}
         fields = {
-            "special-tokens": "yes" if self.special_tokens else "no",
+            **(words if self.unit == WORD else tokens),
             "corpus": self.corpus.label,
             "languages": ",".join(self.corpus.languages),
             "n": len(self.corpus),
-            "trees": self.model.methods.trees,
-            "ted": self.model.methods.distances,
+            "trees": methods.trees,
+            "ted": methods.distances if self.distances else None,
         }
         return signature_of(self.model, fields)
 
     @cached_property
     def manifest(self) -> pa.Table:
-        """A row for each sentence in each language that has it, with the key of its trees."""
-        corpus, settings = self.corpus, self._tree_settings
+        """A row for each sentence in each language that has it, with the key of its trees.
 
-        def key(text: str, language: str) -> str:
-            return content_key(settings, text, *[language] * self.model.may_tag_languages)
-
+        Trees of words leave out a corpus's sentences of under two words.
+        """
+        corpus, key = self.corpus, self.word_key if self.unit == WORD else self._token_key
+        least = 1 if corpus.is_typed else MIN_WORDS
         rows = [
-            (sentence, language, position, corpus.documents[row], text, key(text, language))
+            (sentence, language, position, corpus.documents[row], text, key(language, row))
             for row, sentence in enumerate(corpus.sentences)
             for position, (language, texts) in enumerate(corpus.texts.items())
             if (text := texts[row]) is not None
+            and (self.unit == TOKEN or len(self._worded(language, row).spans) >= least)
         ]
         return table_of(rows, _MANIFEST)
 
-    @property
+    @cached_property
+    def pairs(self) -> int:
+        """How many pairs of translations have trees."""
+        counts = pc.value_counts(self.manifest["sentence"]).field("counts").to_numpy()
+        return int((counts * (counts - 1)).sum() // 2)
+
+    def keys(self, unit: str) -> pa.Table:
+        """The `tree` of each of the corpus's texts in either unit, as one pass stores both."""
+        key, columns = self.word_key if unit == WORD else self._token_key, self.corpus.texts.items()
+        keys = [key(tag, row) for tag, texts in columns for row, text in enumerate(texts) if text]
+        return pa.table({"tree": pa.array(keys, pa.string())})
+
+    def left_out(self) -> list[str]:
+        """A note on the sentences that are too short for a tree of words."""
+        kept = Counter(self.manifest["language"].to_pylist())
+        counts = {t: len(own) - own.count(None) - kept[t] for t, own in self.corpus.texts.items()}
+        listed = ", ".join(f"{count:,} in {tag}" for tag, count in counts.items() if count)
+        return [f"Sentences of under two words are left out: {listed}."] if listed else []
+
+    def _worded(self, language: str, row: int) -> Worded:
+        found = worded(self.corpus, language, row, self.model.methods)
+        assert found
+        return found
+
+    def _token_key(self, language: str, row: int) -> str:
+        text = self.corpus.texts[language][row]
+        return content_key(self._tree_settings, text, *[language] * self.model.may_tag_languages)
+
+    def word_key(self, language: str, row: int) -> str:
+        words = self._worded(language, row).key
+        return content_key(self._word_settings, words, *[language] * self.model.may_tag_languages)
+
+    @cached_property
+    def _word_settings(self) -> str:
+        methods = self.model.methods
+        return content_key(WORD, methods.trees, methods.words, self.model.key)
+
+    @cached_property
+    def _rows(self) -> dict[int, int]:
+        """Of the corpus, by the sentence's number."""
+        return {sentence: row for row, sentence in enumerate(self.corpus.sentences)}
+
+    @cached_property
     def _tree_settings(self) -> str:
         return content_key(self.model.methods.trees, self.model.key, self.special_tokens)
 
@@ -113,13 +169,15 @@ class TreeStep:
                 heads.astype("int64"),
                 row["text"],
                 self.signature,
+                tuple(map(tuple, row["spans"] or ())),
             )
             for row, heads in zip(fields, matrices(rows["heads"]), strict=True)
         }
 
     def notes(self, store: Store) -> list[str]:
         """Warnings about the stored trees."""
-        return unknown_notes(self.model, stored.unknown_shares(store, self.manifest))
+        tokens = self if self.unit == TOKEN else replace(self, unit=TOKEN)
+        return unknown_notes(self.model, stored.unknown_shares(store, tokens.manifest))
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         """Trees, then distances, for one window of sentences after another.
@@ -128,9 +186,8 @@ class TreeStep:
         so far are always the corpus's first sentences, not its longest.
         """
         missing = store.missing(TREES, self.manifest["tree"].to_pylist())
-        unmeasured = stored.Pairing(self.manifest, self.model.methods.distances).unmeasured_counts(
-            store
-        )
+        everything = stored.Pairing(self.manifest, self.model.methods.distances)
+        unmeasured = everything.unmeasured_counts(store) if self.distances else {}
         stages = []
         for window, passes in self.passes(missing, host):
             stages += passes
@@ -181,15 +238,24 @@ class TreeStep:
         self, rows: pa.Table, host: ModelHost, extras: Mapping[str, bool]
     ) -> Iterator[TreeUnit]:
         for indices in host.batches(rows["length"].to_pylist()):
-            batch, items = rows.take(indices).to_pylist(), []
+            batch = rows.take(indices).to_pylist()
             texts, languages = ([row[name] for row in batch] for name in ("text", "language"))
             tokenized = host.tokenizer(self.model).tokenize_all(texts, languages)
-            for row, tokens in zip(batch, tokenized, strict=True):
-                own = [
-                    p for p, added in enumerate(tokens.added) if self.special_tokens or not added
-                ]
-                items.append(TreeItem(row["tree"], _name(row), Passage(tokens, own)))
+            unknown = host.tokenizer(self.model).backend.unk_token_id
+            items = [self._item(*own, unknown) for own in zip(batch, tokenized, strict=True)]
             yield TreeUnit(self.model, items, **extras)
+
+    def _item(self, row: Row, tokens: Tokenized, unknown: int | None) -> TreeItem:
+        place = row["language"], self._rows[row["sentence"]]
+        own = [p for p, added in enumerate(tokens.added) if self.special_tokens or not added]
+        item = TreeItem(self._token_key(*place), _name(row), Passage(tokens, own))
+        if not (sentence := self._worded(*place)).spans:
+            return item
+        pieces = last_pieces(sentence.spans, [tokens.spans[p] for p in own])
+        ids = [tokens.ids[own[piece]] for piece in pieces]
+        lacking = sum(number == unknown for number in ids)
+        words = Nodes(self.word_key(*place), ids, sentence.words, sentence.spans, lacking)
+        return replace(item, words=words, pieces=pieces)
 
 
 def _name(row: Row) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ from ...models.host import ModelHost
 from ...models.identity import ModelRef
 from ...models.tokens import Passage
 from ...store.schema import LOSSES, STATES, TREES
+from ...words.segments import Span
 from ..checks import refuse_non_finite
 
 if TYPE_CHECKING:
@@ -25,12 +26,30 @@ if TYPE_CHECKING:
     from ...models.stacks import LoadedModel
 
 
+class Nodes(NamedTuple):
+    """What a tree is made of: some of a passage's tokens, or words by their last pieces."""
+
+    key: str
+    ids: Sequence[int]
+    labels: Sequence[str]
+    spans: Sequence[Span]
+    unknown: int
+
+
 @dataclass(frozen=True)
 class TreeItem:
     key: str
     name: str  # for messages
     passage: Passage  # the tree is made of its own tokens
     edit: Edit | None = None
+    words: Nodes | None = None  # for a second tree
+    pieces: Sequence[int] = ()  # each word's last, as a place in `passage.own`
+
+    @property
+    def tokens(self) -> Nodes:
+        tokens, own = self.passage.tokens, self.passage.own
+        ids, spans = [tokens.ids[n] for n in own], [tokens.spans[n] for n in own]
+        return Nodes(self.key, ids, [tokens.labels[n] for n in own], spans, tokens.unknown)
 
 
 @dataclass(frozen=True)
@@ -60,11 +79,16 @@ class TreeUnit:
         from ...models.residual import fetched
 
         layers, losses = self._read(model, batch)
-        tokens = _token_columns(batch)  # while a GPU is still at work on the pass
+        worded = {row: item.words for row, item in enumerate(batch) if item.words}
+        trees = [*(item.tokens for item in batch), *worded.values()]
+        columns = _node_columns(trees)  # while a GPU is still at work on the pass
         heads, finite, *means = map(fetched, zip(*layers, strict=True))
         refuse_non_finite(self.model, finite, [item.name for item in batch])
         keys = [item.key for item in batch]
-        rows = {TREES: pa.table({"tree": keys, **tokens, **_head_columns(batch, heads)})}
+        width = max(len(item.passage.own) for item in batch)
+        padded = [*heads.swapaxes(0, 1), *(heads[:, row, width:] for row in worded)]
+        cut = [own[:, : len(nodes.ids)] for own, nodes in zip(padded, trees, strict=True)]
+        rows = {TREES: pa.table(columns | _head_columns(cut))}
         if self.means:
             values = [list(state) for state in means[0].swapaxes(0, 1)]
             rows[STATES] = pa.table(
@@ -81,7 +105,7 @@ class TreeUnit:
     def _read(
         self, model: "LoadedModel", batch: Sequence[TreeItem]
     ) -> tuple[list[list["Tensor"]], list[float | None]]:
-        """For each layer its heads, finiteness and any means; and any losses."""
+        """By layer, the heads of tokens and words, finiteness and any means; and any losses."""
         import torch
         from torch.nn.functional import embedding  # the quickest way to pick whole rows
 
@@ -96,11 +120,14 @@ class TreeUnit:
         own = np.array([p.own + p.own[-1:] * (width - len(p.own)) for p in passages])
         nodes = torch.from_numpy(own + tokens * np.arange(len(own))[:, None]).to(model.device)
         shares = ((torch.arange(width) < sizes[:, None]) / sizes[:, None]).to(model.device)
+        most = max(1, *(len(item.pieces) for item in batch))
+        pieces = [[*item.pieces, *[0] * (most - len(item.pieces))] for item in batch]
+        words = torch.tensor(pieces).to(model.device)
         losses: list[float | None] = []
 
         def summarise(states: "Tensor") -> list["Tensor"]:
             states = embedding(nodes.to(states.device), states[:, :tokens].flatten(0, 1))
-            found = [*heads_and_finiteness(states)]
+            found = [*heads_and_finiteness(states, words.to(states.device))]
             if self.means:
                 found.append((states.float() * shares.to(states.device)[..., None]).sum(dim=1))
             return found
@@ -118,25 +145,25 @@ def mean_key(tree: str, methods: Methods) -> str:
     return content_key("mean", methods.means, tree)
 
 
-def _token_columns(batch: Sequence[TreeItem]) -> dict[str, pa.Array]:
-    passages = [item.passage for item in batch]
-    ids = [[p.tokens.ids[node] for node in p.own] for p in passages]
+def _node_columns(trees: Sequence[Nodes]) -> dict[str, pa.Array]:
+    keys, ids, labels, spans, unknown = zip(*trees, strict=True)
     return {
+        "tree": pa.array(keys),
         "size": pa.array(map(len, ids), pa.int32()),
-        "unknown": pa.array([p.tokens.unknown for p in passages], pa.int32()),
+        "unknown": pa.array(unknown, pa.int32()),
         "token_ids": pa.array(ids, pa.list_(pa.int32())),
-        "tokens": pa.array([[p.tokens.labels[node] for node in p.own] for p in passages]),
+        "tokens": pa.array(labels),
+        "spans": pa.array(spans, pa.list_(pa.list_(pa.int32()))),
     }
 
 
-def _head_columns(batch: Sequence[TreeItem], padded: NDArray[np.int64]) -> dict[str, pa.Array]:
-    """padded: (layers, batch, tokens). A GPU waits meanwhile, so no Python runs per layer."""
-    layers, sizes = len(padded), [len(item.passage.own) for item in batch]
-    heads = [padded[:, row, :size].astype("<u2") for row, size in enumerate(sizes)]
-    starts = np.append(0, np.repeat(sizes, layers).cumsum())
+def _head_columns(found: Sequence[NDArray[np.int64]]) -> dict[str, pa.Array]:
+    """Each is (layers, nodes). A GPU waits meanwhile, so no Python runs per layer."""
+    layers, heads = len(found[0]), [own.astype("<u2") for own in found]
+    starts = np.append(0, np.repeat([own.shape[1] for own in heads], layers).cumsum())
     trees = pa.ListArray.from_arrays(starts, np.concatenate(heads, axis=None))
     return {
         "shape": pa.array([bytes_key(str(own.shape).encode() + own.tobytes()) for own in heads]),
-        "layers": pa.array([layers] * len(batch), pa.int32()),
-        "heads": pa.ListArray.from_arrays(layers * np.arange(len(batch) + 1), trees),
+        "layers": pa.array([layers] * len(heads), pa.int32()),
+        "heads": pa.ListArray.from_arrays(layers * np.arange(len(heads) + 1), trees),
     }

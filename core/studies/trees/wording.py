@@ -10,6 +10,8 @@ from ...methods import Methods
 from ...words.segments import Span, word_spans
 from ..checks import sentence_name
 
+MIN_WORDS = 2  # fewer have no edge
+
 
 @dataclass(frozen=True, eq=False)
 class Worded:

@@ -24,7 +24,7 @@ from ..trees.wording import Worded
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from ...models.loading import LoadedModel
+    from ...models.stacks import LoadedModel
 
 States = NDArray[np.float32]  # (words, hidden), each row of length 1
 DTYPE = "float32"  # on every device, so that every studied model gets the same links
@@ -80,7 +80,8 @@ class AlignerUnit:
             model, tokenizer = host.companion(ref, partial(_load_on_cpu, ref))
         else:
             model, tokenizer = host.model(ref), host.tokenizer(ref)
-        tokenized = tokenizer.tokenize_all([own.text for own in self.sentences])
+        texts = [own.text for own in self.sentences]
+        tokenized = tokenizer.tokenize_all(texts, [own.language for own in self.sentences])
         items = list(zip(self.sentences, tokenized, strict=True))
         for own, tokens in items:
             self._refuse_unreadable(own, tokens, tokenizer)

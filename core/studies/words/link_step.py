@@ -7,9 +7,10 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...engine.work import Rows, Stage
+from ...engine.work import Stage
 from ...models.host import ModelHost
 from ...store import Store
+from ...store.claims import Claim
 from ...store.schema import LINKS
 from ...store.words import link_keys, with_links
 from ..trees.wording import Worded
@@ -28,13 +29,13 @@ class LinkStep:
     aligner: Aligner
     kinds: tuple[int, ...] = (TRANSLATION, SWAPPED_A, SWAPPED_B)
 
-    def record(self) -> Rows:
-        return {}
-
     def pairs(self, pair: Pair) -> pa.Table:
         """`WordPairing.of_pair`, with the columns that `store.words` needs."""
         rows = self.pairing.of_pair(pair, self.kinds)
         return rows.append_column("aligner", pa.repeat(self.aligner.key, len(rows)))
+
+    def claim(self) -> Claim:
+        return Claim(LINKS, link_keys(pa.concat_tables(map(self.pairs, self.pairing.pairs))))
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         lacking = pc.field("linked_a").is_null()

@@ -5,79 +5,70 @@ for each pair.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import Self
 
 import pyarrow as pa
 
-from ...engine.work import Rows, Stage, StaysHere
+from ...corpus import Corpus
 from ...errors import GlottoscopeError
-from ...keys import content_key
-from ...models.host import ModelHost
-from ...store import Store
+from ...read_only import refuse_if_read_only
 from ...store.export import replacing
-from ...store.schema import LINKS
-from ...store.words import link_rows, with_links
 from ...words.links import Links, one_to_one
-from ...words.pharaoh import pharaoh_text, read_pharaoh
+from ...words.pharaoh import parse_pharaoh, pharaoh_lines, read_pharaoh
 from .pairing import TRANSLATION, Pair, WordPairing
 
 Lines = Sequence[Links]  # one for each chosen sentence
 
 
-@dataclass(frozen=True)
-class OwnLinks(StaysHere):
-    """The step that stores a user's links, and its own unit. A stored run has only their `key`."""
-
-    model: ClassVar[None] = None
-    items: ClassVar[int] = 1
-    cost: ClassVar[int] = 1
+@dataclass(frozen=True, eq=False)
+class OwnLinks:
     pairing: WordPairing
-    key: str
-    lines: Mapping[Pair, Lines] = field(default_factory=dict)
-    notes: Sequence[str] = ()
+    lines: Mapping[Pair, Lines]
 
     @classmethod
     def read(cls, path: Path, pairing: WordPairing) -> Self:
+        refuse_if_read_only("read files")
         _refuse_one_file(path, pairing)
-        given = {pair: _read_pair(path, pair, pairing) for pair in pairing.pairs}
-        lines = {pair: [one_to_one(links) for links in own] for pair, own in given.items()}
-        total, kept = (sum(len(x) for own in d.values() for x in own) for d in (given, lines))
+        return cls(pairing, {pair: _read_pair(path, pair, pairing) for pair in pairing.pairs})
+
+    @classmethod
+    def of_run(cls, kept: Corpus, pairing: WordPairing) -> Self:
+        lines = {}
+        for pair in pairing.pairs:
+            own = [line or "" for line in kept.texts.get("/".join(pair), ())]
+            lines[pair] = parse_pharaoh(own, _sizes(pair, pairing), "The run's links")
+        return cls(pairing, lines)
+
+    @cached_property
+    def kept(self) -> Corpus:
+        """What a run keeps, so that it opens without the files: each pair's lines as a column."""
+        texts = {"/".join(pair): pharaoh_lines(own) for pair, own in self.lines.items()}
+        return Corpus("links", texts, self.pairing.corpus.sentences, self.pairing.corpus.documents)
+
+    @property
+    def key(self) -> str:
+        return self.kept.digest
+
+    def notes(self) -> list[str]:
+        lines = [links for own in self.lines.values() for links in own]
+        total, kept = sum(map(len, lines)), sum(len(one_to_one(links)) for links in lines)
         note = (
-            f"Of the {total:,} links in {path.name}, {total - kept:,} are left out, because only "
-            f"words with exactly one link can be compared."
+            f"Of your {total:,} links, {total - kept:,} are left out, because only words with "
+            f"exactly one link can be compared."
         )
-        content = [(pair, pharaoh_text(own)) for pair, own in lines.items()]
-        return cls(pairing, content_key("links", content), lines, [note] * (kept < total))
+        return [note] if kept < total else []
 
-    def record(self) -> Rows:
-        return {}
-
-    def pairs(self, pair: Pair) -> pa.Table:
-        """As `LinkStep.pairs`. A line's links are its own, even if its text is another's too."""
-        rows = self.pairing.of_pair(pair, (TRANSLATION,)).drop_columns(["words_a", "words_b"])
-        for name, tag in zip(("words_a", "words_b"), pair, strict=True):
-            keys = [f"{row}:{tag}" for row in rows["row"].to_pylist()]
-            rows = rows.append_column(name, pa.array(keys, pa.string()))
-        return rows.append_column("aligner", pa.repeat(self.key, len(rows)))
-
-    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
-        stored = (with_links(store, self.pairs(pair)) for pair in self.pairing.pairs)
-        if not any(rows["linked_a"].null_count for rows in stored):
-            return []
-        if not self.lines:
-            raise GlottoscopeError(
-                "This run's own links are not stored. Run it again with --links."
-            )
-        return [Stage("own links", 1, 1, lambda: [self])]
-
-    def run(self, host: ModelHost) -> Rows:
-        parts = []
-        for pair, lines in self.lines.items():
-            rows = self.pairs(pair)
-            parts.append(link_rows(rows, [lines[row] for row in rows["row"].to_pylist()]))
-        return {LINKS: pa.concat_tables(parts)}
+    def linked(self, pair: Pair) -> pa.Table:
+        """`WordPairing.of_pair` for the translations, with their `linked_a` and `linked_b`."""
+        rows = self.pairing.of_pair(pair, (TRANSLATION,))
+        links = [one_to_one(self.lines[pair][row]) for row in rows["row"].to_pylist()]
+        for side, name in enumerate(("linked_a", "linked_b")):
+            words = pa.array([own[:, side] for own in links], pa.list_(pa.uint16()))
+            rows = rows.append_column(name, [words])
+        return rows
 
 
 def check_links_destination(path: Path, pairing: WordPairing, inputs: Sequence[Path] = ()) -> None:
@@ -86,7 +77,7 @@ def check_links_destination(path: Path, pairing: WordPairing, inputs: Sequence[P
     if not path.parent.is_dir():
         raise GlottoscopeError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path.is_file() and any(map(path.samefile, inputs)):
-        raise GlottoscopeError(f"Will not write {path}: it is the corpus.")
+        raise GlottoscopeError(f"Will not write {path}: it is read as input.")
 
 
 def write_links(path: Path, pairing: WordPairing, lines: Mapping[Pair, Lines]) -> None:
@@ -96,14 +87,14 @@ def write_links(path: Path, pairing: WordPairing, lines: Mapping[Pair, Lines]) -
     for pair, own in lines.items():
         if _is_folder(path):
             files[_file(path, pair).with_suffix(".words")] = _words(pair, pairing)
-        files[_file(path, pair) if _is_folder(path) else path] = pharaoh_text(own)
+        files[_file(path, pair) if _is_folder(path) else path] = pharaoh_lines(own)
     for file, content in files.items():
         try:
             file.parent.mkdir(exist_ok=True)
         except OSError as error:
             raise GlottoscopeError(f"Cannot write {path}: {error.strerror}.") from error
         with replacing(file) as draft:
-            draft.write_text(content, "utf-8", newline="\n")
+            draft.write_text("".join(f"{line}\n" for line in content), "utf-8", newline="\n")
 
 
 def _is_folder(path: Path) -> bool:
@@ -127,10 +118,14 @@ def _refuse_one_file(path: Path, pairing: WordPairing) -> None:
 
 def _read_pair(path: Path, pair: Pair, pairing: WordPairing) -> Lines:
     turned = not _file(path, pair).exists() and _file(path, pair[::-1]).exists()
-    pair, rows = pair[::-1] if turned else pair, range(len(pairing.corpus))
-    a, b = ([len(_cut(pairing, tag, row)) for row in rows] for tag in pair)
-    lines = read_pharaoh(_file(path, pair) if path.is_dir() else path, [*zip(a, b, strict=True)])
+    pair = pair[::-1] if turned else pair
+    lines = read_pharaoh(_file(path, pair) if path.is_dir() else path, _sizes(pair, pairing))
     return [links[:, ::-1] for links in lines] if turned else lines
+
+
+def _sizes(pair: Pair, pairing: WordPairing) -> list[tuple[int, int]]:
+    a, b = ([len(_cut(pairing, t, row)) for row in range(len(pairing.corpus))] for t in pair)
+    return [*zip(a, b, strict=True)]
 
 
 def _cut(pairing: WordPairing, language: str, row: int) -> list[str]:
@@ -138,9 +133,9 @@ def _cut(pairing: WordPairing, language: str, row: int) -> list[str]:
     return own.words if own else []
 
 
-def _words(pair: Pair, pairing: WordPairing) -> str:
+def _words(pair: Pair, pairing: WordPairing) -> tuple[str, ...]:
     def side(tag: str, row: int) -> str:
         return " ".join("_".join(word.split()) for word in _cut(pairing, tag, row))
 
     rows = range(len(pairing.corpus))
-    return "".join(f"{side(pair[0], row)} ||| {side(pair[1], row)}\n" for row in rows)
+    return tuple(f"{side(pair[0], row)} ||| {side(pair[1], row)}" for row in rows)

@@ -11,10 +11,9 @@ import pyarrow as pa
 from ...corpus import Corpus
 from ...methods import Methods
 from ...words.forest import NO_TREE, Indices, stand_ins
-from ..trees.wording import Worded, worded
+from ..trees.wording import MIN_WORDS, Worded, worded
 
 Pair = tuple[str, str]
-MIN_WORDS = 2
 # The kinds of pair: a translation, and the same with its first or second sentence swapped.
 TRANSLATION, SWAPPED_A, SWAPPED_B = range(3)
 
@@ -27,24 +26,21 @@ class Sentences:
     first_rows: Indices  # for each sentence
     sizes: Indices
     keys: pa.Array
-    short: int  # how many rows are left out for having under two words
 
     @classmethod
     def of(cls, corpus: Corpus, language: str, methods: Methods) -> "Sentences":
-        rows, short = np.full(len(corpus), NO_TREE), 0
+        rows = np.full(len(corpus), NO_TREE)
         numbers: dict[str, int] = {}
         firsts = []
         for row in range(len(corpus)):
-            if not (own := worded(corpus, language, row, methods)):
-                continue
-            if len(own.spans) < MIN_WORDS:
-                short += 1
+            own = worded(corpus, language, row, methods)
+            if not own or len(own.spans) < MIN_WORDS:
                 continue
             if own.key not in numbers:
                 firsts.append((row, len(own.spans)))
             rows[row] = numbers.setdefault(own.key, len(numbers))
         first_rows, sizes = np.array(firsts, np.intp).reshape(-1, 2).T
-        return cls(rows, first_rows, sizes, pa.array(list(numbers), pa.string()), short)
+        return cls(rows, first_rows, sizes, pa.array(list(numbers), pa.string()))
 
     @cached_property
     def stand_ins(self) -> Indices:

@@ -1,0 +1,68 @@
+"""Charts that set a measure of word trees beside its baselines."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import pandas as pd
+import pyarrow as pa
+
+from .marks import banded_lines, coloured, frame, layer_axis, rule, shaped
+
+SHARED = "Shared structure (0 is chance)"
+UUAS = "Share of the linguists' edges"
+# By measure, its name for readers and its colour.
+Series = Mapping[str, tuple[str, str]]
+AGAINST_UNRELATED = {
+    "shared": ("Translations", "#0077bb"),
+    "unrelated": ("Unrelated sentences", "#8c8c8c"),
+}
+AGAINST_PARSES = {
+    "uuas": ("The model's trees", "#0077bb"),
+    "uuas_chain": ("Chain of words", "#d55e00"),
+    "uuas_chance": ("Other sentences' trees", "#8c8c8c"),
+}
+
+
+def measure_curves(
+    summary: pa.Table, series: Series, title: str, layers: range, layer: int
+) -> alt.LayerChart:
+    """One pair's or language's measures by layer. One that has no layer is a level line."""
+    rows, colour = _named(summary, series)
+    level = rows[rows["layer"].isna()].drop(columns="layer")
+    level = level.merge(pd.DataFrame({"layer": layers}), how="cross")
+    rows = pd.concat([level, rows.dropna(subset="layer")])
+    lines = banded_lines(rows, layer_axis(layers[-1]), "value", title, colour, zero=True)
+    return alt.LayerChart(layer=[rule(x=layer), *lines], height=380)
+
+
+def by_relation(table: pa.Table) -> alt.LayerChart:
+    """A row for each relation of `SharedStructure.by_relation`, in its order."""
+    rows, colour = _named(table, AGAINST_PARSES)
+    rows["name"] = rows["relation"] + rows["edges"].map(" ({:,})".format)
+    order = rows["name"].unique().tolist()
+    y = alt.Y("name:N", title=None, sort=order).axis(
+        grid=True, tickBand="extent", labelOverlap=False, labelFlush=False
+    )
+    base = alt.Chart(rows).encode(y, colour, alt.YOffset("series:N", scale={"padding": 1}))
+    tooltip = [
+        alt.Tooltip("relation:N", title="Relation"),
+        alt.Tooltip("series:N", title="Tree"),
+        alt.Tooltip("value:Q", title=UUAS, format=".3f"),
+        alt.Tooltip("low:Q", title="95% from", format=".3f"),
+        alt.Tooltip("high:Q", title="95% to", format=".3f"),
+        alt.Tooltip("edges:Q", title="Edges"),
+    ]
+    x = alt.X("value:Q", title=UUAS).scale(domain=[0, 1]).axis(tickCount=6)
+    ends = alt.X("low:Q", title=UUAS), alt.X2("high:Q")
+    marks = [
+        base.mark_rule(strokeWidth=2, opacity=0.5, aria=False).encode(*ends),
+        base.mark_point(size=44, filled=True, opacity=1).encode(x, shaped(colour), tooltip=tooltip),
+    ]
+    return alt.LayerChart(layer=marks, height=110 + 26 * len(order))
+
+
+def _named(table: pa.Table, series: Series) -> tuple[pd.DataFrame, alt.Color]:
+    rows = frame(table).loc[lambda own: own["measure"].isin(list(series))]
+    colours = dict(series[measure] for measure in series if measure in set(rows["measure"]))
+    rows = rows.assign(series=[series[measure][0] for measure in rows["measure"]])
+    return rows, coloured(colours, orient="bottom", columns=3)

@@ -1,0 +1,146 @@
+"""Whether a model gives a sentence and its translation the same tree of words."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ...corpus import Corpus
+from ...engine.work import Step
+from ...errors import CorpusError
+from ...models.host import ModelHost
+from ...models.identity import ModelRef
+from ...store import Store
+from ...store.claims import Claim
+from ..analysis import Sources
+from ..parallel import ParallelAnalysis, tree_claims
+from .aligner import DTYPE, Aligner
+from .own_links import OwnLinks, check_links_destination
+from .printout import printout
+from .request import WordRequest
+from .results import SharedStructure
+from .settings import DEFAULT_ALIGNER, WordsSettings
+
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+    from ...figures.figure import Figure
+    from ...figures.table import Table
+
+
+class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
+    def __init__(self, settings: WordsSettings, sources: Sources) -> None:
+        super().__init__(settings, sources)
+        corpus, links = self.trees.corpus, settings.links
+        wanted = len(corpus.languages) > 1 and (settings.aligner or not links)
+        request = WordRequest.of(self.model, corpus, None)
+        self.trees, self.files = request.trees, [*self.files, *filter(None, [links])]
+        _refuse_nothing_to_measure(request)
+        if settings.links_out:
+            check_links_destination(settings.links_out, request.pairing, self.files)
+        if links:
+            kept, pairing = sources.corpus("links", None, "utf-8", ()), request.pairing
+            own = OwnLinks.of_run(kept, pairing) if kept else OwnLinks.read(links, pairing)
+            request = replace(request, own=own)
+        self.request = replace(request, aligner=chosen_aligner(settings, sources) if wanted else None)
+
+    @property
+    def key(self) -> str:
+        return self.request.key
+
+    @property
+    def models(self) -> dict[str, ModelRef]:
+        aligner = self.request.aligner
+        return super().models | ({"aligner": aligner.model} if aligner else {})
+
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        own = self.request.own
+        return super().corpora | ({"links": own.kept} if own else {})
+
+    @property
+    def methods_used(self) -> Sequence[str]:
+        return "trees", "words", "segmenter", "links"
+
+    def decided(self) -> dict[str, Any]:
+        aligner = self.request.aligner
+        return {"aligner": None, "aligner_layer": aligner and aligner.layer} | super().decided()
+
+    def check(self, store: Store, host: ModelHost) -> None:
+        super().check(store, host)
+        self.trees.plan(store, host)  # it refuses sentences, which should not wait for the links
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        return self.request.steps(store)
+
+    def claims(self, store: Store) -> Iterable[Claim]:
+        yield from tree_claims(self.trees, store)
+        if self.request.link_step:
+            yield self.request.link_step.claim()
+
+    def signature(self, store: Store) -> str:
+        return self.request.signature
+
+    def results(self, store: Store) -> SharedStructure | None:
+        found = SharedStructure.read(self.request, store)
+        return found if found.layers else None
+
+    def notes(self) -> list[str]:
+        return super().notes() + self.request.notes()
+
+    def warnings(self, results: SharedStructure, store: Store) -> list[str]:
+        return super().warnings(results, store) + results.notes
+
+    def printout(self, results: SharedStructure) -> str:
+        return printout(results, self.settings.layer)
+
+    def outputs(self, results: SharedStructure) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        return {
+            "out": results.rows,
+            "summary": results.summary,
+            "trees_out": lambda: results.conllu(self.settings.layer).encode(),
+        }
+
+    def write(self, results: SharedStructure) -> None:
+        super().write(results)
+        if self.settings.links_out:
+            results.write_links(self.settings.links_out)
+
+    def blocks(self, results: SharedStructure, store: Store, sentences: int) -> Iterable["Block"]:
+        from ..trees.figures import tree_block
+        from .report import word_blocks
+
+        yield from word_blocks(results)
+        yield tree_block([self.trees], store, sentences)
+
+    def tables(self, results: SharedStructure) -> list["Table"]:
+        from .tables import word_tables
+
+        return word_tables(results, self.settings.layer)
+
+    def headline(self, page: str, store: Store) -> "Figure | None":
+        from .figures import WordFigures
+
+        if page == "Languages" and (found := self.results(store)) and found.pairs:
+            return replace(WordFigures(found).heatmap(found.middle), about=found.finding())
+        return super().headline(page, store)
+
+
+def chosen_aligner(settings: WordsSettings, sources: Sources) -> Aligner:
+    model = sources.model("aligner", settings.aligner or DEFAULT_ALIGNER, DTYPE)
+    if (layer := settings.aligner_layer) is None:
+        layer = round(2 * sources.facts(model).blocks / 3)
+    return Aligner(model, layer)
+
+
+def _refuse_nothing_to_measure(request: WordRequest) -> None:
+    corpus, sentences = request.trees.corpus, request.pairing.sentences
+    parsed = (own[row] for tag, own in corpus.parses.items() for row in sentences[tag].first_rows)
+    if request.trees.pairs or any(parsed):
+        return
+    if len(corpus.languages) < 2:
+        raise CorpusError(
+            f"Shared structure takes two or more languages, or a corpus with parses, and there is "
+            f"only {corpus.languages[0]}."
+        )
+    raise CorpusError("No chosen sentence has two or more words in two of the chosen languages.")

@@ -1,0 +1,116 @@
+"""The steps behind shared structure: links, then word trees. It also serves a single sentence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...corpus import Corpus, language_name
+from ...engine.work import Step
+from ...keys import content_key
+from ...models.identity import ModelRef
+from ...signature import Signature
+from ...store import Store
+from ...store.words import with_links
+from ...words.links import default_aligner_lacks
+from ..trees.step import WORD, TreeStep
+from .aligner import Aligner
+from .facing import FacingTrees
+from .link_step import LinkStep
+from .own_links import OwnLinks
+from .pairing import SWAPPED_A, SWAPPED_B, TRANSLATION, Pair, WordPairing
+from .settings import DEFAULT_ALIGNER
+
+
+@dataclass(frozen=True)
+class WordRequest:
+    """Beside `own` links, `aligner` links only unrelated sentences."""
+
+    trees: TreeStep
+    aligner: Aligner | None
+    own: OwnLinks | None = None
+
+    @classmethod
+    def of(cls, model: ModelRef, corpus: Corpus, aligner: Aligner | None) -> Self:
+        return cls(TreeStep(model, corpus, unit=WORD, distances=False), aligner)
+
+    @cached_property
+    def pairing(self) -> WordPairing:
+        return WordPairing(self.trees.corpus, self.trees.model.methods)
+
+    @property
+    def key(self) -> str:
+        links = self.aligner and self.aligner.key, self.own and self.own.key
+        return content_key("words", self.trees.key, links, self._parses_key)
+
+    @property
+    def signature(self) -> Signature:
+        fields = {
+            "aligner": self.aligner and self.aligner.label,
+            "links": f"own@{self.own.key[:8]}" if self.own else self.trees.model.methods.links,
+            "parses": self._parses_key and self._parses_key[:8],
+        }
+        return self.trees.signature.plus(fields)
+
+    @cached_property
+    def link_step(self) -> LinkStep | None:
+        if not (self.aligner and self.pairing.pairs):
+            return None
+        kinds = (SWAPPED_A, SWAPPED_B) if self.own else (TRANSLATION, SWAPPED_A, SWAPPED_B)
+        return LinkStep(self.pairing, self.aligner, kinds)
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        """The aligner goes first, so that the studied model is the one that stays loaded."""
+        if self.link_step:
+            yield self.link_step
+        yield self.trees
+
+    def linked(self, store: Store, pair: Pair) -> pa.Table:
+        """Two languages' pairs of sentences, translations first, with their links so far."""
+        parts = [self.own.linked(pair)] if self.own else []
+        if self.link_step:
+            parts.append(with_links(store, self.link_step.pairs(pair)).drop_columns("aligner"))
+        return pa.concat_tables(part.cast(parts[0].schema) for part in parts)
+
+    def notes(self) -> list[str]:
+        """What a reader should know before any work."""
+        notes = self.own.notes() if self.own else []
+        if self.own and not self.aligner:
+            notes.append(
+                "There is no control of unrelated sentences, as only an aligner can link those. "
+                "Name one with --aligner to have it beside your own links."
+            )
+        if self.aligner and self.aligner.model.name == DEFAULT_ALIGNER:
+            lacking = filter(default_aligner_lacks, self.trees.corpus.languages)
+            notes += [
+                f"The aligner was not trained on {language_name(tag)}, so its links there may be "
+                f"wrong. Choose an aligner that knows the language, or bring your own links."
+                for tag in lacking
+            ]
+        return notes
+
+    def facing(self, store: Store, sentence: int | None = None) -> FacingTrees | None:
+        """One sentence, by its number or else the first. None until all of it is stored."""
+        corpus = self.trees.corpus
+        row = 0 if sentence is None else corpus.sentences.index(sentence)
+        alone = replace(self.trees, corpus=corpus.take([row]))
+        trees = {tag: own for (_, tag), own in alone.trees(store).items()}
+        request = self if self.own else replace(self, trees=alone)
+        wanted = (pc.field("row") == (row if self.own else 0)) & (pc.field("kind") == TRANSLATION)
+        links = {
+            pair: (own["linked_a"], own["linked_b"])
+            for pair in request.pairing.pairs
+            for own in request.linked(store, pair).filter(wanted).to_pylist()
+        }
+        if len(trees) < len(alone.manifest) or (None, None) in links.values():
+            return None
+        parses = {tag: own[row] for tag, own in corpus.parses.items() if tag in trees}
+        return FacingTrees(trees, {tag: own for tag, own in parses.items() if own}, links)
+
+    @cached_property
+    def _parses_key(self) -> str | None:
+        parses = self.trees.corpus.parses
+        return content_key(dict(parses)) if parses else None

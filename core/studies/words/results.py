@@ -1,0 +1,288 @@
+"""The structure that translations share, and the tables that are made of it."""
+
+import math
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...corpus import language_name
+from ...errors import GlottoscopeError
+from ...signature import Signature
+from ...statistics import BOOTSTRAP, Estimate, Groups
+from ...store import Store
+from ...store.export import with_signature, write_rows
+from ...store.schema import TREES
+from ...store.store import matrices
+from ...structure.sentence_trees import SentenceTrees
+from ...words.forest import NO_TREE
+from . import findings
+from .own_links import write_links
+from .pairing import Pair
+from .request import WordRequest
+from .tallies import BEYOND, MEASURES, Language, LinkedPairs, Tally
+
+Row = dict[str, Any]
+_LOW_COVERAGE = 0.5
+_ESTIMATE = dict.fromkeys(["value", "low", "high"], pa.float64()) | {"sentences": pa.int64()}
+_SUMMARY = pa.schema(
+    dict.fromkeys(["measure", "language_a", "language_b"], pa.string())
+    | {"layer": pa.int32(), **_ESTIMATE, "resampled": pa.string(), "p": pa.float64()}
+)
+
+
+@dataclass(frozen=True, eq=False)
+class SharedStructure:
+    """How far a model gives a sentence and its translation the same tree of words.
+
+    Languages may be named in any way that the corpus knows, and a pair in either order.
+    """
+
+    request: WordRequest
+    complete: bool
+    _languages: Mapping[str, Language]
+    _linked: Mapping[Pair, LinkedPairs]  # the pairs that have any sentence so far
+
+    @classmethod
+    def read(cls, request: WordRequest, store: Store) -> Self:
+        languages = {tag: _language(request, tag, store) for tag in request.pairing.sentences}
+        complete = all((own.places[:-1] != NO_TREE).all() for own in languages.values())
+        linked = {}
+        for a, b in request.pairing.pairs:
+            rows = request.linked(store, (a, b))
+            complete &= not rows["linked_a"].null_count
+            if len((found := LinkedPairs.of(languages[a], languages[b], rows)).rows):
+                linked[a, b] = found
+        return cls(request, complete, languages, linked)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self.request.trees.corpus.languages
+
+    @property
+    def pairs(self) -> list[Pair]:
+        """Those that have any sentence."""
+        return list(self._linked)
+
+    @property
+    def parsed(self) -> list[str]:
+        """The languages that have linguists' parses."""
+        return [tag for tag, own in self._languages.items() if own.parses]
+
+    @property
+    def subject(self) -> str:
+        """Its model and corpus, for a caption."""
+        return f"{self.request.trees.model.label} on {self.request.trees.corpus.name}"
+
+    @property
+    def layers(self) -> range:
+        """From 0 to the number of blocks; empty while there is nothing to measure."""
+        tags = [*self.parsed, *(a for a, _ in self.pairs)]
+        return range(self._languages[tags[0]].forest.layers if tags else 0)
+
+    @property
+    def middle(self) -> int:
+        """The layer that is reported unless another is asked for."""
+        return math.ceil(self.layers[-1] / 2)
+
+    @property
+    def signature(self) -> Signature:
+        stored = sum(len(own.forest.sizes) for own in self._languages.values())
+        partial = None if self.complete else stored
+        return self.request.signature.plus({"bootstrap": BOOTSTRAP, "partial": partial})
+
+    @property
+    def notes(self) -> list[str]:
+        """Warnings about the pairs whose links are too few to go by."""
+        return [
+            f"Only {row['value']:.0%} of the words of {language_name(row['language_a'])} and "
+            f"{language_name(row['language_b'])} are linked, so their figures say little. The "
+            f"aligner may not know one of them, or the sentences may not be translations."
+            for row in self.summary("coverage").to_pylist()
+            if row["value"] < _LOW_COVERAGE
+        ]
+
+    def summary(self, measure: str | None = None, pivot: str | None = None) -> pa.Table:
+        """Each measure's `value` by pair and layer, with its 95% interval from `low` to `high`.
+
+        A measure of one language has it as both `language_a` and `language_b`, and one that no
+        layer affects has no `layer`. With a `pivot`, only that language's rows, with it first.
+        """
+        if measure not in (None, *MEASURES):
+            raise GlottoscopeError(f"There is no measure {measure!r}: try {', '.join(MEASURES)}.")
+        return self._selected([measure] if measure else [*MEASURES], pivot).drop_columns("p")
+
+    def beyond_unrelated(self, pivot: str | None = None) -> pa.Table:
+        """As `summary`, of `shared` less `unrelated`, with a paired interval and its `p`."""
+        return self._selected([BEYOND], pivot)
+
+    def finding(self, layer: int | None = None) -> str:
+        """One sentence on what was found at a layer, or that nothing beats the control."""
+        return findings.finding(self, self.checked(layer))
+
+    def mantel(self, layer: int | None = None) -> pa.Table:
+        """Whether languages that are typologically nearer share more structure at a layer.
+
+        For each kind of `typology`, Spearman's `rho` of `1 - shared` with that distance, and the
+        one-sided `p` of a Mantel test. It is empty for fewer than four languages.
+        """
+        return with_signature(findings.mantel(self, self.checked(layer)), self.signature)
+
+    def by_relation(self, language: str, layer: int | None = None) -> pa.Table:
+        """`uuas` and its two baselines for each `relation`, with its number of gold `edges`."""
+        language, layer = self._match(language), self.checked(layer)
+        if language not in self.parsed:
+            raise GlottoscopeError(f"The corpus has no parses in {language_name(language)}.")
+        relations, tally = self._languages[language].relation_tally(layer)
+        edges = tally.counts["gold_edges"].sum(axis=0)
+        rows = [
+            {"measure": name, "language": language, "layer": layer, "relation": relations[n]}
+            | {"edges": int(edges[n]), **_estimated(estimate, n, sentences)}
+            for name, estimate, sentences in tally.estimates(self._groups((language,), tally))
+            for n in np.argsort(-edges, kind="stable")
+            if edges[n]
+        ]
+        return with_signature(pa.Table.from_pylist(rows), self.signature)
+
+    def pair_sentences(self, a: str, b: str, layer: int | None = None) -> pa.Table:
+        """One pair's sentences at a layer, the highest `agreement` first.
+
+        `request.facing(store, sentence)` has any one of them, with its trees and links.
+        """
+        asked, layer = (self._match(a), self._match(b)), self.checked(layer)
+        pair = asked if asked in self._linked else asked[::-1]
+        if pair not in self._linked:
+            raise GlottoscopeError(f"No sentence is measured in both {a} and {b}.")
+        tally, corpus = self._tally(pair), self.request.trees.corpus
+        counts = {name: own[:, min(layer, own.shape[1] - 1)] for name, own in tally.counts.items()}
+        columns: Row = {"sentence": np.take(corpus.sentences, tally.rows)}
+        with np.errstate(invalid="ignore", divide="ignore"):
+            for name in ("agreement", "chance", "coverage"):
+                values = MEASURES[name].formula(*map(counts.__getitem__, MEASURES[name].counts))
+                columns[name] = pa.array(values, from_pandas=True)
+        for name in ("shared_edges", "counted_edges"):
+            columns[name] = counts[name].astype(int)
+        for side, tag in zip("ab", asked, strict=True):
+            columns[f"words_{side}"] = counts[f"words_{'ab'[pair.index(tag)]}"].astype(int)
+            columns[f"text_{side}"] = [corpus.texts[tag][row] for row in tally.rows]
+        order = [("agreement", "descending"), ("shared_edges", "descending")]
+        return pa.table(columns).sort_by(order)
+
+    def rows(self) -> pa.Table:
+        """The counts behind the measures, for each sentence, pair or parsed language, and layer."""
+        tables, layers = [], len(self.layers)
+        for (a, b), tally in self._tallies():
+            sentences = np.take(self.request.trees.corpus.sentences, tally.rows).repeat(layers)
+            columns = {
+                "sentence": sentences.astype(np.int32),
+                "language_a": pa.repeat(a, len(sentences)),
+                "language_b": pa.repeat(b, len(sentences)),
+                "layer": np.tile(np.arange(layers, dtype=np.int32), len(tally.rows)),
+            }
+            tables.append(pa.table(columns | tally.columns(layers)))
+        return with_signature(pa.concat_tables(tables, promote_options="default"), self.signature)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write `rows()` as .csv, .parquet or .jsonl."""
+        write_rows(self.rows(), Path(path))
+
+    def write_links(self, path: str | os.PathLike[str]) -> None:
+        """Write the links in Pharaoh format: a file for one pair, or a folder for any number."""
+        pairing, none = self.request.pairing, np.empty((0, 2), int)
+        lines = {}
+        for pair in pairing.pairs:
+            found = self._linked[pair].links() if pair in self._linked else {}
+            lines[pair] = [found.get(row, none) for row in range(len(pairing.corpus))]
+        write_links(Path(path), pairing, lines)
+
+    def conllu(self, layer: int | None = None) -> str:
+        """The word trees as CoNLL-U, at one layer or else at all."""
+        layers = list(self.layers) if layer is None else [self.checked(layer)]
+        blocks, signature = [], self.request.trees.signature
+        for tag, language in self._languages.items():
+            for row in np.flatnonzero(language.trees != NO_TREE).tolist():
+                own, tree = self.request.pairing.worded(tag, row), language.trees[row]
+                assert own
+                heads = language.forest.tree(tree)[layers].clip(0)
+                trees = SentenceTrees(
+                    (*own.words,), (*layers,), heads, own.text, signature, own.spans
+                )
+                blocks.append(trees.to_conllu(f"{own.sentence}-{tag}"))
+        return "".join(blocks)
+
+    def checked(self, layer: int | None) -> int:
+        """`layer` if there is one such, or the middle layer for None."""
+        if layer is not None and layer not in self.layers:
+            raise GlottoscopeError(
+                f"There is no layer {layer}: {self.request.trees.model.label} has layers 0 to "
+                f"{self.layers[-1]}."
+            )
+        return self.middle if layer is None else layer
+
+    def _match(self, language: str) -> str:
+        return self.request.trees.corpus.match(language)
+
+    @cached_property
+    def _tally(self) -> Callable[[Pair], Tally]:
+        """A page asks for one pair at every layer. All pairs' counts would take much memory."""
+        linked = self._linked
+        return lru_cache(2)(lambda pair: linked[pair].tally())
+
+    def _tallies(self) -> Iterator[tuple[Pair, Tally]]:
+        yield from ((pair, self._tally(pair)) for pair in self.pairs)
+        yield from (((tag, tag), self._languages[tag].gold_tally()) for tag in self.parsed)
+
+    def _groups(self, languages: tuple[str, ...], tally: Tally) -> Groups:
+        corpus = self.request.trees.corpus
+        texts = [tuple(corpus.texts[tag][row] for tag in languages) for row in tally.rows]
+        return Groups.of([corpus.documents[row] for row in tally.rows], texts)
+
+    @cached_property
+    def _estimates(self) -> pa.Table:
+        rows: list[Row] = []
+        for (a, b), tally in self._tallies():
+            groups = self._groups((a, b), tally)
+            for name, estimate, sentences in tally.estimates(groups):
+                by_layer = name == BEYOND or MEASURES[name].by_layer
+                p = estimate.p_values(len(set(groups.numbers))) if name == BEYOND else None
+                rows += [
+                    {"measure": name, "language_a": a, "language_b": b}
+                    | {"layer": layer if by_layer else None, "p": None if p is None else p[layer]}
+                    | _estimated(estimate, layer, sentences)
+                    for layer in range(len(estimate.mean))
+                ]
+        order = [*MEASURES, BEYOND]
+        return pa.Table.from_pylist(sorted(rows, key=lambda r: order.index(r["measure"])), _SUMMARY)
+
+    def _selected(self, measures: list[str], pivot: str | None) -> pa.Table:
+        rows = self._estimates.filter(pc.field("measure").isin(measures))
+        if pivot is not None:
+            pivot = self._match(pivot)
+            rows = rows.filter(
+                (pc.field("language_a") == pivot) | (pc.field("language_b") == pivot)
+            )
+            a, b = rows["language_a"], rows["language_b"]
+            rows = rows.set_column(2, "language_b", pc.if_else(pc.equal(a, pivot), b, a))
+            rows = rows.set_column(1, "language_a", pa.repeat(pivot, len(rows)))
+        return with_signature(rows, self.signature)
+
+
+def _estimated(estimate: Estimate, column: int, sentences: int) -> Row:
+    return estimate.columns("value", column) | {
+        "sentences": sentences,
+        "resampled": estimate.resampled,
+    }
+
+
+def _language(request: WordRequest, tag: str, store: Store) -> Language:
+    corpus, sentences = request.trees.corpus, request.pairing.sentences[tag]
+    keys = [request.trees.word_key(tag, row) for row in sentences.first_rows]
+    rows = store.rows(TREES, keys, "tree, heads")
+    heads = dict(zip(rows["tree"].to_pylist(), matrices(rows["heads"]), strict=True))
+    return Language.of(list(map(heads.get, keys)), sentences.rows, corpus.parses.get(tag, ()))

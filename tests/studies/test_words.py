@@ -1,0 +1,358 @@
+import csv
+import json
+import shutil
+from dataclasses import replace
+
+import conllu
+import numpy as np
+import pytest
+import torch
+
+from glottoscope.core import (
+    GlottoscopeError,
+    compare_languages,
+    compare_models,
+    read_corpus,
+    run_study,
+    shared_structure,
+)
+from glottoscope.core.charts.spec import specification
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.corpus.parses import Parse
+from glottoscope.core.engine.model_choice import choose_model
+from glottoscope.core.engine.runner import run
+from glottoscope.core.models import loading
+from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.core.store import Store
+from glottoscope.core.studies.words.aligner import Aligner
+from glottoscope.core.studies.words.figures import WordFigures, from_pivot
+from glottoscope.core.studies.words.request import WordRequest
+from glottoscope.core.words.segments import word_spans
+
+from .. import tiny
+from .. import word_oracles as oracle
+from ..conftest import Work
+
+COUNT, LAYER = 14, 2
+PAIR = ["--languages", "en,de", "--limit", 6]
+
+
+@pytest.fixture(scope="module")
+def aligner(checkpoint):
+    return checkpoint("xlm-r")
+
+
+@pytest.fixture(scope="module")
+def study(llama, aligner, tmp_path_factory):
+    """Four languages, of which two have random parses, and its store. Tests must not change it."""
+    corpus, rng = read_corpus().select("en,de,es,gl", limit=COUNT), np.random.default_rng(0)
+
+    def parse(text):
+        size = len(spans := word_spans(text))
+        heads = [*(int(rng.integers(word + 1, size)) for word in range(size - 1)), -1]
+        return Parse(
+            spans, tuple(heads), tuple(rng.choice(["obj", "obl", "obl:tmod"], size).tolist())
+        )
+
+    corpus = replace(corpus, parses={t: tuple(map(parse, corpus.texts[t])) for t in ("en", "de")})
+    store = Store(tmp_path_factory.mktemp("words"))
+    return shared_structure(llama, corpus, aligner=aligner, cache=store.folder), store
+
+
+def value(results, measure, a="en", b="de", layer=LAYER):
+    rows = results.summary(measure, a).to_pylist()
+    [row] = [row for row in rows if row["language_b"] == b and row["layer"] in (None, layer)]
+    return row["value"]
+
+
+def plain_links(texts_a, texts_b):
+    """A function from two sentences' numbers to their links, by transformers' own hidden states."""
+    network, tokenizer = tiny.build("xlm-r")
+
+    def words(text):
+        inputs = tokenizer(text, return_offsets_mapping=True)
+        with torch.no_grad():
+            output = network(torch.tensor([inputs["input_ids"]]), output_hidden_states=True)
+        states, tokens = output.hidden_states[2][0].numpy(), np.array(inputs["offset_mapping"]).T
+        return [states[(tokens[0] < b) & (tokens[1] > a)].mean(0) for a, b in word_spans(text)]
+
+    first, second = list(map(words, texts_a)), list(map(words, texts_b))
+    return lambda i, j: oracle.mutual_links(first[i], second[j])
+
+
+def test_every_measure_follows_its_definition(study):
+    results, store = study
+    corpus, trees = results.request.trees.corpus, results.request.trees.trees(store)
+    rows, links = range(COUNT), plain_links(corpus.texts["en"], corpus.texts["de"])
+    a, b = ([trees[n, tag].at(LAYER).tolist() for n in rows] for tag in ("en", "de"))
+
+    def measures(pairs):
+        return oracle.measures([oracle.four_counts(a, b, i, j, links(i, j)) for i, j in pairs])
+
+    sizes = [list(map(len, own)) for own in (a, b)]
+    swapped = [(oracle.stand_in(sizes[0], n), n) for n in rows]
+    swapped += [(n, oracle.stand_in(sizes[1], n)) for n in rows]
+    golds = [[parse.heads for parse in corpus.parses[tag]] for tag in ("en", "de")]
+    gold = sum(oracle.counts(golds[0][n], golds[1][n], links(n, n)) for n in rows)
+    names = "agreement", "chance", "shared"
+    expected = dict(zip(names, measures(zip(rows, rows, strict=True)), strict=True)) | {
+        "unrelated": measures(swapped)[2],
+        "coverage": 2 * sum(len(links(n, n)) for n in rows) / np.sum(sizes),
+        "gold_agreement": 2 * gold[0] / gold[1],
+    }
+    assert {name: value(results, name) for name in expected} == pytest.approx(expected)
+
+    def uuas(candidates):
+        edges = {n: oracle.tree_edges(golds[0][n]) for n in rows if candidates(n)}
+        hits = [[len(e & oracle.tree_edges(t)) for t in candidates(n)] for n, e in edges.items()]
+        return sum(map(np.mean, hits)) / sum(map(len, edges.values()))
+
+    expected = {
+        "uuas": uuas(lambda n: [a[n]]),
+        "uuas_chain": uuas(lambda n: [range(-1, len(a[n]) - 1)]),
+        "uuas_chance": uuas(lambda n: oracle.donors(a, n)),
+    }
+    assert {name: value(results, name, "en", "en") for name in expected} == pytest.approx(expected)
+
+
+def test_rows_relations_and_single_sentences_add_up_to_the_summary(study):
+    results, store = study
+    rows = results.rows().to_pandas().query("layer == @LAYER and language_a == 'en'")
+    pair = rows.query("language_b == 'de'").set_index("sentence")
+    sums = pair.dropna(subset="chance_counted_edges")[["shared_edges", "counted_edges"]].sum()
+    assert 2 * sums.iloc[0] / sums.iloc[1] == pytest.approx(value(results, "agreement"))
+
+    relations = results.by_relation("English", LAYER).to_pandas().query("measure == 'uuas'")
+    assert relations["relation"].tolist() == ["obl", "obj"]
+    uuas = np.average(relations["value"], weights=relations["edges"])
+    assert uuas == pytest.approx(value(results, "uuas", "en", "en"))
+
+    found = rows.query("language_b == 'en'").set_index("sentence")["found_edges"]
+    for row in results.pair_sentences("de", "en", LAYER).to_pylist()[:3]:
+        facing = results.request.facing(store, row["sentence"])
+        assert facing.trees["de"].text == row["text_a"]
+        assert len(facing.trees["de"].tokens) == row["words_a"]
+        assert facing.agreement("de", "en")[LAYER] == pytest.approx(row["agreement"])
+        assert facing.coverage("en", "de") == pytest.approx(row["coverage"])
+        assert facing.shared("en", "de")[LAYER].sum() == pair["shared_edges"][row["sentence"]]
+        assert facing.in_parse("en")[LAYER].sum() == found[row["sentence"]]
+
+
+def test_a_language_against_its_own_copy_gives_one_and_beats_the_control(llama, aligner):
+    texts = read_corpus().texts["en"][:30]
+    results = shared_structure(
+        llama, Corpus.as_written("copy", {"en": texts, "de": texts}), aligner=aligner
+    )
+    assert results.summary("shared")["value"].to_pylist() == pytest.approx([1] * 4)
+    assert value(results, "coverage") == 1 and not results.notes
+    assert "English and German translations share structure: 1.00, against" in results.finding()
+
+
+def test_sentences_that_are_no_translations_beat_nothing(llama, aligner):
+    texts = read_corpus().texts["en"]
+    corpus = Corpus.as_written("mixed", {"en": texts[:40], "de": texts[40:80]})
+    results = shared_structure(llama, corpus, aligner=aligner)
+    assert "nothing beats the control" in results.finding()
+    assert all(row["low"] < 0 < row["high"] for row in results.beyond_unrelated().to_pylist()[2:3])
+
+
+def test_links_serve_a_second_model_and_only_the_aligners_first_blocks_run(
+    llama, aligner, checkpoint, monkeypatch
+):
+    loaded, ran, load = [], set(), loading.load_model
+
+    def watched(ref, device):
+        loaded.append(ref.name)
+        for number, block in enumerate((model := load(ref, device)).reader.blocks):
+            block.register_forward_hook(lambda *_, number=number: ran.add((ref.name, number)))
+        return model
+
+    monkeypatch.setattr(loading, "load_model", watched)
+    on = {"languages": "en,de", "limit": 6, "aligner": aligner}
+    first = shared_structure(llama, **on)
+    assert {number for name, number in ran if name == str(aligner)} == {0, 1}
+    second = shared_structure(checkpoint("t5"), on_progress=(work := Work()), **on)
+    assert set(work) == {"trees"}
+    assert len(from_pivot([first, second], "de", 1).charts) == 2
+    loaded.clear()
+    shared_structure(aligner, **on | {"languages": "es,gl"})
+    assert loaded == [str(aligner)]
+
+
+def test_a_typed_sentence_faces_its_translations_and_leaves_the_model_loaded(
+    ref, aligner, store, host
+):
+    texts = {"en": "The old dog barks.", "de": "Der alte Hund bellt.", "ar": "نعم"}
+    linker = Aligner(choose_model(aligner, "float32", "cpu", store), 2)
+    request, model = WordRequest.of(ref, Corpus.typed(texts), linker), host.model(ref)
+    assert request.facing(store) is None
+    run(request, store, host)
+    facing = request.facing(store)
+    assert host.model(ref) is model and not read_runs(store)
+    assert facing.trees["de"].spans == ((0, 3), (4, 8), (9, 13), (14, 19))
+    expected = plain_links([texts["en"]], [texts["de"]])(0, 0)
+    assert sorted(map(tuple, facing.links("en", "de"))) == expected
+    assert sorted(map(tuple, facing.links("de", "en")[:, ::-1])) == expected
+    assert not len(facing.links("ar", "en")) and np.isnan(facing.agreement("ar", "en")).all()
+
+
+def test_the_command_writes_its_files_and_reads_its_own_links_back(
+    glottoscope, llama, aligner, tmp_path, store
+):
+    files = {"summary": "s.csv", "out": "o.parquet", "links-out": "links", "trees-out": "t.conllu"}
+    options = [part for flag, name in files.items() for part in (f"--{flag}", tmp_path / name)]
+    command = ["words", "--model", llama, *PAIR, "--layer", 1]
+    done = glottoscope(*command, "--aligner", aligner, *options)
+    assert done.exit_code == 0, done.output
+    profile = done.stdout.partition("Shared structure by layer")[2].split("\n\n")[1]
+    assert [line.split()[0] for line in profile.splitlines()] == ["layer", "0", "1", "2", "3"]
+    assert "|unit:word|" in done.stdout and ",layer=2|" in done.stdout
+
+    def summary():
+        with (tmp_path / "s.csv").open() as file:
+            return [list(row.values())[:8] for row in csv.DictReader(file)]
+
+    header = "measure,language_a,language_b,layer,value,low,high,sentences"
+    assert (tmp_path / "s.csv").read_text().startswith(header)
+    blocks = conllu.parse((tmp_path / "t.conllu").read_text("utf-8"))
+    assert len(blocks) == 12 and all(block.to_tree() for block in blocks)
+    [first, *_] = (tmp_path / "links/en-de.words").read_text("utf-8").splitlines()
+    assert first.split(" ||| ")[0].split() == [word["form"] for word in blocks[0]]
+
+    aligned = summary()
+    again = [*command, "--summary", tmp_path / "s.csv", "--links", tmp_path / "links"]
+    assert glottoscope(*again, "--aligner", aligner).exit_code == 0
+    assert summary() == aligned
+    assert "could not be tested against unrelated" in glottoscope(*again).stdout
+    assert summary() == [row for row in aligned if row[0] != "unrelated"]
+
+    shutil.rmtree(tmp_path / "links")
+    stored = read_runs(store)[0].analysis(store).results(store)
+    assert stored.complete and len(stored.summary()) == len(summary())
+
+
+def test_own_links_can_come_in_either_direction_and_only_one_to_one_count(llama, tmp_path, caplog):
+    (tmp_path / "de-en.links").write_text("0-1 1-2 2-0 2-3\n\n")
+    results = shared_structure(llama, languages="en,de", limit=2, links=tmp_path)
+    assert results.request.facing(Store()).links("en", "de").tolist() == [[1, 0], [2, 1]]
+    assert "Of your 4 links, 2 are left out" in caplog.text
+    assert "are linked, so their figures say little" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"links": "bad.txt"}, "bad.txt, line 2: 'x' is not a link"),
+        ({"links": "absent.txt"}, "Cannot read the links in"),
+        ({"links": "bad.txt", "languages": "en,de,es"}, "only one pair of languages"),
+        ({"links_out": "all.txt", "languages": "en,de,es"}, "only one pair of languages"),
+        ({"links_out": "absent/links"}, "no folder"),
+        ({"languages": "en"}, "two or more languages, or a corpus with parses"),
+        ({"aligner_layer": 9}, "has layers 0 to 3, not 9"),
+        ({"layer": 9}, "There is no layer 9"),
+        (
+            {"corpus": Corpus.as_written("own", {"en": ["Yes"], "de": ["Na ja"]})},
+            "two or more words",
+        ),
+        (
+            {"corpus": Corpus.as_written("own", {"en": ["~ a" * 200], "de": ["Na ja"]})},
+            "sentence 0 in en .* and the aligner .* reads 256",
+        ),
+    ],
+)
+def test_bad_input_is_refused_with_its_cause(
+    options, message, llama, aligner, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "bad.txt").write_text("0-0\nx\n")
+    with pytest.raises(GlottoscopeError, match=message):
+        shared_structure(llama, **{"languages": "en,de", "limit": 2, "aligner": aligner} | options)
+
+
+def test_short_missing_and_repeated_sentences_are_no_donors_or_stand_ins(llama, aligner, caplog):
+    texts = {t: list(own) for t, own in read_corpus().select("en,de", limit=8).texts.items()}
+    plain = shared_structure(llama, Corpus.as_written("own", texts), aligner=aligner)
+    extra = {"en": ["Yes.", "…", ""], "de": ["Ja.", "Nein!", "Doch."]}
+    messy = {tag: own * 2 + extra[tag] for tag, own in texts.items()}
+    results = shared_structure(llama, Corpus.as_written("own", messy), aligner=aligner)
+    assert "under two words are left out: 2 in en, 3 in de" in caplog.text
+    assert results.summary()["value"].to_pylist() == pytest.approx(
+        plain.summary()["value"].to_pylist()
+    )
+    assert results.summary("coverage")["sentences"].to_pylist() == [16]
+
+
+def test_one_sentence_has_no_chance_and_says_so(glottoscope, llama, aligner):
+    done = glottoscope("words", "--model", llama, "--aligner", aligner, *PAIR[:2], "--limit", 1)
+    assert done.exit_code == 0 and "too few sentences" in done.stdout
+
+
+def test_one_parsed_language_needs_no_aligner(study, llama):
+    corpus = study[0].request.trees.corpus.select("de")
+    results = shared_structure(llama, corpus)
+    assert value(results, "uuas", "de", "de") == value(study[0], "uuas", "de", "de")
+    assert "a plain chain of words has" in results.finding()
+
+
+def test_figures_show_the_results_rows(study):
+    figures = WordFigures(results := study[0])
+    heatmap = figures.heatmap(LAYER, ("en", "de"))
+    spec = specification(heatmap.charts[0])
+    encoding = spec["layer"][0]["encoding"]
+    assert encoding["color"]["scale"]["domain"][0] == 0
+    order = encoding["x"]["scale"]["domain"]
+    assert (
+        abs(order.index(figures.pairs(LAYER)[0][0]) - order.index(figures.pairs(LAYER)[0][1])) == 1
+    )
+    cells = {(r["row"], r["column"]): r for rows in spec["datasets"].values() for r in rows}
+    assert cells["de", "en"]["mean"] == pytest.approx(value(results, "shared"))
+    assert cells["de", "en"]["unrelated"] == pytest.approx(value(results, "unrelated"))
+    assert set(figures.from_pivot("de", 1).rows["measure"].to_pylist()) == {"shared", "unrelated"}
+    assert results.mantel()["languages"].to_pylist() == [4, 4]
+
+
+def test_a_run_travels_in_a_bundle_to_a_report_and_tables(glottoscope, study, tmp_path, store):
+    results, source = study
+    assert (
+        glottoscope("export", "--cache", source.folder, "--out", tmp_path / "run.zip").exit_code
+        == 0
+    )
+    assert glottoscope("import", tmp_path / "run.zip").exit_code == 0
+    [imported] = read_runs(store)
+    analysis = imported.analysis(store)
+    assert analysis.results(store).summary() == results.summary()
+    shared, parses = analysis.tables(results)
+    assert len(shared.rows) == 6 and "Mantel" in shared.caption and len(parses.rows) == 2
+    assert glottoscope("report", "--out", tmp_path / "report.html").exit_code == 0
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "Shared structure at layer 2" in page and "By dependency relation in German" in page
+
+
+def test_it_runs_from_a_study_file(llama, aligner, tmp_path):
+    settings = {"model": str(llama), "aligner": str(aligner), "languages": "en,de", "limit": 6}
+    lines = [
+        "[[analysis]]",
+        'command = "words"',
+        *(f"{k} = {json.dumps(v)}" for k, v in settings.items()),
+    ]
+    (tmp_path / "study.toml").write_text("\n".join(lines))
+    [results] = run_study(tmp_path / "study.toml")
+    assert results.summary() == shared_structure(**settings).summary()
+
+
+def test_trees_and_comparisons_take_words_as_their_unit(glottoscope, llama, checkpoint, tmp_path):
+    command = ["trees", "--model", llama, "--unit", "word", "--text"]
+    trees = json.loads(
+        glottoscope(*command, "Dogs, dear, bark.", "--out", tmp_path / "t.conllu").stdout
+    )
+    assert trees["tokens"] == ["Dogs", "dear", "bark"] and trees["offsets"][1] == [6, 10]
+    assert len(conllu.parse((tmp_path / "t.conllu").read_text())) == 4
+    assert "has no words" in glottoscope(*command, "?!").stderr
+
+    corpus = Corpus.as_written(
+        "own", {"en": ["Dogs bark here.", "Yes"], "de": ["Sie bellen.", "Na ja"]}
+    )
+    rows = compare_languages(llama, corpus, unit="word").rows().to_pylist()
+    assert [(r["tokens_a"], r["tokens_b"], r["ted"]) for r in rows] == [(3, 2, 1)] * 4
+    models = compare_models(llama, checkpoint("xlm-r"), corpus, unit="word")
+    assert models.complete and len(models.agreement()) == 2 * 4
