@@ -313,17 +313,14 @@ def test_figures_show_the_results_rows(study):
 
 def test_a_run_travels_in_a_bundle_to_a_report_and_tables(glottoscope, study, tmp_path, store):
     results, source = study
-    assert (
-        glottoscope("export", "--cache", source.folder, "--out", tmp_path / "run.zip").exit_code
-        == 0
-    )
+    assert glottoscope("export", "--cache", source.folder, tmp_path / "run.zip").exit_code == 0
     assert glottoscope("import", tmp_path / "run.zip").exit_code == 0
     [imported] = read_runs(store)
     analysis = imported.analysis(store)
     assert analysis.results(store).summary() == results.summary()
     shared, parses = analysis.tables(results)
     assert len(shared.rows) == 6 and "Mantel" in shared.caption and len(parses.rows) == 2
-    assert glottoscope("report", "--out", tmp_path / "report.html").exit_code == 0
+    assert glottoscope("report", tmp_path / "report.html").exit_code == 0
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "Shared structure at layer 2" in page and "By dependency relation in German" in page
 

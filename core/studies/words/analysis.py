@@ -42,7 +42,9 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
             kept, pairing = sources.corpus("links", None, "utf-8", ()), request.pairing
             own = OwnLinks.of_run(kept, pairing) if kept else OwnLinks.read(links, pairing)
             request = replace(request, own=own)
-        self.request = replace(request, aligner=chosen_aligner(settings, sources) if wanted else None)
+        self.request = replace(
+            request, aligner=chosen_aligner(settings, sources) if wanted else None
+        )
 
     @property
     def key(self) -> str:
