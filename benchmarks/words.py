@@ -16,7 +16,7 @@ from unittest.mock import patch
 import numpy as np
 from torch import nn
 
-from glottoscope.core import read_corpus, tree_edit_distances
+from glottoscope.core import tree_edit_distances
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.engine.runner import run
@@ -30,9 +30,9 @@ from glottoscope.core.studies.words.request import WordRequest
 from glottoscope.core.studies.words.results import SharedStructure
 from glottoscope.core.studies.words.settings import DEFAULT_ALIGNER
 
-from .figures import SHARED, Figure, check, timed
-from .random_models import NARROW, QWEN3_8B, RandomHost
-from .study import LANGUAGES, bare_passes
+from .figures import Figure, check, ntrex, timed
+from .random_models import NARROW, QWEN3_8B, TABLE_6, RandomHost
+from .study import bare_passes
 
 if TYPE_CHECKING:
     from glottoscope.core.models.stacks import LoadedModel
@@ -55,8 +55,7 @@ class _KeepingHost(ModelHost):
 
 def on_cpu() -> Iterator[Figure]:
     """The aligner's bare passes are of its first eight blocks alone."""
-    ntrex = SHARED / "corpora" / "ntrex"
-    corpus = read_corpus(ntrex if ntrex.exists() else "starter").select(LANGUAGES, limit=100)
+    corpus = ntrex(100)
     with tempfile.TemporaryDirectory() as folder:
         choose = partial(choose_model, dtype="float32", device="cpu", store=Store(folder))
         model, aligner = choose(DEFAULT_MODEL), Aligner(choose(DEFAULT_ALIGNER), 8)
@@ -115,7 +114,7 @@ def narrow_study(sentences: int, blocks: int) -> tuple[int, float, float, float]
         trees = [own.heads for own in request.trees.trees(store).values()]
     check(min(results.summary("coverage")["value"].to_pylist()) > 0.6, "too few words are linked")
 
-    places = np.arange(len(trees) * (blocks + 1)).reshape(sentences, len(LANGUAGES), -1)
+    places = np.arange(len(trees) * (blocks + 1)).reshape(sentences, len(TABLE_6), -1)
     both = combinations(places.swapaxes(0, 1), 2)
     pairs = np.concatenate([np.stack(pair, axis=-1).reshape(-1, 2) for pair in both])
     layers = [tree for own in trees for tree in own]
@@ -149,4 +148,4 @@ def _translations(sentences: int) -> Corpus:
         own = np.where(kept, words, generator.integers(4096, size=len(words)))
         return " ".join(f"w{number}" for number in own)
 
-    return Corpus.as_written("random", {t: list(map(translated, originals)) for t in LANGUAGES})
+    return Corpus.as_written("random", {t: list(map(translated, originals)) for t in TABLE_6})

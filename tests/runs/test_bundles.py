@@ -47,7 +47,7 @@ def test_every_kind_of_run_opens_in_an_empty_cache(lab, bundle, store):
         assert open_run(key).rows() == lab.rows[name]
     there, here = contents(lab.store), contents(store)
     assert [name for name in there if there[name] != here[name]] == ["trees", "runs", "run_corpora"]
-    assert len(there["trees"]) == len(here["trees"]) + 1  # the typed sentence
+    assert len(there["trees"]) == len(here["trees"]) + 2  # the typed tokens and words
 
 
 def test_a_bundle_holds_no_path_and_no_language_that_its_runs_do_not_use(lab, bundle, tmp_path):

@@ -133,4 +133,4 @@ def test_deleting_spares_what_other_runs_use_and_nothing_else(lab, store):
 
     delete_runs([lab.keys[name] for name in left])
     counts = {name: len(rows) for name, rows in contents(store).items() if len(rows)}
-    assert counts == {"models": 1, "trees": 1}  # the typed sentence
+    assert counts == {"models": 1, "trees": 2}  # the typed sentence's tokens and words
