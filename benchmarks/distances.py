@@ -19,7 +19,7 @@ from glottoscope.core.store import Store
 from glottoscope.core.studies.trees.step import TreeStep
 
 from .figures import KEPT, Figure, check, ntrex, timed
-from .peers import peer_distances
+from .peers import PEERS, peer_distances
 
 Forest = tuple[list[np.ndarray], np.ndarray]  # trees, and pairs of indices into them
 _APTED_PAIRS = 300
@@ -56,7 +56,8 @@ def one_core() -> Iterator[Figure]:
         seconds, distances = timed(ours, 5)
         each = seconds / len(pairs)
         yield Figure(f"One core, {len(pairs):,} pairs of {name}", f"{each * 1e6:.1f} µs a pair")
-        for peer, step in {"x-ted": 1, "edist": 1, "apted": len(pairs) // _APTED_PAIRS + 1}.items():
+        for peer in PEERS:
+            step = len(pairs) // _APTED_PAIRS + 1 if peer == "apted" else 1
             seconds, theirs = timed(partial(peer_distances, peer, trees, pairs[::step]))
             check(np.array_equal(theirs, distances[::step]), f"{peer} gives other distances")
             ratio = seconds / len(theirs) / each

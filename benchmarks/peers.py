@@ -1,13 +1,14 @@
 """Other libraries' tree edit distance, each as a way to prepare a tree and to compare two."""
 
 from collections.abc import Callable, Sequence
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 from apted import APTED
 from apted.helpers import Tree
 from edist.ted import standard_ted
-from xted import x_ted_compute
 
 Heads = Sequence[int]
 
@@ -38,15 +39,21 @@ def _apted_tree(heads: Heads) -> Tree:
     return nodes[0]
 
 
+def _x_ted(a: Any, b: Any) -> float:
+    return import_module("xted").x_ted_compute(*a, *b)
+
+
 # All labels are equal, which makes relabelling free.
 PEERS: dict[str, tuple[Callable[[Heads], Any], Callable[[Any, Any], float]]] = {
-    "x-ted": (lambda h: (_pre_order(h), [""] * len(h)), lambda a, b: x_ted_compute(*a, *b)),
+    "x-ted": (lambda h: (_pre_order(h), [""] * len(h)), _x_ted),
     "edist": (
         lambda h: ([0] * len(h), _children(_pre_order(h))),
         lambda a, b: standard_ted(*a, *b),
     ),
     "apted": (_apted_tree, lambda a, b: APTED(a, b).compute_edit_distance()),
 }
+if not find_spec("xted"):  # it supports Python up to 3.12
+    del PEERS["x-ted"]
 
 
 def peer_distances(name: str, trees: Sequence[np.ndarray], pairs: np.ndarray) -> np.ndarray:

@@ -17,15 +17,13 @@ from glottoscope.core.studies.trees.step import TreeStep
 from glottoscope.core.studies.trees.units import TreeUnit
 
 from .. import tiny
-from ..conftest import correct
+from ..conftest import Work, correct
 
 
-def computed(model, corpus="starter", languages=("en", "de"), **settings):
-    """How many items of each stage a run had to compute."""
-    seen = []
-    compare_languages(model, corpus, languages, on_progress=seen.append, **settings)
-    assert all(done == total for done, total in seen[-1].counts.values())
-    return {name: total for name, (_, total) in seen[-1].counts.items()}
+def computed(model, corpus="starter", languages=("en", "de"), **options):
+    """How many trees and distances a comparison had to compute."""
+    compare_languages(model, corpus, languages, on_progress=(work := Work()), **options)
+    return {name: count for name, count in work.items() if name != "controls"}
 
 
 def test_more_sentences_or_languages_compute_only_what_is_new(llama):

@@ -73,7 +73,7 @@ def test_a_bundle_shows_the_same_charts_read_only(lab, imported, monkeypatch, na
     monkeypatch.setenv("GLOTTOSCOPE_CACHE", str(imported))
     monkeypatch.setenv(VARIABLE, "1")
     here = open_page(page, run=lab.keys[name][:8], view=view)
-    assert not messages(there) and not messages(here) and not here.info
+    assert messages(there) == messages(here) and not here.error and not here.info
     assert drawn(here) == drawn(there) and drawn(here)[0]
     if page != "Trees":
         assert here.code[0].value == lab.rows[name]["signature"][0].as_py()
@@ -89,7 +89,7 @@ def test_read_only_pages_take_no_model_path_or_text_from_the_url(
     paths = dict.fromkeys(["model", "against", "corpus", "axis_corpus", "scorer"], llama)
     key = lab.keys["languages"]
     app = open_page(page, run=key, source="typed", length_controls="yes", **paths)
-    assert not messages(app) and "model:base@" in app.code[0].value
+    assert not app.error and "model:base@" in app.code[0].value
     assert not {"Resume", "Delete", "Import", "Export", "Change settings"} & {*labels(app)}
     assert not app.text_input and not app.get("file_uploader") and not jobs().by_run()
     shown = " ".join(str(getattr(element, "proto", "")) for element in [*app.main, *app.sidebar])

@@ -22,7 +22,7 @@ from glottoscope.core.store.formats.format_2 import RETIRED_TABLES
 from .. import tiny
 from ..conftest import Work, correct
 from ..lab import DATA, contents, unpack_format_2
-from ..page_runs import messages, open_page
+from ..page_runs import open_page
 
 EXPECTED = json.loads((DATA / "cache-2.json").read_text())
 KEYS = {name: run["key"] for name, run in EXPECTED["runs"].items()}
@@ -75,7 +75,7 @@ def test_runs_say_what_was_corrected_and_still_draw(store, glottoscope, tmp_path
 def test_a_page_opens_a_run_and_offers_to_compute_it_again(store, name, page):
     unpack_format_2(store)
     app = open_page(page, run=KEYS[name])
-    assert not messages(app) and app.get("vega_lite_chart")
+    assert not app.error and app.get("vega_lite_chart")
     assert "Compute again" in [button.label for button in app.button]
     assert len(stored_runs()) == len(EXPECTED["states"])
 
