@@ -48,7 +48,7 @@ def test_the_manuals_commands_run_at_a_small_size(
                 assert is_name(words[at])
                 words[at] = "my.csv"
             words = ["--model", kind.default("model"), *words]  # of two, the later one counts
-            words += ["--aligner", kind.default("aligner")] if "aligner" in kind.options() else []
+            words += ["--aligner", "FacebookAI/"] if "aligner" in kind.options() else []
             words += [
                 part for flag in SMALL.items() if kind.field_for(flag[0][2:]) for part in flag
             ]

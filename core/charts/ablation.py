@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..corpus import language_name
-from ..figures.text import percent
+from ..printing import percent
 from .marks import (
     EXACT,
     banded_lines,

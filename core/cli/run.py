@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..figures.text import aligned, figure, significant
 from ..options import Place
+from ..printing import aligned, figure, significant
 from ..studies.registry import ANALYSES, settings_type
 from ..studies.translation.settings import AxisSettings
 from .analyses import show

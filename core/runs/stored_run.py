@@ -143,7 +143,9 @@ class RunSources:
         languages: Sequence[str],
         also: Sequence[str] = (),
     ) -> Corpus | None:
-        return self.corpora.get(role)
+        if role not in self.corpora:  # or a bundle could have a path of its choice read
+            raise GlottoscopeError(f"Run {self.run.short_key} was stored without its {role}.")
+        return self.corpora[role]
 
     def scorer(self, name: str, comet_python: str | None) -> ScorerRef:
         assert self.run.scorer

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from ..corpus.corpus import UNNAMED
 from ..errors import CorpusError, GlottoscopeError, ModelError
-from ..figures.text import significant
 from ..models.identity import ModelRef
 from ..models.tokens import Passage, Tokenizer
+from ..printing import significant
 from ..structure.sentence_trees import MAX_TOKENS
 
 

@@ -167,9 +167,10 @@ def test_half_precision_repeats_each_baseline_in_another_batch(sweep, store, mon
 
     corpus = read_corpus()
     pairs = store.query(
-        """SELECT source, a.output AS first, b.output AS second FROM sweep_sources
+        """SELECT source, a.output AS first, b.output AS second FROM sources
         JOIN generations a USING (prompt) JOIN generations b USING (prompt)
-        WHERE a.edit = 'none' AND b.edit = 'repeat'"""
+        WHERE a.edit = 'none' AND b.edit = 'repeat'""",
+        sources=results._step.sources,
     ).to_pylist()
     references = dict(zip(corpus.texts["en"], corpus.texts["es"], strict=True))
     scores = [

@@ -74,7 +74,7 @@ def test_a_long_sentence_is_refused_before_the_model_loads(ref, store, host):
     with pytest.raises(GlottoscopeError, match="3,001 tokens in sentence 30 in de"):
         run(TreeStep(ref, corpus), store, host)
     assert not host.holds(ref)
-    assert len(store.query("FROM studies")) == 0
+    assert len(store.query("FROM runs")) == 0
 
 
 @pytest.fixture
@@ -105,7 +105,7 @@ def test_a_typed_sentence_goes_ahead_of_a_long_job(ref, store, host, gate):
     assert long.ended.wait(60)
     assert (long.state, typed.state) == ("done", "done")
     assert sizes[1] == 1 and sum(sizes) == 61
-    assert "Hello." not in store.query("FROM manifests")["text"].to_pylist()
+    assert not len(store.query("FROM run_corpora WHERE content LIKE '%Hello.%'"))
 
 
 def test_the_queue_outlives_cancelled_and_failed_jobs(ref, store, host, gate):

@@ -20,7 +20,7 @@ from glottoscope.core.charts.palette import language_colours
 from glottoscope.core.charts.spec import specification
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.figures.files import drawing_file, figure_file
-from glottoscope.core.figures.text import percent, significant
+from glottoscope.core.printing import percent, significant
 from glottoscope.core.report.runs import shown_runs
 from glottoscope.core.studies.compare.figures import DistanceFigures, ModelFigures
 from glottoscope.core.studies.geometry.figures import GeometryFigures

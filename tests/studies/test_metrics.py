@@ -232,7 +232,7 @@ def test_what_cannot_be_had_is_marked(name, languages, lacking, cause, checkpoin
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"metrics": "meteor"}, "no metric 'meteor'"),
+        ({"metrics": "meteor"}, "metrics cannot be 'meteor'"),
         ({"prompt": "Translate."}, "{sentence} exactly once"),
         ({"max_new_tokens": 250}, "sentence 0 in de.*250 new tokens"),
     ],

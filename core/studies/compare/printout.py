@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ...figures.text import aligned, figure, interval
+from ...printing import aligned, figure, interval
 from ...store.structure import UNRELATED
 from .length_controls import VIEWS
 from .model_results import ModelComparison

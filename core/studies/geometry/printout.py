@@ -1,6 +1,6 @@
 """What `glottoscope geometry` prints."""
 
-from ...figures.text import aligned, interval
+from ...printing import aligned, interval
 from .results import Geometry
 
 

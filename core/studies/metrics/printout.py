@@ -1,6 +1,6 @@
 """What `glottoscope metrics` prints."""
 
-from ...figures.text import aligned, figure, interval
+from ...printing import aligned, figure, interval
 from .results import Metrics
 from .settings import LABELS
 

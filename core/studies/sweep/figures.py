@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ...charts import ablation as charts
 from ...corpus import language_name
 from ...figures.figure import Figure, Sample, resampled
-from ...figures.text import percent
+from ...printing import percent
 from ..translation.step import NONE, Pair, TranslationStep
 from .results import COSINES, FLAGS, Sweep, has_cosines
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...figures.text import aligned, figure, interval, percent, significant
+from ...printing import aligned, figure, interval, percent, significant
 from .results import COSINES, Sweep, has_cosines
 
 

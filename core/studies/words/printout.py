@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 
-from ...figures.text import aligned, figure, interval
+from ...printing import aligned, figure, interval
 from .findings import Row, beating, by_pair, gold_finding, mantel_finding
 from .pairing import Pair
 from .results import SharedStructure

@@ -1,4 +1,4 @@
-"""Plain tables for standard output."""
+"""Numbers and plain tables as text."""
 
 import math
 from collections.abc import Mapping, Sequence
