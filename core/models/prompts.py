@@ -65,7 +65,7 @@ def style_and_reason(facts: ModelFacts, name: str, wanted: str) -> tuple[str | N
     if facts.kind == ENCODER_DECODER:
         return SEQ2SEQ, "it is an encoder-decoder"
     if wanted in (CHAT, FEW_SHOT):
-        return wanted, "it was asked for"
+        return wanted, "the settings say so"
     tuned, reason = is_tuned(facts, name)
     return None if tuned is None else CHAT if tuned else FEW_SHOT, reason
 

@@ -74,7 +74,7 @@ class Nearness:
         )
         answer = "not clearly nearer than" if low <= 0 <= high and self.difference < 0 else answer
         unit = "languages" if self.between_models else "pairs"
-        share = f", and are clearly nearer in {self.nearer} of {self.pairs} {unit}"
+        share = f"; taken alone, {self.nearer} of {self.pairs} {unit} are clearly nearer"
         return (
             f"At layer {self.layer}, {same} are {answer} unrelated sentences of about the same "
             f"length (difference {self.difference:+.3f}, 95% interval {low:+.3f} to {high:+.3f})"

@@ -20,6 +20,7 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
         metavar="NAME",
         usual="chrf where the corpus has references, else kiwi",
         finds="scorer",
+        label="Scorer",
     )
     comet_python: Text | None = option(
         None,

@@ -119,4 +119,4 @@ def decided_style(translator: Translator | None) -> dict[str, Any]:
 def style_notes(translator: Translator | None) -> list[str]:
     if not translator or not decided_style(translator):
         return []
-    return [f"The prompt style is {translator.style}, because {translator.reason}."]
+    return [f"The model is prompted in the {translator.style} style, because {translator.reason}."]

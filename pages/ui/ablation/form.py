@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from functools import partial
-from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -65,8 +64,7 @@ def sweep_analysis(choice: Choice) -> SweepAnalysis:
             )
             url.bound(st.text_input, "Doses (alpha)", "alphas", alphas)
             url.bound(several, "Controls", "controls", controls, options=_CONTROLS)
-            values: dict[str, Any] = {"scorer": form.scorer_box()}
-            values |= {} if layers else form.selection_controls()
+            values = {} if layers else form.selection_controls()
         unused = ["families", "states"] * bool(layers) + ["complexity"] * (
             not choice.values["sample"]
         )

@@ -15,6 +15,4 @@ def geometry_values(choice: Choice) -> dict[str, Any]:
     with st.expander("Families, probes, axes and prompts"):
         unused = [] if choice.values["sample"] else ["complexity"]
         values = form.controls(GeometrySettings, unused)
-        with st.grid(4):
-            values["scorer"] = form.scorer_box()
         return values | form.prompt_controls(choice.model, facts, choice.corpus.languages)

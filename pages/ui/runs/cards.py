@@ -109,7 +109,7 @@ def _show_state(state: str, facts: Sequence[str]) -> None:
 def _resume(summary: RunSummary) -> None:
     run = summary.run
     if summary.outdated:
-        compute_again(run)
+        return compute_again(run)
     jobs().submit(run.ready(store(), comet_python=comet_python()).analysis(store()), run.subject)
     st.rerun()
 

@@ -18,7 +18,7 @@ from ..shell import url
 from ..shell.text import literal
 
 _SCORERS = {
-    AUTO: "Automatic",
+    AUTO: "automatic",
     "chrf": "chrF",
     "bleu": "BLEU",
     "ter": "TER",
@@ -39,6 +39,8 @@ def control(kind: type[Settings], name: str, label: str = "") -> Any:
     """Draw the widget that suits a setting's type, and return its value."""
     option, kinds, value = kind.options()[name], kind.kinds(name), in_url(kind, name)
     names, about = (label or option.label, url.name_of(kind, name)), {"help": literal(option.help)}
+    if option.finds == "scorer":
+        return _scorer_box()
     if bool in kinds:
         return url.bound(st.toggle, *names, value, **about)
     if choices := kind.choices(name):
@@ -47,7 +49,10 @@ def control(kind: type[Settings], name: str, label: str = "") -> Any:
             st.selectbox, *names, value, options=choices, format_func=shown.get, **about
         )
     if int in kinds or float in kinds:
-        return url.bound(st.number_input, *names, value, **about)
+        least = (getattr(rule, "ge", None) for rule in kind.model_fields[name].metadata)
+        limits = {"min_value": next((n for n in least if n is not None), None)}
+        step = 1 if int in kinds else 0.05
+        return url.bound(st.number_input, *names, value, step=step, **limits, **about)
     written = url.line(*names, placeholder=option.usual or kind.default(name) or "None", **about)
     return written if written.strip() else kind.default(name)
 
@@ -64,7 +69,7 @@ def controls(
         return {name: control(kind, name) for name in own_first}
 
 
-def scorer_box() -> str:
+def _scorer_box() -> str:
     name = url.text("scorer") or AUTO
     return url.bound(
         st.selectbox,

@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.stored_run import RunSources, StoredRun, read_runs
@@ -17,7 +18,7 @@ from ..shell import demo, presenting, url
 from ..shell.engine import comet_python, jobs, store
 from ..shell.frame import PAGES
 from ..shell.history import parameters
-from ..shell.text import literal, show_warnings
+from ..shell.text import literal, show_error, show_warnings
 from . import own_code
 from .choice import Choice
 from .sources import PageSources
@@ -118,15 +119,21 @@ def show_corrections(run: StoredRun, corrections: Sequence[str]) -> None:
     """Say that a run predates a correction, and offer to compute it again."""
     with st.container(horizontal=True, vertical_alignment="center", wrap=False):
         about = "Its methods have been corrected since it was run, and its results may differ now."
-        st.caption(f":orange-badge[Earlier method] {about}", help=literal(" ".join(corrections)))
-        if not is_read_only() and st.button("Compute again", key=f"again-{run.key}"):
-            compute_again(run)
+        st.badge("Earlier method", color="orange")
+        st.caption(about, help=literal(" ".join(corrections)))
+        again = not is_read_only() and st.button("Compute again", key=f"again-{run.key}")
+    if again:
+        compute_again(run)
 
 
 def compute_again(run: StoredRun) -> None:
     """As a new run, which the Runs page follows."""
-    jobs().submit(run.again(store(), PageSources()), run.subject)
-    st.switch_page(PAGES["Runs"][0])
+    try:
+        jobs().submit(run.again(store(), PageSources()), run.subject)
+    except GlottoscopeError as error:
+        show_error(error)
+    else:
+        st.switch_page(PAGES["Runs"][0])
 
 
 def how_to(change: str) -> str:
