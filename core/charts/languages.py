@@ -86,7 +86,7 @@ def layer_curves(
     one's rows for unrelated sentences, which become a grey band, and `chance` gets a dashed line.
     """
     frames, bands = [frame(summary) for summary in summaries], [*map(frame, controls)]
-    shown = pd.concat([*frames, *bands, pd.DataFrame({value: [chance]}, dtype=float)])
+    shown = pd.concat([*frames, *filter(len, bands), pd.DataFrame({value: [chance]}, dtype=float)])
     domain = None if own_scales else span(shown, value, "low", "high")
     relative = len({rows["layer"].max() for rows in frames}) > 1
     legend = {"orient": "bottom", "columns": 4} if narrow or len(frames) > 1 else {}

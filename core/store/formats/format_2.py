@@ -40,7 +40,7 @@ def upgraded(row: dict[str, Any], is_decoder: bool, has_chat_template: bool) -> 
             role: {"name": name, "revision": revision, "dtype": settings["dtype"]}
             for role, (name, revision) in named.items()
         },
-        "methods": dict.fromkeys(_METHODS.split(), 1) | tools,
+        "methods": dict.fromkeys(_METHODS.split(), 1) | tools | {"alignment": 0},
         "scorer": scorer and scorer | {"comet_python": None},
         "corpus_name": settings.pop("corpus_name"),
         "sentences": count,

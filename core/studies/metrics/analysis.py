@@ -18,11 +18,12 @@ from ...scoring import ScorerRef
 from ...scoring.typology import TYPOLOGY_SOURCE
 from ...signature import Signature
 from ...store import Store, schema
-from ...store.claims import Claim
+from ...store.claims import Claim, claim
 from ..analysis import Sources
 from ..parallel import ParallelAnalysis, tree_claims
 from ..translation.setup import decided_style, style_notes
 from ..translation.translator import NONE, Translator, untranslatable
+from .alignment import UNRELATED, AlignmentStep
 from .into_english import IntoEnglishStep, ReadyStep
 from .passes import PassStep
 from .printout import printout
@@ -65,6 +66,8 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
             )
         if not corpus.pairs:
             reasons["similarity"] = "It takes a sentence in two languages."
+        if not AlignmentStep(self.trees, ()).sentences:
+            reasons["alignment"] = "It takes two different sentences in two languages."
         if len(corpus.languages) < 2:
             reasons["typology"] = "It takes two languages."
         if kind == ENCODER:
@@ -84,9 +87,17 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
 
     @cached_property
     def passes(self) -> PassStep | None:
-        if not {"tokens", "perplexity", "similarity"} & {*self.kinds}:
+        if not {"tokens", "perplexity", "similarity", "alignment"} & {*self.kinds}:
             return None
-        return PassStep(self.trees, "similarity" in self.kinds, "perplexity" in self.kinds)
+        wanted = "similarity" in self.kinds, "perplexity" in self.kinds
+        return PassStep(self.trees, *wanted, self.alignment)
+
+    @cached_property
+    def alignment(self) -> AlignmentStep | None:
+        """Runs from before its method 1 have no control for cosine."""
+        metrics = [UNRELATED] * ("similarity" in self.kinds and self.model.methods.alignment > 0)
+        metrics += KINDS["alignment"] * ("alignment" in self.kinds)
+        return AlignmentStep(self.trees, metrics) if metrics else None
 
     @cached_property
     def signed(self) -> Signature:
@@ -103,6 +114,7 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
             fields["typology"] = TYPOLOGY_SOURCE
         methods = self.model.methods
         fields["method"] = f"{methods.means}.{methods.losses}.{methods.generation}"
+        fields["alignment"] = methods.alignment if self.alignment else None
         return self.trees.signature.plus(fields)
 
     def check(self, store: Store, host: ModelHost) -> None:
@@ -115,6 +127,7 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
             yield ReadyStep(self.translation)
         if self.passes:
             yield self.passes
+            yield from [self.alignment] if self.alignment else []
             yield self.trees
         if self.translation:
             yield self.translation
@@ -127,6 +140,7 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
     @property
     def methods_used(self) -> Sequence[str]:
         passes = ["trees", "distances", "means", "losses"] * bool(self.passes)
+        passes += ["alignment"] * bool(self.alignment)
         return passes + ["generation", "scores", "sacrebleu"] * bool(self.translation)
 
     def decided(self) -> dict[str, Any]:
@@ -140,6 +154,8 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
             yield Claim(schema.LOSSES, _with(trees, "method", methods.losses))
             pairs = passes.similarities(store).select(["tree_a", "tree_b"])
             yield Claim(schema.SIMILARITIES, _with(pairs, "method", methods.means))
+        if self.alignment:
+            yield claim(schema.ALIGNMENTS, self.alignment.keys(store))
         if self.translation:
             rows = self.translation.read(store)
             yield Claim(schema.GENERATIONS, _with(rows.select(["prompt"]), "edit", NONE))

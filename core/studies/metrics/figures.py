@@ -14,7 +14,13 @@ from .glance import BESIDE, TREES, Glance
 from .results import Metrics
 from .settings import KINDS, LABELS
 
-_SIMILARITY = {"cosine": "Higher is more alike", "l2": "Lower is more alike"}
+_READINGS = {
+    "cosine": "Higher is more alike. Only the gap above the grey band is owed to meaning.",
+    "l2": "Lower is more alike, for a sentence's mean state and its translation's.",
+    "retrieval": "The share of sentences whose translation is their nearest, in both directions. "
+    "The level line is chance.",
+    "cka": "1 means that the two languages' sentences lie in the same pattern, and 0 is chance.",
+}
 _CLUSTERED_BY = {
     TREES: ("By tree distance", "Normalised distance"),
     "cosine": ("By mean state", "1 − cosine"),
@@ -29,11 +35,14 @@ def similarity(
     layers: Sequence[int],
     names: Sequence[str] = (),
 ) -> Figure:
-    """Cosine or L2 by layer, with a panel for each model."""
+    """Cosine, L2, retrieval or CKA by layer beside its control, with a panel for each model."""
     label, summaries = LABELS[metric][0], [metrics.summary(metric, pivot) for metrics in results]
-    name, title = f"{metric}-to-{pivot}", f"{label} to {language_name(pivot)}"
+    summaries = [rows.filter(pc.field("value").is_valid()) for rows in summaries]
+    to = "with" if metric in KINDS["alignment"] else "to"
+    name, title = f"{metric}-to-{pivot}", f"{label} {to} {language_name(pivot)}"
     if not all(map(len, summaries)):
-        return Figure(name, title, "Not measured yet.")
+        return Figure(name, title, _why_not(results[0], metric))
+    rows = pa.concat_tables(summaries)
     curves = charts.layer_curves(
         summaries,
         results[0].languages,
@@ -44,17 +53,24 @@ def similarity(
         narrow=True,
         # L2 is in a model's own units, which only models of one family share.
         own_scales=metric == "l2" and len(set(map(len, summaries))) > 1,
+        controls=[_unrelated(own) for own in summaries],
+        chance=pc.max(rows["chance"]).as_py(),
     )
-    rows = pa.concat_tables(summaries)
     return Figure(
         name,
         title,
-        f"{_SIMILARITY[metric]}, for a sentence's mean state and its translation's.",
+        _READINGS[metric],
         titled(curves, names),
         rows,
-        f"{resampled(summaries[0])}.",
+        "95% bands from a jackknife." if metric == "cka" else f"{resampled(summaries[0])}.",
         Sample.of(rows, all(each.complete for each in results)),
     )
+
+
+def _unrelated(summary: pa.Table) -> pa.Table:
+    names = {"unrelated": "value", "unrelated_low": "low", "unrelated_high": "high"}
+    rows = summary.filter(pc.field("unrelated").is_valid())
+    return rows.select(["layer", "signature", *names]).rename_columns(names)
 
 
 def typology(metrics: Metrics) -> Figure:

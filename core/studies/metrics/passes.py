@@ -19,6 +19,7 @@ from ...store.schema import SIMILARITIES
 from ...structure.similarity import cosine_and_l2
 from ..trees.step import TreeStep
 from ..trees.units import mean_key
+from .alignment import AlignmentStep
 
 _PAIRS_PER_UNIT = 128
 
@@ -51,6 +52,7 @@ class PassStep:
     structure: TreeStep
     means: bool
     losses: bool
+    alignment: AlignmentStep | None = None  # which needs mean states too
 
     def measures(self, store: Store) -> pa.Table:
         return sentence_measures(
@@ -68,10 +70,13 @@ class PassStep:
         lacking = pc.field("size").is_null() | (~pc.field("stored") & pc.scalar(self.losses))
         wanted = set(self.measures(store).filter(lacking)["tree"].to_pylist())
         pairs = self.similarities(store).filter(pc.field("cosine").is_null())
-        paired = {mean_key(tree, self.structure.model.methods): tree for tree in _trees(pairs)}
+        needed = _trees(pairs)
+        if self.alignment:
+            needed += self.alignment.needed_trees(self.alignment.missing(store))
+        paired = {mean_key(tree, self.structure.model.methods): tree for tree in needed}
         wanted |= {paired[key] for key in store.states.missing(paired)}
         stages = []
-        extras = {"means": self.means, "losses": self.losses}
+        extras = {"means": self.means or bool(self.alignment), "losses": self.losses}
         for window, passes in self.structure.passes(wanted, host, **extras):
             stages += passes
             if len(rows := within(pairs, window)):

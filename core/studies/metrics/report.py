@@ -14,7 +14,7 @@ def blocks(metrics: Metrics) -> Iterator[Block]:
     if metrics.comparison:
         pivot = min(metrics.languages, key=lambda tag: tag != "en")
         layer = metrics.comparison.landmarks["middle"]
-        for metric in filter(metrics.names.__contains__, KINDS["similarity"]):
+        for metric in filter(metrics.names.__contains__, KINDS["similarity"] + KINDS["alignment"]):
             yield figure_block(metric_figures.similarity(metric, [metrics], pivot, [layer]))
         glance = metrics.glance(pivot, layer)
         against = metric_figures.against_metrics(metrics, glance)

@@ -25,6 +25,7 @@ from ..compare.pair_rows import by_layer, groups, of_pair
 from ..compare.results import Comparison
 from ..compare.step import ComparisonStep
 from ..trees.step import TreeStep
+from .alignment import Alignment
 from .glance import Glance
 from .settings import KIND_OF, KINDS
 
@@ -42,7 +43,9 @@ _SUMMARY = pa.schema(
     | {"sentences": pa.int64()}
     | dict.fromkeys(["value", "low", "high", "sd", "median"], pa.float64())
     | dict.fromkeys(["resampled", "note"], pa.string())
+    | dict.fromkeys(["chance", "unrelated", "unrelated_low", "unrelated_high"], pa.float64())
 )
+_BY_LAYER = ("similarity", "alignment")
 _ONE_TOKEN = "A sentence of one token has nothing to predict."
 _UNANSWERED = "The model reasoned, and no answer followed."
 # How each kind's stored rows give the columns that all share. A metric's `values` are by layer.
@@ -61,7 +64,7 @@ _SHAPES = {
 
 @dataclass(frozen=True, eq=False)
 class Metrics:
-    """Token counts, perplexity, similarity, translation scores and typology, as far as stored.
+    """Token counts, perplexity, similarity, alignment, translation and typology, as stored.
 
     A metric that cannot be had has rows with no `value`, and the reason as their `note`.
     """
@@ -70,6 +73,7 @@ class Metrics:
     _measured: Mapping[str, pa.Table]  # by metric
     complete: bool
     comparison: Comparison | None  # the tree distances of the same pass
+    _alignment: Alignment
 
     @classmethod
     def read(cls, analysis: "MetricsAnalysis", store: Store) -> Self:
@@ -88,7 +92,10 @@ class Metrics:
                 measured[metric] = query_tables(sql, stored=stored[kind])
             rows_each = len(KINDS[kind]) if kind == "translation" else 1
             complete &= all(len(measured[m]) * rows_each == len(stored[kind]) for m in KINDS[kind])
-        return cls(analysis, measured, complete, comparison)
+        alignment = analysis.alignment.read(store) if analysis.alignment else Alignment()
+        if len(retrieved := alignment.retrieved()):
+            measured["retrieval"] = retrieved
+        return cls(analysis, measured, complete and alignment.complete, comparison, alignment)
 
     @property
     def analysis(self) -> "MetricsAnalysis":
@@ -132,7 +139,7 @@ class Metrics:
                 tables.append(pa.Table.from_pylist(list(self._without_sentences(metric)), _ROWS))
                 continue
             kind = KIND_OF[metric]
-            layer = "unnest(range(len(values)))" if kind == "similarity" else "NULL"
+            layer = "unnest(range(len(values)))" if kind in _BY_LAYER else "NULL"
             texts = "output, uncut" if kind == "translation" else "NULL AS output, NULL AS uncut"
             noted = "unanswered" if kind == "translation" else "values[1] IS NULL"
             rows = query_tables(
@@ -154,7 +161,8 @@ class Metrics:
         """One metric's `value` with its 95% interval for each language or pair, or all metrics'.
 
         That is the mean over sentences, but for translation sacrebleu's corpus score. With a
-        `pivot`, metrics of pairs have only that language's, with it as `language`.
+        `pivot`, metrics of pairs have only that language's, with it as `language`. Cosine has
+        that of `unrelated` sentences beside it, and retrieval and CKA their `chance`.
         """
         table: list[Row] = []
         for name in self.names if metric is None else [self._checked(metric)]:
@@ -175,7 +183,7 @@ class Metrics:
         kind, match = KIND_OF[metric], self._analysis.trees.corpus.match
         other = ENGLISH if kind == "translation" else match(other or language)
         rows = self._valued(metric, match(language), other)
-        layer = layer if kind == "similarity" else 0
+        layer = layer if kind in _BY_LAYER else 0
         rows = rows.append_column("value", pc.list_element(rows["values"], layer))
         hidden = {"texts", "values", "statistics", "unanswered"} & {*rows.column_names}
         return rows.drop_columns(list(hidden)).sort_by([("value", "descending")])
@@ -206,6 +214,10 @@ class Metrics:
     def _without_sentences(self, metric: str, pivot: str | None = None) -> Iterator[Row]:
         reason = self.unavailable.get(metric)
         for a, b in self._pairs(metric, pivot) or [(self.languages[0],) * 2]:
+            if KIND_OF[metric] == "alignment" and not reason:
+                layers = self._alignment.cka((a, b)) if metric == "cka" else ()
+                yield from (_named(metric, a, b) | row for row in layers)
+                continue
             value, note = (None, reason) if reason else typological_distance(a, b, metric)
             note = note or " ".join(filter(None, map(typology_note, (a, b)))) or None
             yield _named(metric, a, b) | {"value": value, "note": note}
@@ -214,15 +226,16 @@ class Metrics:
         found = {pair: self._valued(metric, *pair) for pair in self._pairs(metric, pivot)}
         samples = {p: (by_layer(r, "values"), groups(r)) for p, r in found.items() if len(r)}
         for pair, estimate in bootstrap_means(samples).items():
-            values = samples[pair][0]
+            values, controls = samples[pair][0], self._alignment.controls(metric, pair)
             spread = values.std(axis=0, ddof=1) if len(values) > 1 else [None] * values.shape[1]
             for layer, median in enumerate(np.median(values, axis=0)):
                 yield (
                     _named(metric, *pair)
-                    | {"layer": layer if KIND_OF[metric] == "similarity" else None}
+                    | {"layer": layer if KIND_OF[metric] in _BY_LAYER else None}
                     | estimate.columns("value", layer)
                     | {"sentences": len(values), "sd": spread[layer], "median": median}
                     | {"resampled": estimate.resampled}
+                    | (controls[layer] if controls else {})
                 )
 
     def _corpus_scores(self, metric: str) -> Iterator[Row]:

@@ -11,6 +11,7 @@ KINDS = {
     "tokens": ("tokens",),
     "perplexity": ("perplexity",),
     "similarity": ("cosine", "l2"),
+    "alignment": ("retrieval", "cka"),
     "translation": ("bleu", "chrf", "ter"),
     "typology": ("syntactic", "featural"),
 }
@@ -21,6 +22,8 @@ LABELS = {
     "perplexity": ("Perplexity", ",.2f"),
     "cosine": ("Cosine similarity", ".3f"),
     "l2": ("L2 distance", ",.2f"),
+    "retrieval": ("Sentence retrieval", ".3f"),
+    "cka": ("Linear CKA", ".3f"),
     "bleu": ("BLEU into English", ".2f"),
     "chrf": ("chrF into English", ".2f"),
     "ter": ("TER into English", ".2f"),
