@@ -23,7 +23,11 @@ from glottoscope.core import (
 from glottoscope.core.models import likelihood, verification
 from glottoscope.core.models.host import ModelHost
 from glottoscope.core.structure.clustering import cluster
+from glottoscope.core.structure.sentence_alignment import linear_cka
+from glottoscope.core.studies.metrics import alignment
+from glottoscope.core.studies.metrics.figures import similarity
 from glottoscope.core.studies.metrics.into_english import first_sentence
+from glottoscope.core.studies.metrics.settings import KIND_OF
 from glottoscope.core.studies.trees.units import TreeUnit
 
 from .. import oracles, tiny
@@ -125,6 +129,47 @@ def test_tokens_cosine_and_l2_equal_plain_float64(name, special, checkpoint):
             assert row["value"] == pytest.approx(measure(a.mean(0), b.mean(0)), rel=1e-4, abs=1e-5)
 
 
+def test_retrieval_cka_and_cosines_control_come_from_the_mean_states(llama, monkeypatch):
+    monkeypatch.setattr(alignment, "_BYTES_AT_ONCE", 4000)  # two layers at a time
+    texts = read_corpus().select("en,de", limit=7).texts
+    corpus = Corpus.as_written("own", {tag: [*own, own[0]] for tag, own in texts.items()})
+    quick(llama, corpus)
+    results = quick(llama, corpus, metrics="alignment,cosine", on_progress=(work := Work()))
+    assert set(work) == {"alignment"} and results.complete
+    network, tokenizer = tiny.build("llama")
+
+    def means(text):
+        ids = torch.tensor([tokenizer(text)["input_ids"]])
+        return oracles.block_states(network, network.model.layers, input_ids=ids).mean(axis=1)
+
+    a, b = (np.stack(list(map(means, own)), axis=1) for own in texts.values())
+    summaries = (results.summary(name, "de").to_pylist() for name in ("retrieval", "cka", "cosine"))
+    for layer, (retrieval, cka, cosine) in enumerate(zip(*summaries, strict=True)):
+        cosines = 1 - distance.cdist(a[layer], b[layer], "cosine")
+        found = [cosines[n].argmax() == n == cosines[:, n].argmax() for n in range(7)]
+        assert (retrieval["value"], retrieval["chance"]) == pytest.approx((np.mean(found), 1 / 13))
+        assert cka["value"] == pytest.approx(linear_cka(a[layer], b[layer])[0], abs=1e-4)
+        assert cka["low"] < cka["value"] < cka["high"] and cka["sentences"] == 7
+        assert cosine["unrelated"] == pytest.approx(
+            cosines[~np.eye(7, dtype=bool)].mean(), abs=1e-5
+        )
+        assert results.sentences("retrieval", "de", "en", layer)["value"].to_numpy().sum() == sum(
+            found
+        )
+    assert layer == 3
+    printed = results.analysis.printout(results)
+    assert "Sentence retrieval by layer (chance is 0.077)" in printed and "unrelated" in printed
+    assert len(results.analysis.tables(results)[0].rows) == 1
+    assert all(similarity(name, [results], "en", [1]).charts for name in results.names)
+
+
+def test_alignment_says_when_there_are_too_few_sentences(llama):
+    [one] = quick(llama, CORPUS.select("en,de", limit=1), metrics="cka").summary("cka").to_pylist()
+    assert one["value"] is None and "two different sentences" in one["note"]
+    three = quick(llama, CORPUS, metrics="cka")
+    assert "Linear CKA: not available. It takes four" in three.analysis.printout(three)
+
+
 def test_the_summary_agrees_with_the_rows(llama):
     results = quick(llama, CORPUS)
     keys = ["metric", "language", "other", "layer"]
@@ -216,11 +261,12 @@ def test_the_first_sentence_ends_at_a_full_stop(text, first):
         ("xlm-r", "en,de", {"perplexity", "bleu", "chrf", "ter"}, "is an encoder"),
         ("t5", "en,de", {"perplexity"}, "is an encoder-decoder"),
         ("llama", "de,ja", {"bleu", "chrf", "ter"}, "in English"),
-        ("llama", "en", {"cosine", "l2", "bleu", "chrf", "ter", "syntactic", "featural"}, "takes"),
+        ("llama", "en", set(KIND_OF) - {"tokens", "perplexity"}, "takes"),
     ],
 )
 def test_what_cannot_be_had_is_marked(name, languages, lacking, cause, checkpoint):
-    results = language_metrics(checkpoint(name), CORPUS.select(languages), max_new_tokens=2)
+    corpus = read_corpus().select(languages, limit=4)
+    results = language_metrics(checkpoint(name), corpus, max_new_tokens=2)
     assert results.complete and set(results.unavailable) == lacking
     for table in (results.rows(), results.summary()):
         rows = table.to_pandas()
@@ -274,7 +320,7 @@ def test_the_command_prints_and_writes_every_metric(glottoscope, checkpoint, tmp
     result = glottoscope("metrics", *options, "--out", tmp_path / "rows.csv")
     rows = pd.read_csv(tmp_path / "rows.csv")
     assert " ".join(rows.columns[:6]) == "sentence metric language other layer value"
-    assert rows["metric"].nunique() == 9
+    assert rows["metric"].nunique() == 11
     for words in ("Perplexity: not available", "Cosine similarity at layer 2", "en/de", "Rank"):
         assert words in result.stdout
 

@@ -125,7 +125,8 @@ class AlignmentStep:
 
     @cached_property
     def _digests(self) -> dict[Pair, str]:
-        return {pair: content_key(self._sides(pair)) for pair in self.sentences}
+        """The metrics are the same whichever language comes first."""
+        return {pair: content_key(sorted(self._sides(pair))) for pair in self.sentences}
 
     def _sides(self, pair: Pair) -> list[list[str]]:
         return [self.sentences[pair][name].to_pylist() for name in ("tree_a", "tree_b")]

@@ -189,6 +189,11 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
 
         return blocks(results)
 
+    def tables(self, results: Metrics) -> list["Table"]:
+        from .tables import alignment_tables
+
+        return alignment_tables(results)
+
     @classmethod
     def joint_tables(cls, runs: Sequence[tuple[Self, Metrics]]) -> list["Table"]:
         """Models that were measured on the same sentences share their tables."""

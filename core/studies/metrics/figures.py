@@ -15,7 +15,7 @@ from .results import Metrics
 from .settings import KINDS, LABELS
 
 _READINGS = {
-    "cosine": "Higher is more alike. Only the gap above the grey band is owed to meaning.",
+    "cosine": "Higher is more alike. A grey band shows what non-translations score.",
     "l2": "Lower is more alike, for a sentence's mean state and its translation's.",
     "retrieval": "The share of sentences whose translation is their nearest, in both directions. "
     "The level line is chance.",

@@ -174,6 +174,9 @@ class Metrics:
                 table += self._means(name, pivot)
         return with_signature(pa.Table.from_pylist(table, _SUMMARY), self.signature)
 
+    def has_sentences(self, metric: str) -> bool:
+        return metric in self._measured
+
     def sentences(
         self, metric: str, language: str, other: str | None = None, layer: int = 0
     ) -> pa.Table:

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from ...corpus import language_name
 from ...figures.figure import Sample
-from ...figures.table import MISSING, Cell, Number, Row, Table
+from ...figures.table import INTERVALS, MISSING, Cell, Number, Row, Table, estimate
 from .results import Metrics
+from .settings import KINDS, LABELS
 
 _SCORES = {"bleu": "BLEU ↑", "chrf": "chrF ↑", "ter": "TER ↓"}
 _SPREAD = "Subscripts are standard deviations."
@@ -43,6 +44,30 @@ def metric_tables(models: Mapping[str, Metrics], corpus: str) -> list[Table]:
             )
         )
     return tables
+
+
+def alignment_tables(results: Metrics) -> list[Table]:
+    """Retrieval and CKA of every pair, at the middle layer."""
+    if "alignment" not in results.analysis.kinds or not results.comparison:
+        return []
+    layer, metrics = results.comparison.landmarks["middle"], KINDS["alignment"]
+    rows = [r for name in metrics for r in results.summary(name).to_pylist() if r["layer"] == layer]
+    found = {(r["language"], r["other"], r["metric"]): r for r in rows if r["value"] is not None}
+    if not (pairs := {(a, b): r for (a, b, name), r in found.items() if name == "retrieval"}):
+        return []
+    counts = [row["sentences"] for row in pairs.values()]
+    sample = Sample(min(counts), max(counts), results.complete)
+    caption = f"Sentence alignment at layer {layer}: {results.analysis.subject}. {INTERVALS}"
+    lines = [
+        [
+            f"{language_name(a)}, {language_name(b)}",
+            *(estimate(found.get((a, b, name)), "value") for name in metrics),
+            Number(f"{row['chance']:.3f}"),
+        ]
+        for (a, b), row in pairs.items()
+    ]
+    header = ["Languages", *(LABELS[name][0] for name in metrics), "Retrieval by chance"]
+    return [Table("alignment", f"{caption} {sample}.", header, lines, [results.signature])]
 
 
 def _values(results: Metrics, metrics: Sequence[str]) -> dict[tuple[str, str], Row]:

@@ -34,6 +34,7 @@ from ..widgets.figures import as_latex, downloads, layer_slider, pivot_box, samp
 from ..widgets.sentence_list import Entry, sentence_list
 
 _QUICK = [kind for kind in KINDS if kind != "translation"]
+_BY_LAYER = KINDS["similarity"] + KINDS["alignment"]
 _OPTIONAL = {
     "perplexity": ("Perplexity", "It needs a model with its output head."),
     "translation": ("Translation into English", "For BLEU, chrF and TER. It takes much longer."),
@@ -83,7 +84,7 @@ def controls(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> t
 def show_one(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
     pivot, layer = controls(metrics, comparison, bar)
     _table(metrics, "By language")
-    for metric, place in zip(KINDS["similarity"], st.columns(2), strict=True):
+    for metric, place in zip(_BY_LAYER, [*st.columns(2), *st.columns(2)], strict=True):
         if metric in metrics.names:  # a stored run may have asked for less than this page does
             show_figure(figures.similarity(metric, [metrics], pivot, [layer]), place)
     _typology(metrics)
@@ -108,7 +109,7 @@ def show_two(both: Sequence[Metrics], request: ComparisonStep, bar: DeltaGenerat
         )
     if first and second:
         layers = [layer, matching_layers(len(first.layers), len(second.layers))[layer]]
-        for metric in KINDS["similarity"]:
+        for metric in _BY_LAYER:
             if all(metric in metrics.names for metrics in both):
                 show_figure(figures.similarity(metric, both, pivot, layers, names))
 
@@ -140,7 +141,7 @@ def _latex(models: dict[str, Metrics]) -> dict[str, tuple[str, Any]]:
 
 def _table(metrics: Metrics, title: str) -> None:
     """The paper's Tables 2, 3, 6 and 7."""
-    names = [m for m in metrics.names if KIND_OF[m] not in ("similarity", "typology")]
+    names = [m for m in metrics.names if KIND_OF[m] not in ("similarity", "alignment", "typology")]
     if not names:
         return
     summaries = {name: metrics.summary(name) for name in names}
@@ -174,14 +175,14 @@ def _cell(row: dict[str, Any]) -> str:
 
 
 def _sentences(metrics: Metrics, pivot: str, layer: int) -> None:
-    usable = [m for m in metrics.names if KIND_OF[m] != "typology" and m not in metrics.unavailable]
+    usable = [m for m in metrics.names if metrics.has_sentences(m)]
     if not usable:
         return
     with (card := st.card("Sentences", caption="The highest first. Click one for its trees.")):
         hidden: dict[str, Any] = {"label_visibility": "collapsed", "width": 190}
         box = card.header_extras.selectbox
         metric = url.choice(box, "Metric", "metric", {m: LABELS[m][0] for m in usable}, **hidden)
-        other = {"similarity": pivot, "translation": "en"}.get(KIND_OF[metric])
+        other = {"similarity": pivot, "alignment": pivot, "translation": "en"}.get(KIND_OF[metric])
         names = {tag: language_name(tag) for tag in metrics.languages if tag != other}
         language = url.choice(box, "Language", "language", names, **hidden)
 
