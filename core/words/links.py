@@ -13,6 +13,8 @@ _DEFAULT_LANGUAGES = """
     hi hr hu hy id is it ja jv ka kk km kn ko ku ky la lo lt lv mg mk ml mn mr ms my nb ne nl no om
     or pa pl ps pt ro ru sa sd si sk sl so sq sr su sv sw ta te th tl tr ug uk ur uz vi xh yi zh
 """
+# Two words within one token have one state, but a matrix product may round their cosines apart.
+_ROUNDING = 1e-6
 
 
 def default_aligner_lacks(tag: str) -> bool:
@@ -27,8 +29,8 @@ def mutual_nearest(a: NDArray[np.floating], b: NDArray[np.floating]) -> Links:
     a, b: (words, hidden), each row of length 1.
     """
     cosines = a @ b.T
-    nearest = cosines.argmax(axis=1)
-    words = np.flatnonzero(cosines.argmax(axis=0)[nearest] == np.arange(len(a)))
+    nearest, back = ((c >= c.max(axis=0) - _ROUNDING).argmax(axis=0) for c in (cosines.T, cosines))
+    words = np.flatnonzero(back[nearest] == np.arange(len(a)))
     return np.column_stack([words, nearest[words]])
 
 

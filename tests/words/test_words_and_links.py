@@ -43,6 +43,13 @@ def test_words_are_linked_when_each_is_the_others_nearest(seed):
     assert list(map(tuple, found)) == mutual_links(a, b)
 
 
+def test_of_two_words_that_only_rounding_tells_apart_the_first_is_linked():
+    twins, other = np.array([[1 - 1e-7, 0], [1, 0]], np.float32), np.eye(2, dtype=np.float32)[:1]
+    assert (
+        mutual_nearest(twins, other).tolist() == mutual_nearest(other, twins).tolist() == [[0, 0]]
+    )
+
+
 def test_only_words_with_one_link_keep_it():
     links = np.array([(0, 0), (0, 1), (1, 2), (2, 3), (3, 3)])
     assert one_to_one(links).tolist() == [[1, 2]]

@@ -29,7 +29,7 @@ from .request import WordRequest
 from .tallies import BEYOND, MEASURES, Language, LinkedPairs, Tally
 
 Row = dict[str, Any]
-_LOW_COVERAGE = 0.5
+_LOW_COVERAGE = 0.4  # the default aligner links 20% to 33% of the words of unrelated sentences
 _ESTIMATE = dict.fromkeys(["value", "low", "high"], pa.float64()) | {"sentences": pa.int64()}
 _SUMMARY = pa.schema(
     dict.fromkeys(["measure", "language_a", "language_b"], pa.string())
