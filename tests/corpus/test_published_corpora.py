@@ -240,8 +240,8 @@ def test_each_analysis_downloads_what_it_needs(host, llama, store, monkeypatch):
 
     monkeypatch.setenv(VARIABLE, "1")  # which would refuse to read the corpus again
     runs = read_runs(store)
-    assert len(runs) == 3 and all(run.results(store).complete for run in runs)
-    assert all(run.kept(store).corpus.restriction for run in runs)
+    assert len(runs) == 3 and all(run.analysis(store).results(store).complete for run in runs)
+    assert all(run.corpora(store)["corpus"].restriction for run in runs)
 
 
 def test_the_app_offers_all_languages_and_downloads_the_chosen(host, llama):

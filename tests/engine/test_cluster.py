@@ -20,6 +20,7 @@ from glottoscope.core import GlottoscopeError, run_study
 from glottoscope.core.engine import cluster
 from glottoscope.core.engine.cluster import worker_environments
 from glottoscope.core.engine.engine import open_engine
+from glottoscope.core.models.host import ModelHost
 from glottoscope.core.options import Place
 from glottoscope.core.store.schema import TREES
 from glottoscope.core.studies.registry import build
@@ -187,7 +188,8 @@ def test_a_worker_takes_a_copy_of_the_model_and_no_other(running, llama, store):
         study = build(TreesSettings(model=llama, text="It rains.", dtype="bfloat16"), engine).trees
         [unit] = study.plan(store, engine.host)[0].units()
         copy = replace(unit.model, stamp="of the same files on another disk")
-        assert len(engine.workers.submit(replace(unit, model=copy)).result()[TREES]) == 1
+        there = engine.workers.submit(replace(unit, model=copy)).result()
+        assert there[TREES]["tree"] == unit.run(ModelHost("cpu"))[TREES]["tree"]
         with pytest.raises(GlottoscopeError, match="holds other files than yours"):
             engine.workers.submit(replace(unit, model=replace(copy, revision="0"))).result()
 

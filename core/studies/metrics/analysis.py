@@ -121,6 +121,8 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
         super().check(store, host)
         if self.translation:
             self.translation.check_prompts(store, host)
+            if self.passes:  # it refuses a long reference, which should not wait for the weights
+                self.passes.plan(store, host)
 
     def steps(self, store: Store) -> Iterator[Step]:
         if self.passes and self.translation:
