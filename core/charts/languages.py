@@ -116,8 +116,10 @@ def _control_band(rows: pd.DataFrame, x: alt.X, value: str, measure: str) -> lis
     band = pd.DataFrame({"low": ends.min().min(axis=1), "high": ends.max().max(axis=1)})
     band = band.reset_index().assign(depth=lambda own: own["layer"] / own["layer"].max())
     area = alt.Chart(band).mark_area(color="gray", opacity=0.22, aria=False)
-    place = band.assign(low=(band["low"] + band["high"]) / 2).iloc[[len(band) * 2 // 3]]
-    name = alt.Chart(place).mark_text(text="Unrelated sentences", color="gray", aria=False)
+    place = band.assign(low=(band["low"] + band["high"]) / 2).iloc[[-1]]
+    name = alt.Chart(place).mark_text(
+        text="Unrelated sentences", color="gray", align="right", dx=-8, aria=False
+    )
     y = alt.Y("low:Q", title=measure)
     return [area.encode(x, y, y2="high:Q"), name.encode(x, y)]
 

@@ -102,7 +102,7 @@ def test_the_other_metrics_lead_to_their_sentences_and_to_the_glance(page, dashb
     page.get_by_role("button", name="Measure the other metrics").click()
     expect(page.get_by_role("cell", name="median")).to_have_count(4)
     expect(page.get_by_role("progressbar")).to_have_count(0)
-    quick = "perplexity,similarity,typology"
+    quick = "perplexity,similarity,alignment,typology"
     metrics = language_metrics(limit=3, metrics=quick, cache=dashboard.cache, **chosen)
     values = metrics.sentences("perplexity", "en")["value"].to_pylist()
     expect(page.locator("li .side b")).to_have_text([f"{value:,.2f}" for value in values])

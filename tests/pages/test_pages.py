@@ -66,7 +66,7 @@ def test_each_view_takes_an_encoder_against_a_decoder(llama, checkpoint, view):
     encoder, chosen = checkpoint("xlm-r"), {"languages": "en,de", "limit": 2}
     compare_models(llama, encoder, **chosen)
     for model in llama, encoder:
-        language_metrics(model, metrics="perplexity,similarity", **chosen)
+        language_metrics(model, metrics="perplexity,similarity,alignment", **chosen)
     app = open_page(
         "Models", model=llama, against=encoder, view=view, languages="en,de", sentences=2
     )
@@ -93,7 +93,9 @@ def test_side_by_side_keeps_to_the_sentences_that_both_models_have(llama, checkp
 
 def test_the_glance_gives_the_size_of_partial_metrics(llama):
     compare_languages(llama, languages="en,de,ja", limit=5)
-    language_metrics(llama, languages="en,de,ja", limit=2, metrics="perplexity,similarity")
+    language_metrics(
+        llama, languages="en,de,ja", limit=2, metrics="perplexity,similarity,alignment"
+    )
     app = open_page("Languages", model=llama, view="glance", languages="en,de,ja", sentences=5)
     assert any("Partial: N\xa0=\xa02 to 5 sentences" in caption.value for caption in app.caption)
 
@@ -109,7 +111,7 @@ def test_an_edited_corpus_is_read_again(llama, tmp_path):
 def test_stored_results_open_without_the_model_or_torch(llama, tmp_path):
     model = shutil.copytree(llama, tmp_path / "model")
     compare_models(model, model, languages="es,gl", limit=2)
-    language_metrics(model, languages="es,gl", metrics="perplexity,similarity", limit=2)
+    language_metrics(model, languages="es,gl", metrics="perplexity,similarity,alignment", limit=2)
     language_geometry(model, languages="es,gl", limit=2)
     ablation_sweep(model, "es/es", layers=[2], scorer="chrf", limit=2, max_new_tokens=3)
     shutil.rmtree(model)
