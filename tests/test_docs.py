@@ -22,7 +22,8 @@ def test_the_library_examples_run(llama, tmp_path):
 
 
 STAND_INS = {"Qwen/": "qwen3", "HuggingFaceTB/": "gpt2", "FacebookAI/": "xlm-r", "google/": "t5"}
-SMALL = {"--limit": "2", "--layers": "2,3", "--alphas": "0.5", "--max-new-tokens": "2"}
+SMALL = {"--limit": "2", "--layer": "1"}
+SMALL |= {"--layers": "2,3", "--alphas": "0.5", "--max-new-tokens": "2"}
 
 
 def commands_in(page):
