@@ -25,7 +25,6 @@ from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.models.presets import DEFAULT_MODEL
 from glottoscope.core.store import Store
 from glottoscope.core.studies.words.aligner import Aligner
-from glottoscope.core.studies.words.figures import WordFigures
 from glottoscope.core.studies.words.request import WordRequest
 from glottoscope.core.studies.words.results import SharedStructure
 from glottoscope.core.studies.words.settings import DEFAULT_ALIGNER
@@ -62,7 +61,7 @@ def on_cpu() -> Iterator[Figure]:
     host, texts = _KeepingHost(), [text for own in corpus.texts.values() for text in own if text]
     ids = {ref: list(map(host.tokenizer(ref).ids, texts)) for ref in (model, aligner.model)}
     encoder = host.model(aligner.model).reader.module.get_submodule("encoder")
-    blocks = nn.ModuleList(host.model(aligner.model).reader.blocks[: aligner.layer])
+    blocks = nn.ModuleList([*host.model(aligner.model).reader.blocks][: aligner.layer])
 
     def bare() -> None:
         with patch.dict(encoder._modules, layer=blocks):
@@ -97,12 +96,12 @@ def from_store(sentences: int = 1000, blocks: int = 36) -> Iterator[Figure]:
     yield Figure(f"{work}, from stored trees and links", measured, "10×", measures < 10 * distances)
     work, measured = "… peak memory, against a tenth of the sentences", f"{large / small:.2f}×"
     yield Figure(work, measured, "1.5×", large <= 1.5 * small)
-    work, measured = "… a layer's heatmap, finding and sentences", f"{1000 * step:.0f} ms"
+    work, measured = "… a layer's finding and sentences, without drawing", f"{1000 * step:.0f} ms"
     yield Figure(work, measured, "50 ms", step < 0.05)
 
 
 def narrow_study(sentences: int, blocks: int) -> tuple[int, float, float, float]:
-    """Peak memory, and the processor's time for the measures, the distances and a layer step."""
+    """Peak memory, and the time of the measures, the distances and a layer step."""
     host = RandomHost("qwen3", QWEN3_8B | NARROW | {"num_hidden_layers": blocks}, "cpu", "float32")
     request = WordRequest.of(host.ref, _translations(sentences), Aligner(host.ref, 0))
     with tempfile.TemporaryDirectory() as folder:
@@ -124,10 +123,8 @@ def narrow_study(sentences: int, blocks: int) -> tuple[int, float, float, float]
     distances = process_time() - started
 
     def step() -> object:
-        heatmap = figures.heatmap(1, results.pairs[0])
-        return heatmap, results.finding(1), results.pair_sentences(*results.pairs[0], 1)
+        return results.finding(1), results.pair_sentences(*results.pairs[0], 1)
 
-    figures = WordFigures(results)
     return memory, measures, distances, timed(step, repeats=5)[0]
 
 

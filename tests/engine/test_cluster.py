@@ -168,6 +168,17 @@ def test_a_cluster_gives_the_local_rows_and_each_worker_loads_its_model_once(
     assert not [*own.folder.rglob("*.duckdb"), *own.folder.rglob("*.npy")]
 
 
+def test_words_and_their_aligner_run_on_a_cluster(running, study, checkpoint, tmp_path):
+    text = f"""[[analysis]]
+    command = "words"
+    aligner = {json.dumps(str(checkpoint("xlm-r")))}
+    languages = ["en", "de"]
+    limit = 5
+    """
+    found = study(text, scheduler=running[0].scheduler.address)
+    assert_same(found, study(text, cache=tmp_path / "local"))
+
+
 def test_a_workers_error_names_it_and_its_cause(running, llama, monkeypatch):
     address = running[0].scheduler.address
     with (

@@ -24,9 +24,11 @@ from glottoscope.core.engine.runner import run
 from glottoscope.core.models import loading
 from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.store import Store
+from glottoscope.core.store.schema import LINKS
 from glottoscope.core.studies.words.aligner import Aligner
 from glottoscope.core.studies.words.figures import WordFigures, from_pivot
 from glottoscope.core.studies.words.request import WordRequest
+from glottoscope.core.studies.words.results import SharedStructure
 from glottoscope.core.words.segments import word_spans
 
 from .. import tiny
@@ -285,6 +287,29 @@ def test_short_missing_and_repeated_sentences_are_no_donors_or_stand_ins(llama, 
 def test_one_sentence_has_no_chance_and_says_so(glottoscope, llama, aligner):
     done = glottoscope("words", "--model", llama, "--aligner", aligner, *PAIR[:2], "--limit", 1)
     assert done.exit_code == 0 and "too few sentences" in done.stdout
+
+
+@pytest.mark.parametrize("sentences", [1, 2])
+def test_languages_with_little_or_nothing_to_measure_still_draw(sentences, llama, aligner, store):
+    texts = {"en": ["It is.", "So be it."], "fr": ["Oui.", "Non."], "de": ["Es ist.", "So sei es."]}
+    shared_structure(llama, Corpus.as_written("few", texts), limit=sentences, aligner=aligner)
+    analysis = read_runs(store)[0].analysis(store)
+    results = analysis.results(store)
+    assert results.complete and results.pairs == [("en", "de")]
+    assert analysis.printout(results) and analysis.tables(results)
+    assert list(analysis.blocks(results, store, 2)) and analysis.headline("Languages", store)
+    assert set(results.request.facing(store).trees) == {"en", "de"}
+
+
+def test_results_fill_in_as_the_trees_arrive(study, store, host):
+    request = study[0].request
+    assert not SharedStructure.read(request, store).layers
+    store.add({LINKS: [study[1].query("FROM links")]})
+    run(replace(request.trees, corpus=request.trees.corpus.select(limit=8)), store, host)
+    partial = SharedStructure.read(request, store)
+    assert not partial.complete and partial.signature.endswith("|partial")
+    assert set(partial.summary("coverage")["sentences"].to_pylist()) == {8}
+    assert WordFigures(partial).against_parses("en", 1).caption.count("Partial") == 1
 
 
 def test_one_parsed_language_needs_no_aligner(study, llama):

@@ -18,6 +18,7 @@ from .aligner import Aligner, AlignerUnit, LinkUnit
 from .pairing import SWAPPED_A, SWAPPED_B, TRANSLATION, Pair, WordPairing
 
 _PAIRS_PER_UNIT = 256
+_SENTENCES_PER_QUERY = 4096
 _TOKENS_PER_SENTENCE = 16  # too few, so that a unit has several batches to sort
 
 
@@ -34,14 +35,28 @@ class LinkStep:
         rows = self.pairing.of_pair(pair, self.kinds)
         return rows.append_column("aligner", pa.repeat(self.aligner.key, len(rows)))
 
+    def linked(self, store: Store) -> Iterator[pa.Table]:
+        """`pairs` with their links so far, for each pair of languages in turn.
+
+        Every query opens the cache, so one serves as many languages as memory allows.
+        """
+        pairs = self.pairing.pairs
+        step = max(1, _SENTENCES_PER_QUERY // len(self.pairing.corpus))
+        for start in range(0, len(pairs), step):
+            parts = list(map(self.pairs, pairs[start : start + step]))
+            found = with_links(store, pa.concat_tables(parts))
+            for part in parts:
+                yield found[: len(part)]
+                found = found[len(part) :]
+
     def claim(self) -> Claim:
         return Claim(LINKS, link_keys(pa.concat_tables(map(self.pairs, self.pairing.pairs))))
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         lacking = pc.field("linked_a").is_null()
+        columns = ["row", *LINKS.key]
         missing = pa.concat_tables(
-            with_links(store, self.pairs(pair)).filter(lacking).select(["row", *LINKS.key])
-            for pair in self.pairing.pairs
+            own.filter(lacking).select(columns) for own in self.linked(store)
         )
         if not len(missing):
             return []

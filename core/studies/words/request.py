@@ -14,7 +14,6 @@ from ...keys import content_key
 from ...models.identity import ModelRef
 from ...signature import Signature
 from ...store import Store
-from ...store.words import with_links
 from ...words.links import default_aligner_lacks
 from ..trees.step import WORD, TreeStep
 from .aligner import Aligner
@@ -68,12 +67,13 @@ class WordRequest:
             yield self.link_step
         yield self.trees
 
-    def linked(self, store: Store, pair: Pair) -> pa.Table:
-        """Two languages' pairs of sentences, translations first, with their links so far."""
-        parts = [self.own.linked(pair)] if self.own else []
-        if self.link_step:
-            parts.append(with_links(store, self.link_step.pairs(pair)).drop_columns("aligner"))
-        return pa.concat_tables(part.cast(parts[0].schema) for part in parts)
+    def linked(self, store: Store) -> Iterator[tuple[Pair, pa.Table]]:
+        """Each two languages' pairs of sentences, translations first, with their links so far."""
+        aligned = self.link_step.linked(store) if self.link_step else None
+        for pair in self.pairing.pairs:
+            parts = [self.own.linked(pair)] if self.own else []
+            parts += [next(aligned).drop_columns("aligner")] if aligned else []
+            yield pair, pa.concat_tables(part.cast(parts[0].schema) for part in parts)
 
     def notes(self) -> list[str]:
         """What a reader should know before any work."""
@@ -98,12 +98,12 @@ class WordRequest:
         row = 0 if sentence is None else corpus.sentences.index(sentence)
         alone = replace(self.trees, corpus=corpus.take([row]))
         trees = {tag: own for (_, tag), own in alone.trees(store).items()}
-        request = self if self.own else replace(self, trees=alone)
+        request = replace(self, aligner=None) if self.own else replace(self, trees=alone)
         wanted = (pc.field("row") == (row if self.own else 0)) & (pc.field("kind") == TRANSLATION)
         links = {
             pair: (own["linked_a"], own["linked_b"])
-            for pair in request.pairing.pairs
-            for own in request.linked(store, pair).filter(wanted).to_pylist()
+            for pair, rows in request.linked(store)
+            for own in rows.filter(wanted).to_pylist()
         }
         if len(trees) < len(alone.manifest) or (None, None) in links.values():
             return None

@@ -54,8 +54,7 @@ class SharedStructure:
         languages = {tag: _language(request, tag, store) for tag in request.pairing.sentences}
         complete = all((own.places[:-1] != NO_TREE).all() for own in languages.values())
         linked = {}
-        for a, b in request.pairing.pairs:
-            rows = request.linked(store, (a, b))
+        for (a, b), rows in request.linked(store):
             complete &= not rows["linked_a"].null_count
             if len((found := LinkedPairs.of(languages[a], languages[b], rows)).rows):
                 linked[a, b] = found
@@ -93,8 +92,7 @@ class SharedStructure:
 
     @property
     def signature(self) -> Signature:
-        stored = sum(len(own.forest.sizes) for own in self._languages.values())
-        partial = None if self.complete else stored
+        partial = None if self.complete else True
         return self.request.signature.plus({"bootstrap": BOOTSTRAP, "partial": partial})
 
     @property
