@@ -1,19 +1,22 @@
 """The two viewers that redraw in the browser, for pages and reports alike: sources and content."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ...corpus import language_name
 from ...structure.alignment import align, common_layers
 from ...structure.sentence_trees import SentenceTrees
-from ..palette import series_colours
+from ..palette import language_colours, series_colours
 from ..word_diff import word_diff
 
 if TYPE_CHECKING:
     from ...studies.sweep.results import Sweep
     from ...studies.translation.step import Pair
+    from ...studies.words.facing import FacingTrees
 
 
 def _read(*names: str) -> str:
@@ -24,7 +27,9 @@ def _read(*names: str) -> str:
 TREE_VIEWER: dict[str, Any] = {
     "html": _read("viewer.html"),
     "css": _read("viewer.css"),
-    "js": _read("svg.js", "layouts.js", "panel.js", "timeline.js", "network.js", "viewer.js"),
+    "js": _read(
+        "svg.js", "layouts.js", "panel.js", "facing.js", "timeline.js", "network.js", "viewer.js"
+    ),
 }
 DOSE_VIEWER: dict[str, Any] = {
     kind: _read(f"demonstration.{kind}") for kind in ("html", "css", "js")
@@ -36,6 +41,15 @@ class Panel:
     title: str
     colour: str
     trees: SentenceTrees
+    unit: str = "token"  # or "word"
+
+
+def language_panels(
+    trees: Mapping[str, SentenceTrees], languages: Sequence[str], unit: str = "token"
+) -> list[Panel]:
+    """One sentence by language, in the colours that they have among `languages`."""
+    colours = language_colours([*dict.fromkeys([*languages, *trees])])
+    return [Panel(language_name(tag), colours[tag], own, unit) for tag, own in trees.items()]
 
 
 def model_panels(names: Sequence[str], first: SentenceTrees, second: SentenceTrees) -> list[Panel]:
@@ -51,25 +65,64 @@ def model_panels(names: Sequence[str], first: SentenceTrees, second: SentenceTre
 def tree_content(panels: Sequence[Panel]) -> dict[str, Any]:
     """All layers of `panels`, each set against the first."""
     layers = common_layers([panel.trees for panel in panels])
-    drawn: list[dict[str, Any]] = []
-    for panel in panels:
-        trees = panel.trees
-        fields = {
-            "title": panel.title,
-            "colour": panel.colour,
-            "text": trees.text,
-            "signature": trees.signature,
-            "tokens": trees.tokens,
-            "heads": [trees.at(layer).tolist() for layer in layers],
-            "json": trees.to_json(),
-        }
-        if drawn:
-            alignment = align(panels[0].trees, trees, layers)
-            fields["partners"] = alignment.partners.tolist()
-            fields["ted"] = alignment.ted.tolist()
-            fields["distance"] = alignment.ted_normalized.tolist()
-        drawn.append(fields)
-    return {"layers": layers, "panels": drawn}
+    drawn = [_drawn(panel, layers) for panel in panels]
+    for panel, fields in zip(panels[1:], drawn[1:], strict=True):
+        alignment = align(panels[0].trees, panel.trees, layers)
+        fields["partners"] = alignment.partners.tolist()
+        fields["curve"] = alignment.ted_normalized.tolist()
+        fields["readings"] = [
+            (f"{distance:.3f}", f"{edits} edit{'s' * (edits != 1)}")
+            for distance, edits in zip(fields["curve"], alignment.ted.tolist(), strict=True)
+        ]
+    measure = f"Normalised distance from {panels[0].title}"
+    return {"layers": layers, "panels": drawn, "measure": measure, "linked": False}
+
+
+def facing_content(facing: "FacingTrees", languages: Sequence[str]) -> dict[str, Any]:
+    """As `tree_content`, for word trees with links. `languages` are as in `language_panels`."""
+    first, *_ = tags = list(facing.trees)
+    panels = language_panels(facing.trees, languages, "word")
+    layers = list(panels[0].trees.layers)
+    drawn = [_drawn(panel, layers) for panel in panels]
+    for tag, fields in zip(tags, drawn, strict=True):
+        if parse := facing.parses.get(tag):
+            found = facing.in_parse(tag).sum(axis=1).tolist()
+            fields["parse"] = {"heads": parse.heads, "relations": parse.relations, "found": found}
+        if tag != first:
+            fields |= _linked(facing, first, tag)
+    measure = f"Agreement with {panels[0].title}"
+    return {"layers": layers, "panels": drawn, "measure": measure, "linked": True}
+
+
+def _drawn(panel: Panel, layers: Sequence[int]) -> dict[str, Any]:
+    trees = panel.trees
+    return {
+        "title": panel.title,
+        "colour": panel.colour,
+        "unit": panel.unit,
+        "text": trees.text,
+        "signature": trees.signature,
+        "tokens": trees.tokens,
+        "heads": [trees.at(layer).tolist() for layer in layers],
+        "json": trees.to_json(),
+    }
+
+
+def _linked(facing: "FacingTrees", first: str, other: str) -> dict[str, Any]:
+    links, partners = facing.links(first, other), np.full(len(facing.trees[first].tokens), -1)
+    partners[links[:, 0]] = links[:, 1]
+    curve = [None if np.isnan(value) else value for value in facing.agreement(first, other).tolist()]
+    linked = f"{facing.coverage(first, other):.0%} of words linked"
+    return {
+        "partners": partners.tolist(),
+        "curve": curve,
+        "readings": [("–" if value is None else f"{value:.2f}", linked) for value in curve],
+        # For each side and layer, a digit for each word.
+        "fates": [
+            ["".join(map(str, layer)) for layer in facing.fates(*sides)]
+            for sides in ((first, other), (other, first))
+        ],
+    }
 
 
 def dose_content(results: "Sweep", pair: "Pair", rows: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 const SPLIT_PIECE = /^(.)([¹²³⁴])$/u;
 const ROW = 40;
+const [WORD_GAP, SMALLEST_TYPE, LINE, ARC_MARGIN] = [7, 11, 13, 6];
 const RIGHT_TO_LEFT = /[\p{sc=Arab}\p{sc=Hebr}\p{sc=Syrc}\p{sc=Thaa}\p{sc=Nkoo}\p{sc=Adlm}\p{sc=Mand}\p{sc=Rohg}]/u;
 
 const sum = (values) => values.reduce((a, b) => a + b, 0);
@@ -59,11 +60,58 @@ function arcLayout(labels, headsByLayer, available, measure, leftwards) {
     width: left + 2,
     height: y + (slanted ? 20 + 0.82 * Math.max(...widths) : 32),
     place: () => x.map((at) => ({ x: leftwards ? left + 2 - at : at, y })),
-    edge(from, to) {
-      const top = y - (4 / 3) * tallest * (Math.abs(to.x - from.x) / longest) ** 0.6;
-      return `M${from.x},${y}C${from.x},${top} ${to.x},${top} ${to.x},${y}`;
-    },
+    edge: (from, to) => arcPath(from.x, to.x, y, arcRise(from.x, to.x, tallest, longest)),
   };
+}
+
+const arcRise = (from, to, tallest, longest) => tallest * (Math.abs(to - from) / longest) ** 0.6;
+
+function arcPath(from, to, y, rise) {
+  const top = y - (4 / 3) * rise;
+  return `M${from},${y}C${from},${top} ${to},${top} ${to},${y}`;
+}
+
+/** Through the points `above`, across in a curve, and back through the points `below`. */
+function linkPath(above, below) {
+  const [[x1, y1], [x2, y2]] = [above.at(-1), below.at(-1)];
+  const bend = (y2 - y1) / 3;
+  return `M${above.join("L")}C${x1},${y1 + bend} ${x2},${y2 - bend} ${below.toReversed().join("L")}`;
+}
+
+/** Facing sentences' words, upright in the largest type that fits. A row that cannot fit slants.
+
+`measure` gives a label's width in type of size 1. A layout's `depth` is the height of its labels.
+*/
+function wordLayouts(rows, available, measure) {
+  const units = rows.map(({ labels }) => labels.map(measure));
+  const fitting = units.map((own) => (available - 4 - WORD_GAP * own.length) / sum(own));
+  const size = Math.min(16, ...fitting.map((fit) => (fit < SMALLEST_TYPE ? 12 : Math.floor(2 * fit) / 2)));
+  const needs = units.map((own, n) => (fitting[n] < SMALLEST_TYPE ? available : size * sum(own) + 44 * own.length));
+  const span = Math.min(available, Math.max(...needs));
+  const layouts = units.map((own, n) => {
+    const widths = own.map((unit) => unit * size);
+    return { size, widths, across: rows[n].leftwards ? 1 : -1, ...(fitting[n] < SMALLEST_TYPE ? slantedWords(widths, span) : uprightWords(widths, span, size)) };
+  });
+  const width = Math.ceil(Math.max(span, ...layouts.map(({ x }) => x.at(-1) + 6)) - 0.01);
+  layouts.forEach((layout, n) => rows[n].leftwards && (layout.x = layout.x.map((at) => width - at)));
+  return { width, layouts };
+}
+
+function uprightWords(widths, span, size) {
+  const slots = widths.map((width) => width + (span - 4 - sum(widths)) / widths.length);
+  let left = 2;
+  return { angle: 0, depth: 10 + 1.2 * size, slots, x: slots.map((slot) => (left += slot) - slot / 2) };
+}
+
+/** At the lowest slant that keeps neighbours a line apart. */
+function slantedWords(widths, span) {
+  const reach = Math.max(...widths) + 4;
+  const pitchAt = (angle) => (span - 14 - Math.cos(angle) * reach) / Math.max(1, widths.length - 1);
+  const slants = [25, 30, 35, 40, 50, 60, 75].map((degrees) => (degrees * Math.PI) / 180);
+  const angle = slants.find((own) => pitchAt(own) * Math.sin(own) >= LINE) ?? slants.at(-1);
+  const pitch = Math.max(pitchAt(angle), LINE / Math.sin(angle));
+  const x = widths.map((_, word) => 6 + Math.cos(angle) * reach + word * pitch);
+  return { angle, reach, x, depth: 8 + Math.sin(angle) * reach };
 }
 
 /** The root on top, children in token order, and subtrees as close as their outlines allow. */

@@ -3,6 +3,13 @@
 // A font that other programs have too, so that labels in a saved file keep their widths.
 const LABEL_FONT = "Arial, Helvetica, sans-serif";
 
+function addJsonButton(parent, { title, json }) {
+  const save = addHtml(parent, "button", "", "JSON");
+  save.hidden = !json;
+  save.title = "Download as StructLens JSON";
+  save.onclick = () => download(`${title.replace(/\.json$/, "")}.json`, json, "application/json");
+}
+
 class TreePanel {
   constructor(parent, data, onHover) {
     this.data = data;
@@ -18,19 +25,16 @@ class TreePanel {
     addHtml(title, "span", "swatch");
     title.append(data.title);
     this.facts = addHtml(header, "span", "facts");
-    const save = addHtml(header, "button", "", "JSON");
-    save.hidden = !data.json;
-    save.title = "Download as StructLens JSON";
-    save.onclick = () => download(`${data.title.replace(/\.json$/, "")}.json`, data.json, "application/json");
+    addJsonButton(header, data);
     addHtml(this.element, "p", "sentence", data.text).dir = this.leftwards ? "rtl" : "ltr";
     this.scroll = addHtml(this.element, "div", "scroll");
     this.scroll.dir = this.leftwards ? "rtl" : "ltr"; // so that a long tree shows its start
     this.svg = addSvg(this.scroll, "svg", { role: "img", "font-family": LABEL_FONT, "aria-label": `The tree of ${data.title}` });
     this.svg.onpointerover = ({ target }) => {
       const token = this.nodes.indexOf(target.closest(".node"));
-      onHover(this, token < 0 ? null : token);
+      onHover(data, token < 0 ? null : token);
     };
-    this.svg.onpointerleave = () => onHover(this, null);
+    this.svg.onpointerleave = () => onHover(null, null);
   }
 
   /** Top-down trees share a row when they fit; arcs need the full width. */
@@ -86,7 +90,7 @@ class TreePanel {
     const fit = this.scroll.clientWidth / width;
     const scale = fit < 0.85 ? 1 : Math.min(1, fit);
     const count = this.labels.length;
-    this.facts.textContent = `${count} token${count === 1 ? "" : "s"}${fit < 0.85 ? " · scroll sideways for all" : ""}`;
+    this.facts.textContent = `${count} ${this.data.unit}${count === 1 ? "" : "s"}${fit < 0.85 ? " · scroll sideways for all" : ""}`;
     setAttributes(this.svg, {
       viewBox: `0 0 ${width} ${height}`,
       width: Math.floor(width * scale),
@@ -99,15 +103,21 @@ class TreePanel {
       const { x, y } = spots[token];
       setAttributes(this.nodes[token], { class: `node ${fate}`, transform: `translate(${x} ${y})` });
       const link = token ? `head ${head}: ${this.labels[head]}` : "the root";
-      this.tips[token].textContent = `Token ${token}: ${this.labels[token]} (${link})`;
+      this.tips[token].textContent = `${this.data.unit === "word" ? "Word" : "Token"} ${token}: ${this.labels[token]} (${link})`;
       if (token) {
         setAttributes(this.edges[token], { class: `edge ${fate}`, d: this.layout.edge(spots[head], spots[token]) });
       }
     });
   }
 
-  /** Light `focus` with its head and children, or nothing if it is null. */
-  light(focus) {
+  heading(layer, index, measure) {
+    const { title, readings } = this.data;
+    return `${title}, layer ${layer}${readings ? `. ${measure}: ${readings[index][0]}` : ""}`;
+  }
+
+  /** Light the token that `tokenIn` gives for its sentence, with its head and children. */
+  light(tokenIn) {
+    const focus = tokenIn(this.data);
     this.svg.classList.toggle("hovering", focus !== null);
     this.heads.forEach((head, token) => {
       const own = token === focus;

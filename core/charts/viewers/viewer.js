@@ -3,6 +3,7 @@
 
 const PLAY_MS = 450;
 const SETTLE_MS = 700;
+const ABOVE_THE_TREES = 425; // the page's controls, the timeline and the two captions
 
 class Viewer {
   constructor(root) {
@@ -11,6 +12,7 @@ class Viewer {
     this.part("slider").oninput = ({ target }) => this.pick(target.valueAsNumber);
     this.part("play").onclick = () => this.play(!this.playing);
     this.part("edits").onchange = ({ target }) => this.change({ edits: target.checked });
+    this.part("parse").onchange = ({ target }) => this.change({ parse: target.checked });
     this.part("against").onchange = ({ target }) => this.change({ script: Number(target.value) });
     for (const button of this.part("files").children) button.onclick = () => this.save(button);
     this.part("network").onload = () => this.draw();
@@ -37,13 +39,16 @@ class Viewer {
 
     const fingerprint = JSON.stringify(content);
     if (fingerprint !== this.fingerprint) {
-      Object.assign(this, { fingerprint, layers: content.layers });
+      Object.assign(this, { fingerprint, layers: content.layers, linked: content.linked, measure: content.measure });
       if (!this.layers.includes(this.view.layer) || this.view.script >= content.panels.length) this.view = view;
       this.part("panels").replaceChildren();
-      const onHover = (panel, token) => this.hover(panel, token);
+      this.part("faces").replaceChildren();
+      const onHover = (sentence, token) => this.hover(sentence, token);
       this.panels = content.panels.map((data) => new TreePanel(this.part("panels"), data, onHover));
       this.timeline = new Timeline(this.root, content, (index) => this.pick(index));
       const [first, ...others] = content.panels;
+      const facing = !this.linked ? [] : others.length ? others : [null];
+      this.faces = facing.map((other) => new FacingPanel(this.part("faces"), first, other, onHover));
       this.part("against").replaceChildren(...others.map(({ title }, i) => new Option(`${first.title} → ${title}`, i + 1)));
       this.built = this.hovered = null;
     }
@@ -52,6 +57,16 @@ class Viewer {
 
   get index() {
     return this.layers.indexOf(this.view.layer);
+  }
+
+  /** Word trees with links face each other, in place of a row of arcs for each. */
+  get facing() {
+    return this.linked && this.view.layout === "arcs";
+  }
+
+  /** The panels that are on the screen. */
+  get shown() {
+    return this.facing ? this.faces : this.view.layout === "network" ? [] : this.panels;
   }
 
   pick(index) {
@@ -86,7 +101,9 @@ class Viewer {
   }
 
   draw() {
-    const { layout, layer, edits } = this.view;
+    const { layout, layer, parse } = this.view;
+    const { facing, linked } = this;
+    const edits = this.view.edits && !linked;
     const network = layout === "network";
     const compared = this.panels.length > 1;
     for (const button of this.part("layouts").children) {
@@ -96,32 +113,51 @@ class Viewer {
     this.part("slider").setAttribute("aria-valuetext", `Layer ${layer}`);
     this.part("layer").textContent = `Layer ${layer}`;
     this.part("edits").checked = edits;
-    this.part("switch").hidden = !compared;
-    this.part("key").hidden = !(compared && edits);
-    this.part("against").hidden = !(edits && this.panels.length > 2);
+    this.part("parse").checked = parse;
+    this.part("layouts").firstElementChild.textContent = linked && compared ? "Facing" : "Arcs";
+    this.part("edit-switch").hidden = !compared || linked;
+    this.part("parse-switch").hidden = !(facing && this.panels.some(({ data }) => data.parse));
+    this.part("edit-key").hidden = !(compared && edits);
+    this.part("edge-key").hidden = !(compared && linked);
+    this.part("against").hidden = !((edits || linked) && !facing && this.panels.length > 2);
     this.part("against").value = this.view.script;
-    this.part("panels").hidden = this.part("files").hidden = network;
+    this.part("faces").hidden = !facing;
+    this.part("panels").hidden = network || facing;
+    this.part("files").hidden = network;
     this.part("network").hidden = !network;
     this.part("hint").textContent = this.hint();
     this.timeline.draw(this.index);
 
     const fates = this.fates();
+    const built = `${layout} ${parse}`;
     if (network) {
       const update = networkUpdate(this.panels, this.index, fates, this.theme());
       this.part("network").contentWindow?.postMessage(update, "*");
+    } else if (facing) {
+      if (this.built !== built) this.faces.forEach((face) => face.build(this.room(), parse));
+      this.faces.forEach((face) => face.draw(this.index));
     } else {
-      if (this.built !== layout) {
+      if (this.built !== built) {
         this.panels.forEach((panel) => panel.claimWidth(layout));
         this.panels.forEach((panel) => panel.build(layout));
       }
       this.panels.forEach((panel, number) => panel.draw(this.index, fates[number]));
-      this.hover(...(this.hovered ?? [null, null]));
     }
-    Object.assign(this, { built: layout, width: this.root.clientWidth });
+    this.hover(...(this.hovered ?? [null, null]));
+    Object.assign(this, { built, width: this.root.clientWidth });
+  }
+
+  /** The height for two facing trees, so that the first pair is seen without scrolling. */
+  room() {
+    return Math.min(400, Math.max(280, innerHeight / (this.root.currentCSSZoom ?? 1) - ABOVE_THE_TREES));
   }
 
   hint() {
     if (this.view.layout === "network") return "Drag a token or the background, and scroll to zoom.";
+    if (this.linked) {
+      const links = this.facing && this.panels.length > 1 ? " Lines link the words that translate each other." : "";
+      return `Each word hangs from the earlier word whose state is nearest.${links} Hover over a word for its ${this.panels.length > 1 ? "translation and both heads" : "head"}.`;
+    }
     const split = this.panels.some(({ labels }) => labels.some((label) => SPLIT_PIECE.test(label)));
     const bytes = this.view.layout === "arcs" ? "A bracket joins" : "Raised numbers count";
     return (
@@ -130,10 +166,15 @@ class Viewer {
     );
   }
 
-  /** For each panel, what the edit script does with each token. */
+  /** For each panel, whether each word's edge is shared, or what the edit script does with each token. */
   fates() {
     const [, ...others] = this.panels;
-    if (!this.view.edits || !others.length) return [];
+    if (!others.length) return [];
+    if (this.linked) {
+      const inFirst = edgeFates(this.panels[this.view.script].data, 0, this.index);
+      return [inFirst, ...others.map(({ data }) => edgeFates(data, 1, this.index))];
+    }
+    if (!this.view.edits) return [];
     const { partners } = this.panels[this.view.script].data;
     const inOther = ({ data }) => {
       const kept = new Set(data.partners[this.index]);
@@ -142,20 +183,21 @@ class Viewer {
     return [partners[this.index].map((partner) => (partner < 0 ? "deleted" : "kept")), ...others.map(inOther)];
   }
 
-  /** Light a token and, when the edit script shows, the tokens that it is kept as. */
+  /** Light a token of the sentence `source`, and its translations or what the edit script keeps it as. */
   hover(source, token) {
     this.hovered = [source, token];
-    const partners = (panel) => panel.data.partners?.[this.index];
-    const first = token === null || !this.view.edits ? -1 : (partners(source)?.indexOf(token) ?? token);
-    for (const panel of this.panels) {
-      const partner = first < 0 ? -1 : (partners(panel)?.[first] ?? first);
-      panel.light(panel === source ? token : partner < 0 ? null : partner);
-    }
+    const partners = (data) => (this.linked ? data.partners : data.partners?.[this.index]);
+    const first = token === null || !(this.linked || this.view.edits) ? -1 : (partners(source)?.indexOf(token) ?? token);
+    const tokenIn = (data) => {
+      const partner = first < 0 ? -1 : (partners(data)?.[first] ?? first);
+      return data === source ? token : partner < 0 ? null : partner;
+    };
+    for (const panel of this.shown) panel.light(tokenIn);
   }
 
   theme() {
     const style = getComputedStyle(this.root);
-    const names = ["ink", "paper", "kept", "deleted", "inserted"];
+    const names = ["ink", "paper", "kept", "deleted", "inserted", "common", "uncounted"];
     const colours = names.map((name) => [name, plainColour(style.getPropertyValue(`--${name}`))]);
     return { font: LABEL_FONT, ...Object.fromEntries(colours) };
   }
@@ -164,7 +206,7 @@ class Viewer {
   save(button) {
     const { kind } = button.dataset;
     if (kind === "svg") return download(`trees-layer-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
-    const file = kind === "csv" ? { name: "trees.csv" } : { name: `trees-layer-${this.view.layer}.${kind}`, svg: this.drawing(true) };
+    const file = ["csv", "conllu"].includes(kind) ? { name: `trees.${kind}` } : { name: `trees-layer-${this.view.layer}.${kind}`, svg: this.drawing(true) };
     this.waitFor(button);
     this.tell("save", { ...file, kind, ticket: this.ticket });
   }
@@ -176,15 +218,14 @@ class Viewer {
 
   drawing(toConvert = false) {
     const { layer, edits } = this.view;
-    const [first] = this.panels;
     this.hover(null, null);
     for (const animation of this.root.getAnimations({ subtree: true })) animation.finish();
-    const figures = this.panels.map(({ data, svg }) => {
-      const distance = data.distance ? `, distance ${data.distance[this.index].toFixed(3)} from ${first.data.title}` : "";
-      return { svg, heading: `${data.title}, layer ${layer}${distance}` };
-    });
+    const figures = this.shown.map((panel) => ({ svg: panel.svg, heading: panel.heading(layer, this.index, this.measure) }));
     const footer = [...new Set(this.panels.map(({ data }) => data.signature))].filter(Boolean);
-    if (edits && figures.length > 1) {
+    if (this.facing && this.faces.some(({ rows }) => rows.some((row) => row.parse))) footer.unshift("The yellow bands are the linguists' parse.");
+    if (this.linked && this.panels.length > 1) {
+      footer.unshift("Blue edges are shared and grey ones are not. A dotted edge has a word with no link, and is not counted.");
+    } else if (edits && figures.length > 1) {
       const script = this.part("against").selectedOptions[0].text;
       footer.unshift(`Edit script, ${script}: grey is kept, orange deleted, blue inserted. It matches shapes, not words.`);
     }
