@@ -1,4 +1,4 @@
-"""Two models' trees for the same text."""
+"""Two models' trees for the same text, and the structure that each gives translations."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,20 +16,23 @@ from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.stored import remembered
 from glottoscope.pages.ui.shell.text import literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
+from glottoscope.pages.ui.words import linking
+from glottoscope.pages.ui.words import views as word_views
 
 VIEWS = {
+    "shared": "Shared structure",
     "between": "Tree distance",
     "beside": "Side by side",
     "metrics": "Other metrics",
     "trees": "Trees",
 }
 
-with page("Models"):
+with page("Models") as heading:
     opened = opened_run("Models")
     choice = opened or choose()
-    heading = st.container()
     bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    view = url.segments(bar, "View", "view", VIEWS)
+    of_words = opened and "Models" not in opened.run.settings.pages
+    view = url.segments(bar, "View", "view", VIEWS, "shared" if of_words else "between")
     if not opened:
         with choice.below_model:
             usual = POST_TRAINED.get(choice.values["model"], DEFAULT_MODEL)
@@ -39,8 +42,13 @@ with page("Models"):
     subject = f"{analysis.subject}: {choice.size}"
     heading.caption(literal(subject))
 
-    signatures, analyses = [], list[Any]([analysis])
-    if view == "metrics":
+    signatures, analyses = list[str](), list[Any]([analysis])
+    if view == "shared":
+        analyses = [*linking.analyses_of(choice, ["model", "against"], bar)]
+        if found := word_views.measured(analyses, subject):
+            word_views.show_two(found, bar)
+            signatures = [results.signature for results in found]
+    elif view == "metrics":
         both = metric_views.measured(choice, ["model", "against"], subject, bar)
         analyses = [metrics.analysis for metrics in both]
         if both and all(metrics.complete for metrics in both):

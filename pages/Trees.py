@@ -1,13 +1,13 @@
-"""One sentence's trees in several languages, side by side."""
+"""One sentence's trees in several languages: of words, facing each other, or of tokens."""
 
 import streamlit as st
 
 from glottoscope.core.charts.palette import language_colours
-from glottoscope.core.corpus import language_name
+from glottoscope.core.charts.viewers import language_panels
 from glottoscope.core.corpus.languages import parse_language
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.trees.settings import TreesSettings
-from glottoscope.core.studies.trees.step import TreeStep
+from glottoscope.core.studies.trees.step import TOKEN, WORD, TreeStep
 from glottoscope.pages.ui.settings.choice import choose
 from glottoscope.pages.ui.settings.opened_run import opened_run
 from glottoscope.pages.ui.shell import url
@@ -16,13 +16,14 @@ from glottoscope.pages.ui.shell.text import literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 from glottoscope.pages.ui.widgets import sentence_sources as sources
 from glottoscope.pages.ui.widgets.tree_viewer import Panel, tree_viewer
+from glottoscope.pages.ui.words import facing, linking
 
 SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
+UNITS = {WORD: "Words", TOKEN: "Tokens"}
 
-with page("Trees"):
-    choice = opened_run("Trees") or choose()
-    heading = st.container()
-    controls = st.container(horizontal=True, vertical_alignment="center", gap="medium")
+with page("Trees") as heading:
+    choice = (run := opened_run("Trees")) or choose()
+    controls = st.container(horizontal=True, vertical_alignment="center", gap="small")
     source = (
         "corpus" if is_read_only() else url.segments(controls, "Sentences from", "source", SOURCES)
     )
@@ -31,19 +32,29 @@ with page("Trees"):
             colours = language_colours(list(opened))
             tree_viewer([Panel(name, colours[name], trees) for name, trees in opened.items()])
     else:
+        # The edit script belongs to the paper's trees of tokens.
+        usual = TOKEN if url.one_of("edits", [False, True]) else WORD
+        usual = run.analysis.trees.unit if run else usual
+        unit = url.segments(controls, "Trees of", "unit", UNITS, usual)
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
-            step = TreeStep(choice.model, sentence, choice.values["special_tokens"])
             heading.caption(literal(f"{choice.model.label} on {sentence.name}"))
-            for found in sources.model_trees([step]):
-                colours = language_colours([*dict.fromkeys([*choice.corpus.languages, *found])])
-                tree_viewer([Panel(language_name(t), colours[t], found[t]) for t in found])
-                show_notes(sentence.notes())
-                show_signature(step.signature)
+            if unit == WORD and (request := linking.sentence_request(choice, sentence, controls)):
+                facing.show(request, sentence, choice.corpus.languages)
+            else:
+                if unit == WORD and usual == TOKEN:
+                    show_notes(["This run has no linked word trees, so these are trees of tokens."])
+                    unit = TOKEN
+                step = TreeStep(choice.model, sentence, choice.values["special_tokens"], unit)
+                for found in sources.model_trees([step]):
+                    tree_viewer(language_panels(found, choice.corpus.languages, unit))
+                    show_notes(sentence.notes())
+                    show_signature(step.signature)
             texts = {tag: text for tag, [text] in sentence.texts.items() if text}
             reproduce.show(
                 [
-                    choice.build(TreesSettings, text=t, language=parse_language(n))
-                    for n, t in texts.items()
+                    choice.build(TreesSettings, text=text, language=parse_language(name), unit=unit)
+                    for name, text in texts.items()
+                    if unit == TOKEN or any(map(str.isalnum, text))
                 ]
             )

@@ -111,18 +111,22 @@ def _drawn(panel: Panel, layers: Sequence[int]) -> dict[str, Any]:
 def _linked(facing: "FacingTrees", first: str, other: str) -> dict[str, Any]:
     links, partners = facing.links(first, other), np.full(len(facing.trees[first].tokens), -1)
     partners[links[:, 0]] = links[:, 1]
-    curve = [None if np.isnan(value) else value for value in facing.agreement(first, other).tolist()]
+    curve = [
+        None if np.isnan(value) else value for value in facing.agreement(first, other).tolist()
+    ]
     linked = f"{facing.coverage(first, other):.0%} of words linked"
     return {
         "partners": partners.tolist(),
         "curve": curve,
         "readings": [("–" if value is None else f"{value:.2f}", linked) for value in curve],
-        # For each side and layer, a digit for each word.
-        "fates": [
-            ["".join(map(str, layer)) for layer in facing.fates(*sides)]
-            for sides in ((first, other), (other, first))
-        ],
+        "fates": [_fates(facing, first, other), _fates(facing, other, first)],
     }
+
+
+def _fates(facing: "FacingTrees", a: str, b: str) -> list[str]:
+    """For each layer, a digit for each edge of `a`: 0 not counted, 1 not shared and 2 shared."""
+    codes = facing.counted(a, b).astype(int) + facing.shared(a, b)
+    return ["".join(map(str, layer)) for layer in codes]
 
 
 def dose_content(results: "Sweep", pair: "Pair", rows: Sequence[dict[str, Any]]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The Languages page's distances, and the way from each down to its sentences."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pyarrow as pa
 import streamlit as st
@@ -24,7 +25,7 @@ from . import length_views
 _ORDERS = {"distant": "Most distant", "alike": "Most alike"}
 
 
-def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
+def show(comparison: Comparison, wanted: int, unit: str, bar: DeltaGenerator) -> None:
     figures = DistanceFigures(comparison, wanted)
     with bar:
         layer = layer_slider(comparison)
@@ -49,7 +50,9 @@ def show(comparison: Comparison, wanted: int, bar: DeltaGenerator) -> None:
         sentences(
             comparison.pair_sentences(*pair, layer, view),
             pair,
-            lambda sentence: open_page("Trees", sentence=sentence, show=pair, layer=layer),
+            lambda sentence: open_page(
+                "Trees", unit=unit, sentence=sentence, show=pair, layer=layer
+            ),
             "its trees beside its true translation's" if view == UNRELATED else "its trees",
         )
     length_views.show_lengths(figures, pair, layer)
@@ -69,22 +72,31 @@ def tables(comparison: Comparison) -> dict[str, tuple[str, Callable[[], pa.Table
     }
 
 
+def _distance(row: dict[str, Any]) -> tuple[str, str]:
+    return f"{row['ted_normalized']:.3f}", f"{row['tokens_a']} : {row['tokens_b']} tokens"
+
+
 def sentences(
     rows: pa.Table,
     pair: tuple[str, str],
     on_click: Callable[[int], None],
     leads_to: str = "its trees",
+    first: str = "distant",
+    side: Callable[[dict[str, Any]], tuple[str, str]] = _distance,
 ) -> None:
-    """A card with `Comparison.pair_sentences`. Between models, a pair is one language."""
+    """A card with a pair's `rows`, the most distant first. Between models, a pair is one language.
+
+    It opens in the order `first`, and `side` gives a row's figure and detail.
+    """
     sides = dict(zip(pair, ("text_a", "text_b"), strict=True))
     title = literal(" and ".join(map(language_name, sides)))
     with (card := st.card(title, caption=f"Click a sentence for {leads_to}.")):
-        order = url.segments(card.header_extras, "Order", "order", _ORDERS)
+        order = url.segments(card.header_extras, "Order", "order", _ORDERS, first)
         clicked = sentence_list(
             rows if order == "distant" else rows[::-1],
             lambda row: {
-                "figure": f"{row['ted_normalized']:.3f}",
-                "detail": f"No. {row['sentence']}\n{row['tokens_a']} : {row['tokens_b']} tokens",
+                "figure": side(row)[0],
+                "detail": f"No. {row['sentence']}\n{side(row)[1]}",
                 "lines": [(tag, row[text]) for tag, text in sides.items()],
             },
             key=f"sentences-{'-'.join(pair)}-{order}",

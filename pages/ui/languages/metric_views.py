@@ -45,7 +45,7 @@ def measured(
     choice: Choice, roles: Sequence[str], subject: str, bar: DeltaGenerator
 ) -> list[Metrics]:
     """What is stored for the model of each of `roles`, below an offer to measure the rest."""
-    analyses = choice.stored_metrics(roles) if isinstance(choice, OpenedRun) else []
+    analyses = choice.stored(MetricsSettings, roles) if isinstance(choice, OpenedRun) else []
     if not analyses and is_read_only():
         st.info("No other metrics are stored for this run.", icon=":material/lock:")
         return []
@@ -197,4 +197,4 @@ def _sentences(metrics: Metrics, pivot: str, layer: int) -> None:
         clicked = sentence_list(rows, entry, key=f"behind-{metric}-{language}", height=420)
     if clicked is not None:
         shown = [tag for tag in (other, language) if tag in metrics.languages]
-        open_page("Trees", sentence=clicked, show=shown, layer=layer)
+        open_page("Trees", unit="token", sentence=clicked, show=shown, layer=layer)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import streamlit as st
@@ -11,8 +11,8 @@ from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.stored_run import RunSources, StoredRun, read_runs
-from glottoscope.core.studies.metrics.settings import MetricsSettings
 from glottoscope.core.studies.settings import Settings
+from glottoscope.core.studies.words.settings import WordsSettings
 
 from ..shell import demo, presenting, url
 from ..shell.engine import comet_python, jobs, store
@@ -27,9 +27,20 @@ from .sources import PageSources
 _VIEW_SETTINGS = ("length_controls", "threshold", "select_by")
 
 
+@dataclass(frozen=True)
 class _OpenedSources(RunSources):
+    """A page can ask for more than its run did: an aligner, or the model of another run."""
+
+    partner: StoredRun | None = None
+
+    def model(self, role: str, name: str, dtype: str) -> ModelRef:
+        if role == "aligner" and role not in self.run.models:
+            return PageSources().model(role, name, dtype)
+        if self.partner and role != "aligner" and name == self.partner.settings.model:
+            return self.partner.model
+        return super().model(role, name, dtype)
+
     def facts(self, model: ModelRef) -> ModelFacts:
-        """A page can ask for more of a model than its run did."""
         return PageSources().facts(model)
 
 
@@ -48,15 +59,17 @@ class OpenedRun(Choice):
             analysis.run_key = self.run.key
         return analysis
 
-    def stored_metrics(self, roles: Sequence[str]) -> list[Any]:
+    def stored(self, kind: type[Settings], roles: Sequence[str]) -> list[Any]:
         """For each model, this run's or another's on the same sentences. Empty unless all have."""
         runs = [self.run, *read_runs(store())]
         found = []
-        for model in (self.run.models[role] for role in roles):
-            own = (r for r in runs if isinstance(r.settings, MetricsSettings) and r.model == model)
+        for role in roles:
+            model = self.sources.model(role, self.values[role], self.values["dtype"])
+            own = (r for r in runs if isinstance(r.settings, kind) and r.model == model)
             analyses: Iterator[Any] = (_ready(run).analysis(store()) for run in own)
-            wanted = replace(self.analysis.trees, model=model).manifest
-            found.append(next((a for a in analyses if a.trees.manifest == wanted), None))
+            wanted = partial(replace, self.analysis.trees, model=model)
+            same = (a for a in analyses if a.trees.manifest == wanted(unit=a.trees.unit).manifest)
+            found.append(next(same, None))
         return found if all(found) else []
 
 
@@ -82,7 +95,11 @@ def opened_run(page: str) -> OpenedRun | None:
     named = next((run for run in runs if name and run.key.startswith(name)), None)
     if name and not named:
         show_warnings([f"The run that this link names, {name[:32]}, is not in this cache."])
-    runs = [run for run in runs if page in run.settings.pages]
+    runs = [
+        run
+        for run in runs
+        if page in run.settings.pages or (page == "Models" and _partners(run, runs))
+    ]
     if named in runs:
         run = named
     elif (fresh or demo.is_demo(named)) and (first := demo.first_for(page, runs, named)):
@@ -105,11 +122,13 @@ def opened_run(page: str) -> OpenedRun | None:
         if setting in _VIEW_SETTINGS and setting not in st.query_params:
             url.put(**{setting: value})
     _run_box(run, runs)
+    partner = _partner_box(run, runs) if page not in run.settings.pages else None
     if demo.is_demo(run):
         demo.notice(can_change=not is_read_only() and not presenting.is_on())
     run = _ready(run)
-    sources = _OpenedSources(run, store(), run.corpora(store()))
-    opened = OpenedRun(dict(run.settings), sources, sources.corpora["corpus"], st.sidebar, run)
+    sources = _OpenedSources(run, store(), run.corpora(store()), partner and _ready(partner))
+    values = dict(run.settings) | ({"against": partner.settings.model} if partner else {})
+    opened = OpenedRun(values, sources, sources.corpora["corpus"], st.sidebar, run)
     if corrections := opened.analysis.corrections():
         show_corrections(run, corrections)
     return opened
@@ -169,6 +188,25 @@ def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
                 on_click=url.put,
                 kwargs={**parameters(run), **st.query_params, "run": ""},
             )
+
+
+def _partners(run: StoredRun, runs: Sequence[StoredRun]) -> list[StoredRun]:
+    """For a run of shared structure, those of other models on the same sentences."""
+
+    def sentences(own: StoredRun) -> tuple[object, ...] | None:
+        if not isinstance(settings := own.settings, WordsSettings):
+            return None
+        return own.corpus_name, own.sentences, settings.languages, settings.sample, settings.seed
+
+    wanted = sentences(run)
+    others = (other for other in runs if other.settings.model != run.settings.model)
+    return [other for other in others if wanted and sentences(other) == wanted]
+
+
+def _partner_box(run: StoredRun, runs: Sequence[StoredRun]) -> StoredRun:
+    by_key = {other.short_key: other for other in _partners(run, runs)}
+    labels = {key: other.model.label for key, other in by_key.items()}
+    return by_key[url.choice(st.sidebar.selectbox, "Against", "partner", labels)]
 
 
 def _label(run: StoredRun) -> str:

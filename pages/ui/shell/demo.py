@@ -6,6 +6,7 @@ import streamlit as st
 
 from glottoscope.core.runs.demo import demo_keys
 from glottoscope.core.runs.stored_run import StoredRun
+from glottoscope.core.studies.words.settings import WordsSettings
 
 
 def is_demo(run: StoredRun | None) -> bool:
@@ -18,9 +19,9 @@ def first_for(
     """The demo run that `page` opens on, of those that it can show; of `near`'s model if it can."""
 
     def fit(run: StoredRun) -> tuple[bool, ...]:
-        own = run.title == ("Languages" if page == "Trees" else page)
+        words = isinstance(run.settings, WordsSettings)
         plain = not run.settings.link and not getattr(run.settings, "probes", False)
-        return own, plain, near is not None and near.model == run.model
+        return words, run.title == page, plain, near is not None and near.model == run.model
 
     return max(filter(is_demo, reversed(runs)), key=fit, default=None)
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.runs.demo import install_demo
@@ -27,7 +28,8 @@ PAGES = {
 
 
 @contextmanager
-def page(title: str) -> Iterator[None]:
+def page(title: str) -> Iterator[DeltaGenerator]:
+    """Yields the place beside the title, for what the page is about."""
     tab = title if title == "Glottoscope" else f"{title} · Glottoscope"
     st.set_page_config(page_title=tab, page_icon=str(_HERE / "logo.svg"), layout="wide")
     url.catch_up(title)
@@ -41,11 +43,12 @@ def page(title: str) -> Iterator[None]:
                 link(name)
         elsewhere = st.container()
     presenting.switch()
-    st.title(title)
+    heading = st.container(horizontal=True, wrap=False, vertical_alignment="bottom", key="heading")
+    heading.title(title, width="content")
     st.session_state["watched-jobs"] = []
     try:
         install_demo(store())
-        yield
+        yield heading
     except GlottoscopeError as error:
         show_error(error)
     with elsewhere:

@@ -14,6 +14,7 @@ from glottoscope.core.options import Options
 from glottoscope.core.studies.compare.settings import CompareSettings
 from glottoscope.core.studies.metrics.settings import MetricsSettings
 from glottoscope.core.studies.translation.settings import AxisSettings
+from glottoscope.core.studies.words.settings import WordsSettings
 
 Value = TypeVar("Value")
 Number = TypeVar("Number", int, float)
@@ -26,7 +27,7 @@ def name_of(kind: type[Options], setting: str) -> str:
 # What the pages share. Every other parameter stays with its page.
 _SHARED = {"run", "present", "sentences", "pick", "layer"} | {
     name_of(kind, name)
-    for kind in (AxisSettings, CompareSettings, MetricsSettings)
+    for kind in (AxisSettings, CompareSettings, MetricsSettings, WordsSettings)
     for name in kind.options("work")
 }
 
@@ -126,17 +127,21 @@ def choice(
     label: str,
     name: str,
     options: Sequence[str] | Mapping[str, str],
+    default: str | None = None,
     **more: Any,
 ) -> str:
     """A widget for one of `options`, the first by default. A mapping gives their labels."""
     labels = options.get if isinstance(options, Mapping) else str
-    current = one_of(name, list(options))
+    current = one_of(name, list(options), default)
     return bound(widget, label, name, current, options=list(options), format_func=labels, **more)
 
 
-def segments(place: Any, label: str, name: str, options: Mapping[str, str]) -> str:
+def segments(
+    place: Any, label: str, name: str, options: Mapping[str, str], default: str | None = None
+) -> str:
+    widget = place.segmented_control
     return choice(
-        place.segmented_control, label, name, options, required=True, label_visibility="collapsed"
+        widget, label, name, options, default, required=True, label_visibility="collapsed"
     )
 
 

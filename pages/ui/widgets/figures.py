@@ -1,5 +1,6 @@
 """What the pages' figures share: their cards, clicks, controls and downloads."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from glottoscope.core.figures.files import FORMATS, figure_file
 from glottoscope.core.figures.table import Table, latex
 from glottoscope.core.store.export import csv_bytes
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.words.results import SharedStructure
 
 from ..shell import url
 from ..shell.presenting import fitted
@@ -84,14 +86,14 @@ def side_by_side(charts: Sequence[Chart], titles: Sequence[str] = ()) -> None:
         column.altair_chart(fitted(chart))
 
 
-def layer_slider(comparison: Comparison) -> int:
-    last = comparison.layers[-1]
-    layer = url.number("layer", comparison.landmarks["middle"], 0, last)
+def layer_slider(results: Comparison | SharedStructure) -> int:
+    last = results.layers[-1]
+    layer = url.number("layer", math.ceil(last / 2), 0, last)
     return url.bound(st.slider, "Layer", "layer", layer, min_value=0, max_value=last)
 
 
-def pivot_box(place: Any, languages: Sequence[str]) -> str:
-    names = {tag: f"From {language_name(tag)}" for tag in languages}
+def pivot_box(place: Any, languages: Sequence[str], before: str = "From") -> str:
+    names = {tag: f"{before} {language_name(tag)}" for tag in languages}
     return url.choice(
         place.selectbox, "Pivot language", "pivot", names, label_visibility="collapsed", width=165
     )
@@ -110,9 +112,11 @@ def downloads(
             st.download_button(label, make, name, on_click="ignore", type="tertiary", help=name)
 
 
-def as_latex(tables: Callable[[], Sequence[Table]]) -> dict[str, tuple[str, Callable[[], bytes]]]:
+def as_latex(
+    tables: Callable[[], Sequence[Table]], label: str = "The papers' tables"
+) -> dict[str, tuple[str, Callable[[], bytes]]]:
     """For the `files` of `downloads`."""
-    return {"tables.tex": ("The papers' tables, as LaTeX", lambda: latex(tables()).encode())}
+    return {"tables.tex": (f"{label}, as LaTeX", lambda: latex(tables()).encode())}
 
 
 def _csv(rows: Callable[[], pa.Table]) -> bytes:

@@ -26,13 +26,13 @@ def corpus_sentence(choice: Choice, controls: DeltaGenerator) -> Corpus | None:
     if not shown and url.text("show", "unset"):
         shown = list(corpus.languages[:2])
     shown = url.bound(
-        controls.pills,
+        controls.multiselect,
         "Show",
         "show",
         shown,
         options=corpus.languages,
-        format_func=lambda tag: literal(language_name(tag)),
-        selection_mode="multi",
+        format_func=language_name,
+        placeholder="Choose languages",
         label_visibility="collapsed",
     )
     if not shown:

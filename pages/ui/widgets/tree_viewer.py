@@ -7,10 +7,16 @@ from typing import Any
 import pyarrow as pa
 import streamlit as st
 
-from glottoscope.core.charts.viewers import TREE_VIEWER, tree_content
+from glottoscope.core.charts.viewers import (
+    TREE_VIEWER,
+    facing_content,
+    language_panels,
+    tree_content,
+)
 from glottoscope.core.charts.viewers import Panel as Panel
 from glottoscope.core.figures.files import PICTURES, drawing_file
 from glottoscope.core.store.export import csv_bytes
+from glottoscope.core.studies.words.facing import FacingTrees
 
 from ..shell import url
 
@@ -23,7 +29,20 @@ def tree_viewer(
     panels: Sequence[Panel], *, layer_name: str = "layer", default_layer: int | None = None
 ) -> None:
     """Draw `panels`, each set against the first. The layer and the layout live in the URL."""
-    content = _content(panels)
+    _show(panels, _content(panels), layer_name, default_layer)
+
+
+def facing_viewer(facing: FacingTrees, languages: Sequence[str]) -> None:
+    """Draw the first word tree facing each other one, in the colours of a corpus's `languages`."""
+    _show(language_panels(facing.trees, languages, "word"), facing_content(facing, languages))
+
+
+def _show(
+    panels: Sequence[Panel],
+    content: dict[str, Any],
+    layer_name: str = "layer",
+    default_layer: int | None = None,
+) -> None:
     layers = content["layers"]
     view = {
         "layer": url.one_of(
@@ -31,6 +50,7 @@ def tree_viewer(
         ),
         "layout": url.one_of("layout", _LAYOUTS),
         "edits": url.one_of("edits", [False, True]),
+        "parse": url.one_of("parse", [False, True]),
         "script": url.number("script", 1, 1, len(panels) - 1),
     }
     network = None
@@ -53,7 +73,7 @@ def tree_viewer(
 
 def _keep(layer_name: str) -> None:
     if view := st.session_state[_KEY].view:
-        url.put(layout=view["layout"], edits=view["edits"], script=view["script"])
+        url.put(**{name: view[name] for name in ("layout", "edits", "parse", "script")})
         url.put(**{layer_name: view["layer"]})
 
 
@@ -62,6 +82,9 @@ def _file(panels: Sequence[Panel], layers: Sequence[int], asked: dict[str, Any])
     if asked["kind"] in PICTURES:
         signatures = list(dict.fromkeys(panel.trees.signature for panel in panels))
         content = drawing_file(asked["svg"], asked["kind"], signatures)
+    elif asked["kind"] == "conllu":
+        names = ("-".join(panel.title.split()) for panel in panels)
+        content = "".join(p.trees.to_conllu(n) for p, n in zip(panels, names, strict=True)).encode()
     else:
         rows = [
             {"tree": panel.title, "layer": layer, "token": token, "text": panel.trees.tokens[token]}
@@ -77,7 +100,9 @@ def _file(panels: Sequence[Panel], layers: Sequence[int], asked: dict[str, Any])
 @st.cache_data(
     max_entries=32,
     show_spinner="Matching the trees…",
-    hash_funcs={Panel: lambda panel: (panel.title, panel.colour, panel.trees.to_json())},
+    hash_funcs={
+        Panel: lambda panel: (panel.title, panel.colour, panel.unit, panel.trees.to_json())
+    },
 )
 def _content(panels: Sequence[Panel]) -> dict[str, Any]:
     return tree_content(panels)

@@ -1,0 +1,39 @@
+"""Facing word trees as a figure, and as a block of a report."""
+
+import math
+
+from ...charts import arcs
+from ...charts.viewers import facing_content
+from ...figures.blocks import Block
+from ...figures.figure import Figure
+from ...store import Store
+from ..trees.figures import for_report
+from .request import WordRequest
+
+
+def first_facing(request: WordRequest, store: Store) -> Figure | None:
+    """The first sentence in two languages, at the middle layer."""
+    facing = request.facing(store, languages=request.trees.corpus.languages[:2])
+    if not facing or len(facing.trees) < 2:
+        return None
+    layer = math.ceil(next(iter(facing.trees.values())).layers[-1] / 2)
+    rows = arcs.word_rows(facing, layer)
+    return Figure(
+        f"trees-layer-{layer}",
+        "Trees",
+        "Lines link the words that translate each other. Blue edges are in both trees.",
+        [arcs.facing_diagram(rows)],
+        rows,
+        f"Layer {layer}.",
+    )
+
+
+def facing_block(request: WordRequest, store: Store, sentences: int) -> Block:
+    """Each of the first `sentences` in its first language, facing each of the others."""
+    corpus, views = request.trees.corpus, {}
+    for number in corpus.sentences[:sentences]:
+        facing = request.facing(store, number, corpus.languages)
+        if facing and facing.trees:
+            text = next(iter(facing.trees.values())).text
+            views[f"{number} · {text}"] = for_report(facing_content(facing, corpus.languages))
+    return Block("trees", views, "Trees of", wide=True)

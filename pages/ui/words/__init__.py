@@ -1,0 +1,1 @@
+"""Word trees and shared structure, on the pages Trees, Languages and Models."""

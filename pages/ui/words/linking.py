@@ -1,0 +1,63 @@
+"""Where a page's links between words come from: a stored run, or the aligner that the URL names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.read_only import is_read_only
+from glottoscope.core.studies.trees.step import WORD
+from glottoscope.core.studies.words.analysis import WordsAnalysis, chosen_aligner
+from glottoscope.core.studies.words.request import WordRequest
+from glottoscope.core.studies.words.settings import WordsSettings
+
+from ..settings import form
+from ..settings.choice import Choice
+from ..settings.opened_run import OpenedRun
+from ..shell import url
+
+
+def analyses_of(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> list[WordsAnalysis]:
+    """For the model of each of `roles`. Empty if they are not stored and cannot be computed."""
+    if isinstance(choice, OpenedRun):
+        stored = choice.stored(WordsSettings, roles)
+        if stored or not _can_add_to(choice):
+            return stored
+    values = _controls(bar)
+    return [choice.build(WordsSettings, model=choice.values[role], **values) for role in roles]
+
+
+def sentence_request(choice: Choice, sentence: Corpus, bar: DeltaGenerator) -> WordRequest | None:
+    """For one sentence of the corpus, or a typed one. None if there can be no links."""
+    values: dict[str, Any] = {}
+    whole = None
+    if isinstance(choice, OpenedRun):
+        whole = next(iter(choice.stored(WordsSettings, ["model"])), None)
+        if not whole and (choice.analysis.trees.unit == WORD or not _can_add_to(choice)):
+            return None
+    if not whole and (values := _controls(bar))["links"] and not sentence.is_typed:
+        whole = choice.build(WordsSettings, **values)
+    if whole and whole.request.own and not sentence.is_typed:  # they are kept by the corpus's row
+        return whole.request
+    aligner = whole.request.aligner if whole else None
+    request = WordRequest.of(choice.model, sentence, aligner)
+    if not aligner and len(sentence.languages) > 1:
+        request = replace(request, aligner=chosen_aligner(WordsSettings(**values), choice.sources))
+    return request
+
+
+def _can_add_to(opened: OpenedRun) -> bool:
+    return not is_read_only() and not opened.analysis.outdated
+
+
+def _controls(bar: DeltaGenerator) -> dict[str, Any]:
+    layer = WordsSettings.options()["aligner_layer"]
+    with bar.popover("Aligner", icon=":material/tune:"):
+        st.caption("The aligner links each word to its translation, whichever model is studied.")
+        aligner = form.control(WordsSettings, "aligner", "A Hub id or a folder")
+        number = url.line("Its layer", "aligner_layer", placeholder=layer.usual)
+        links = form.control(WordsSettings, "links", "Or the path of your own links")
+    return {"aligner": aligner, "aligner_layer": number.strip() or None, "links": links}
