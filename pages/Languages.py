@@ -39,7 +39,7 @@ with page("Languages") as heading:
     }
     view = url.segments(bar, "View", "view", views, "distance" if of_distances else "shared")
 
-    signature, analyses = None, list[Any]()
+    signature, analyses = "", list[Any]()
     if view in ("shared", "parses"):
         analyses += linking.analyses_of(choice, ["model"], bar)
         for results in word_views.measured(analyses, subject):

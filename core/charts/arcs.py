@@ -102,7 +102,10 @@ def facing_diagram(rows: pa.Table) -> alt.LayerChart:
     top = max(abs(point["y"]) for point in arcs) + 0.03
     x = alt.X("x:Q", axis=None, scale=alt.Scale(domain=[0, 1], nice=False))
     y = alt.Y("y:Q", axis=None, scale=alt.Scale(domain=[-top, top], nice=False))
-    shared, size = alt.when(alt.datum.shared), min(15, 1500 / sentences.sum().max())
+    shared, size = (
+        alt.when(alt.datum.shared),
+        alt.expr(f"min(15, 1.9 * width / {sentences.sum().max()})"),
+    )
     between = pd.DataFrame(links, columns=["x", "x2", "y", "y2"])
     marks = [
         alt.Chart(between).mark_rule(color="gray", opacity=0.5).encode(x2="x2:Q", y2="y2:Q"),

@@ -35,7 +35,7 @@ const KINDS = {
     draw.root.querySelectorAll(served).forEach((button) => button.remove());
     return (content) => {
       const layer = content.layers[Math.floor(content.layers.length / 2)];
-      draw({ content, view: { layer, layout: "arcs", edits: false, script: 1 } });
+      draw({ content, view: { layer, layout: "arcs", edits: false, parse: false, script: 1 } });
     };
   },
 

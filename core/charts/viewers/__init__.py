@@ -52,14 +52,16 @@ def language_panels(
     return [Panel(language_name(tag), colours[tag], own, unit) for tag, own in trees.items()]
 
 
-def model_panels(names: Sequence[str], first: SentenceTrees, second: SentenceTrees) -> list[Panel]:
+def model_panels(
+    names: Sequence[str], first: SentenceTrees, second: SentenceTrees, unit: str = "token"
+) -> list[Panel]:
     """One sentence in two models, under the first's layers."""
     titles = list(names)
     if first.layers != second.layers:
         titles[1] += ", at the nearest relative depth"
         second = replace(second.at_depths_of(first), signature=f"{second.signature}|relative-depth")
     colours = series_colours(titles)
-    return [Panel(t, colours[t], own) for t, own in zip(titles, (first, second), strict=True)]
+    return [Panel(t, colours[t], own, unit) for t, own in zip(titles, (first, second), strict=True)]
 
 
 def tree_content(panels: Sequence[Panel]) -> dict[str, Any]:

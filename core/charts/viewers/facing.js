@@ -94,9 +94,9 @@ class FacingPanel {
     const { rows, svg } = this;
     const { width, layouts } = wordLayouts(rows, this.scroll.clientWidth, (label) => textWidth(label, `100px ${LABEL_FONT}`) / 100);
     const free = Math.max(130, room - 2 * ARC_MARGIN - sum(layouts.map(({ depth }) => depth)));
-    const tallest = 0.36 * free;
+    const tallest = (layouts.some(({ angle }) => angle) ? 0.4 : 0.37) * free;
     const top = ARC_MARGIN + tallest;
-    const bottom = top + sum(layouts.map(({ depth }) => depth)) + 0.28 * free;
+    const bottom = top + sum(layouts.map(({ depth }) => depth)) + free - 2 * tallest;
     const height = Math.ceil(this.other ? bottom + top : top + layouts[0].depth + 6);
     svg.replaceChildren();
     setAttributes(svg, { viewBox: `0 0 ${width} ${height}`, width, height });

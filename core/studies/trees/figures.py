@@ -6,9 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ...charts import arcs
-from ...charts.palette import language_colours
-from ...charts.viewers import Panel, model_panels, tree_content
-from ...corpus import language_name
+from ...charts.viewers import language_panels, model_panels, tree_content
 from ...figures.blocks import Block
 from ...figures.figure import Figure, short_names
 from ...store import Store
@@ -36,23 +34,23 @@ def first_trees(step: TreeStep, store: Store) -> Figure | None:
 def tree_block(steps: Sequence[TreeStep], store: Store, sentences: int) -> Block:
     """Each sentence in all languages or, for two models, each of its languages in both."""
     corpus, views = steps[0].corpus, {}
-    colours = language_colours(corpus.languages)
     rows = range(min(sentences, len(corpus)))
     found = [replace(s, corpus=corpus.take(rows)).trees(store) if rows else {} for s in steps]
     for number in corpus.sentences[:sentences]:
         stored = [tag for tag in corpus.languages if all((number, tag) in each for each in found)]
         if len(steps) == 1 and stored:
-            panels = [Panel(language_name(t), colours[t], found[0][number, t]) for t in stored]
-            views[f"{number} · {panels[0].trees.text}"] = _content(panels)
+            own = {tag: found[0][number, tag] for tag in stored}
+            panels = language_panels(own, corpus.languages, steps[0].unit)
+            views[f"{number} · {panels[0].trees.text}"] = for_report(tree_content(panels))
         for tag in stored if len(steps) == 2 else ():
             first, second = (each[number, tag] for each in found)
             names = short_names(*(step.model.label for step in steps))
-            views[f"{number} · {tag} · {first.text}"] = _content(model_panels(names, first, second))
+            panels = model_panels(names, first, second, steps[0].unit)
+            views[f"{number} · {tag} · {first.text}"] = for_report(tree_content(panels))
     return Block("trees", views, "Trees of", wide=True)
 
 
-def _content(panels: Sequence[Panel]) -> dict[str, Any]:
-    content = tree_content(panels)
+def for_report(content: dict[str, Any]) -> dict[str, Any]:
     for panel in content["panels"]:
         del panel["json"]  # it would double the size
     return content

@@ -109,11 +109,11 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
             results.write_links(self.settings.links_out)
 
     def blocks(self, results: SharedStructure, store: Store, sentences: int) -> Iterable["Block"]:
-        from ..trees.figures import tree_block
+        from .facing_figures import facing_block
         from .report import word_blocks
 
         yield from word_blocks(results)
-        yield tree_block([self.trees], store, sentences)
+        yield facing_block(self.request, store, sentences)
 
     def tables(self, results: SharedStructure) -> list["Table"]:
         from .tables import word_tables
@@ -121,8 +121,11 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         return word_tables(results, self.settings.layer)
 
     def headline(self, page: str, store: Store) -> "Figure | None":
+        from .facing_figures import first_facing
         from .figures import WordFigures
 
+        if page == "Trees" and (figure := first_facing(self.request, store)):
+            return figure
         if page == "Languages" and (found := self.results(store)) and found.pairs:
             return replace(WordFigures(found).heatmap(found.middle), about=found.finding())
         return super().headline(page, store)

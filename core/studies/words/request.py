@@ -1,6 +1,6 @@
 """The steps behind shared structure: links, then word trees. It also serves a single sentence."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -92,12 +92,18 @@ class WordRequest:
             ]
         return notes
 
-    def facing(self, store: Store, sentence: int | None = None) -> FacingTrees | None:
-        """One sentence, by its number or else the first. None until all of it is stored."""
+    def facing(
+        self, store: Store, sentence: int | None = None, languages: Sequence[str] = ()
+    ) -> FacingTrees | None:
+        """One sentence, by its number or else the first. None until all of it is stored.
+
+        With `languages`, it has only those, in that order.
+        """
         corpus = self.trees.corpus
         row = 0 if sentence is None else corpus.sentences.index(sentence)
-        alone = replace(self.trees, corpus=corpus.take([row]))
-        trees = {tag: own for (_, tag), own in alone.trees(store).items()}
+        alone = replace(self.trees, corpus=corpus.take([row]).select(languages))
+        found = {tag: own for (_, tag), own in alone.trees(store).items()}
+        trees = {tag: found[tag] for tag in alone.corpus.languages if tag in found}
         request = replace(self, aligner=None) if self.own else replace(self, trees=alone)
         wanted = (pc.field("row") == (row if self.own else 0)) & (pc.field("kind") == TRANSLATION)
         links = {

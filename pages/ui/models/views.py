@@ -93,8 +93,8 @@ def trees(comparison: ComparisonStep, bar: DeltaGenerator) -> list[str]:
     if not (found := model_trees(steps)):
         return []
     titles = short_names(*(step.model.label for step in steps))
-    panels = model_panels(titles, found[0][language], found[1][language])
-    tree_viewer([replace(panel, unit=comparison.trees.unit) for panel in panels])
+    panels = model_panels(titles, found[0][language], found[1][language], comparison.trees.unit)
+    tree_viewer(panels)
     return [step.signature for step in steps]
 
 

@@ -32,13 +32,13 @@ class Question(NamedTuple):
 
 QUESTIONS = {
     "Trees": Question(
-        "What shape does a sentence take?",
-        "At each layer, every token attaches to the earlier token whose state is nearest.",
+        "Do a sentence and its translation get the same tree?",
+        "At each layer, every word or token attaches to the earlier one whose state is nearest.",
         "Browse trees",
     ),
     "Languages": Question(
         "Which languages does it treat alike?",
-        "The edit distance between the trees of a sentence and of its translation.",
+        "A cell compares two languages' trees.",
         "Compare languages",
     ),
     "Models": Question(

@@ -23,7 +23,7 @@ from ..shell.engine import store
 from ..shell.frame import open_page
 from ..shell.progress import offer
 from ..shell.stored import remembered
-from ..shell.text import literal, show_warnings
+from ..shell.text import counted, literal, show_notes, show_warnings
 from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
 
 _OURS = (
@@ -50,8 +50,7 @@ def measured(analyses: Sequence[WordsAnalysis], subject: str) -> list[SharedStru
             work = analyses[0] if len(analyses) == 1 else InTurn(analyses)
             offer(work, subject, "Measure shared structure", hint)
         warnings = analyses[0].request.notes()
-        for analysis, results in zip(analyses, found, strict=True):
-            warnings += analysis.warnings(results, store()) if results.layers else []
+        warnings += [note for analysis in analyses for note in analysis.trees.notes(store())]
         if len({(own.request.aligner, own.request.own) for own in analyses}) > 1:
             warnings.append("These runs have different links, which can explain a difference.")
         show_warnings(list(dict.fromkeys(warnings)))
@@ -64,6 +63,7 @@ def show_pairs(results: SharedStructure, bar: DeltaGenerator) -> None:
     pair = url.one_of("pair", pairs + [(b, a) for a, b in pairs])
     with st.container(border=True, gap="xsmall", key="verdict"):
         st.markdown(f"**{literal(results.finding(layer))}**")
+        _coverage(results)
 
     left, right = st.columns(2)
     click = Click(
@@ -79,18 +79,18 @@ def show_pairs(results: SharedStructure, bar: DeltaGenerator) -> None:
             rows[::-1],
             pair,
             lambda n: open_page("Trees", unit="word", sentence=n, show=pair, layer=layer),
-            f"its trees. The figure is their agreement{_coverage(results, pair)}",
+            "its trees, whose agreement is beside it",
             first="alike",
             side=lambda row: (f"{row['agreement']:.2f}", f"{row['coverage']:.0%} linked"),
         )
 
-    left, right = st.columns(2)
-    show_figure(figures.pair_curves(pair, layer), left)
-    card = show_figure(figures.from_pivot(url.one_of("pivot", results.languages), layer), right)
+    show_figure(figures.pair_curves(pair, layer))
+    card = show_figure(figures.from_pivot(url.one_of("pivot", results.languages), layer))
     pivot_box(card.header_extras, results.languages, "With")
     if mantel := findings.mantel_finding(results, layer):
         st.caption(literal(mantel))
     st.caption(_OURS)
+    show_notes(results.notes)
 
 
 def show_parses(results: SharedStructure, bar: DeltaGenerator) -> None:
@@ -129,9 +129,11 @@ def show_two(both: Sequence[SharedStructure], bar: DeltaGenerator) -> None:
     with st.container(border=True, gap="xsmall", key="verdict"):
         for name, results, own in zip(names, both, layers, strict=True):
             st.markdown(f"**{literal(name)}.** {literal(results.finding(own))}")
+        _coverage(first)
     card = show_figure(from_pivot(both, url.one_of("pivot", first.languages), layer))
     pivot_box(card.header_extras, first.languages, "With")
     st.caption(f"Words and links do not depend on a model's tokenizer. {_OURS}")
+    show_notes(first.notes)
 
 
 def _controls(results: SharedStructure, bar: DeltaGenerator) -> int:
@@ -149,6 +151,12 @@ def _controls(results: SharedStructure, bar: DeltaGenerator) -> int:
     return layer
 
 
-def _coverage(results: SharedStructure, pair: tuple[str, str]) -> str:
-    rows = results.summary("coverage", pair[0]).filter(pc.field("language_b") == pair[1])
-    return "".join(f", and {row['value']:.0%} of all words are linked" for row in rows.to_pylist())
+def _coverage(results: SharedStructure) -> None:
+    shares = results.summary("coverage")["value"].drop_null().to_pylist()
+    if not shares:
+        return
+    ends = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))
+    said = f"Only words that are linked to a translation count, which is {ends} of a pair's words."
+    if few := len(results.notes):
+        said += f" :orange[That is too few in {counted(few, 'pair')}, named below.]"
+    st.caption(said)
