@@ -11,9 +11,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import Page, sync_playwright
 
-from glottoscope.core import compare_languages
+from glottoscope.core import shared_structure
 from glottoscope.core.models.presets import DEFAULT_MODEL
 
 from .figures import Figure, check
@@ -36,20 +36,27 @@ def in_browser() -> Iterator[Figure]:
         yield Figure("A layer step of the trees", "not measured: no Chromium", "50 ms")
         return
     with tempfile.TemporaryDirectory() as cache, sync_playwright() as playwright:
-        compare_languages(DEFAULT_MODEL, languages=_LANGUAGES, limit=1, device="cpu", cache=cache)
+        # One pass gives the trees of both words and tokens.
+        shared_structure(DEFAULT_MODEL, languages=_LANGUAGES, limit=1, device="cpu", cache=cache)
         page = playwright.chromium.launch(executable_path=path).new_page()
         with _dashboard(cache) as address:
-            page.goto(f"{address}/Trees?model={DEFAULT_MODEL}&languages={_LANGUAGES}&layer=0")
-            page.locator(".node").first.wait_for(timeout=120_000)
-            page.wait_for_timeout(2000)
-            times = []
-            for _ in range(20):
-                times.append(page.locator("input.slider").evaluate(_STEP))
-                page.wait_for_timeout(300)
-            check(page.locator("output.layer").inner_text() == "Layer 20", "a step was lost")
-            work = f"A layer step of three trees, {page.locator('.node').count()} tokens in all"
+            view = f"{address}/Trees?model={DEFAULT_MODEL}&show={_LANGUAGES}&layer=0"
+            figures = [_stepped(page, view, unit) for unit in ("word", "token")]
+    yield from figures
+
+
+def _stepped(page: Page, view: str, unit: str) -> Figure:
+    page.goto(f"{view}&unit={unit}")
+    page.locator(".node").first.wait_for(timeout=120_000)
+    page.wait_for_timeout(2000)
+    times = []
+    for _ in range(20):
+        times.append(page.locator("input.slider").evaluate(_STEP))
+        page.wait_for_timeout(300)
+    check(page.locator("output.layer").inner_text() == "Layer 20", "a step was lost")
+    work = f"A layer step in three languages, {page.locator('.node').count()} {unit}s drawn"
     middle = statistics.median(times)
-    yield Figure(work, f"{middle:.0f} ms (at most {max(times):.0f})", "50 ms", middle < 50)
+    return Figure(work, f"{middle:.0f} ms (at most {max(times):.0f})", "50 ms", middle < 50)
 
 
 @contextmanager

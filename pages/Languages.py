@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.trees.step import TOKEN
 from glottoscope.core.studies.words.settings import WordsSettings
 from glottoscope.pages.ui.languages import distances, glance_views, length_views, metric_views
 from glottoscope.pages.ui.settings.choice import choose
@@ -34,6 +35,7 @@ with page("Languages") as heading:
         of_distances = not isinstance(opened.run.settings, WordsSettings)
     else:
         of_distances = bool(url.text("cells") or url.text("length_controls"))
+    of_distances |= url.text("unit") == TOKEN  # as it is for a reader who comes from token trees
     views = {
         name: label for name, label in VIEWS.items() if name != "parses" or choice.corpus.parses
     }

@@ -38,7 +38,7 @@ def test_the_app_and_two_commands_fill_one_cache(page, dashboard, tmp_path):
         )
         for languages, out in overlapping.items()
     ]
-    page.goto(dashboard.url("Trees", model=model, languages="en,de,es", sentences=30))
+    page.goto(dashboard.url("Trees", unit="token", model=model, languages="en,de,es", sentences=30))
     page.get_by_role("button", name="Draw the trees").click()
     expect(page.locator(".panel")).to_have_count(2)
     page.get_by_role("link", name="Languages").click()
@@ -70,7 +70,9 @@ def test_a_tab_reads_the_unedited_model_while_another_ablates_it(page, dashboard
     page.goto(dashboard.url("Ablation", model=model, scorer="chrf", shots=0, **sweep))
     page.get_by_role("button", name="Run the sweep").click()
     reading = page.context.new_page()
-    reading.goto(dashboard.url("Trees", model=model, source="typed", typed="en", layer=3))
+    reading.goto(
+        dashboard.url("Trees", unit="token", model=model, source="typed", typed="en", layer=3)
+    )
     box = reading.get_by_role("textbox", name="English")
     expect(box).to_be_visible()
     expect(page.get_by_text("Partial").first).to_be_visible()
@@ -95,7 +97,7 @@ def test_new_weights_and_an_edited_corpus_reach_the_running_app(page, dashboard,
         return heads
 
     corpus.write_text(f"en,de\n{(text := 'The ferry leaves at dawn.')},Ja.\n")
-    page.goto(dashboard.url("Trees", model=model, corpus=corpus, show="en", layer=2))
+    page.goto(dashboard.url("Trees", unit="token", model=model, corpus=corpus, show="en", layer=2))
     page.get_by_role("button", name="Draw the trees").click()
     before = drawn(text)
     shutil.copyfile(newer, model / "model.safetensors")

@@ -16,7 +16,11 @@ def cell(page, row, column):
 
 
 def test_from_heatmap_cell_to_sentence_to_trees(page, dashboard, llama):
-    page.goto(dashboard.url("Languages", model=llama, languages="en,de,ja", sentences=12, layer=1))
+    page.goto(
+        dashboard.url(
+            "Languages", view="distance", model=llama, languages="en,de,ja", sentences=12, layer=1
+        )
+    )
     page.get_by_role("button", name="Compare the languages").click()
     expect(page.get_by_text("N = 12 sentences").first).to_be_visible()
     expect(page.get_by_role("progressbar")).to_have_count(0)
@@ -62,7 +66,9 @@ def test_a_job_fills_the_charts_survives_a_reload_and_cancels(page, dashboard, l
     # Far more than is computed before the test cancels it.
     columns = {t: [f"{n} {texts[t][n % 120]}" for n in range(12_000)] for t in ("en", "de", "zh")}
     pd.DataFrame(columns).to_csv(corpus := tmp_path / "long.csv", index=False)
-    page.goto(dashboard.url("Languages", model=llama, corpus=corpus, sentences=12_000))
+    page.goto(
+        dashboard.url("Languages", view="distance", model=llama, corpus=corpus, sentences=12_000)
+    )
     page.get_by_role("button", name="Compare the languages").click()
     expect(cell(page, "German", "English")).to_be_visible()
 
@@ -78,7 +84,11 @@ def test_a_job_fills_the_charts_survives_a_reload_and_cancels(page, dashboard, l
 def test_the_length_controls_are_a_switch_away(page, dashboard, llama):
     chosen = {"languages": "en,zh,nl", "limit": 5, "cache": dashboard.cache}
     plain = compare_languages(llama, **chosen)
-    page.goto(dashboard.url("Languages", model=llama, languages="en,zh,nl", sentences=5, layer=2))
+    page.goto(
+        dashboard.url(
+            "Languages", view="distance", model=llama, languages="en,zh,nl", sentences=5, layer=2
+        )
+    )
     expect(page.get_by_text(str(plain.length_effect(2)))).to_be_visible()
     page.get_by_text("Length controls", exact=True).click()
     expect(page.get_by_text("Length controls at layer 2")).to_be_visible()

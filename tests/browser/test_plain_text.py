@@ -22,8 +22,8 @@ ACTIVE = "[src*='planted' i]:not(iframe), a[href*='//www.'], .katex, img[alt*='S
 VIEWS = [
     ("", {}),
     ("Runs", {}),
-    ("Trees", {}),
-    ("Languages", {}),
+    ("Trees", {"unit": "token"}),
+    ("Languages", {"view": "distance"}),
     ("Languages", {"view": "metrics"}),
     ("Models", {"view": "beside"}),
     ("Ablation", {}),

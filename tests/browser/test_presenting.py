@@ -26,7 +26,9 @@ def test_a_chart_is_saved_then_presented_from_the_keyboard_and_a_link(page, dash
     chosen = {"model": llama, "languages": "en,de,ja"}
     comparison = compare_languages(limit=2, cache=dashboard.cache, **chosen)
     page.set_viewport_size({"width": 1920, "height": 1080})
-    page.goto(dashboard.url("Languages", sentences=2, layer=1, pair="de,en", **chosen))
+    page.goto(
+        dashboard.url("Languages", view="distance", sentences=2, layer=1, pair="de,en", **chosen)
+    )
     expect(page.get_by_role("button", name="Save")).to_have_count(4)
     settle(page)
     page.get_by_role("button", name="Save").first.click()
@@ -81,7 +83,7 @@ def test_arabic_runs_leftwards_and_its_tree_is_saved(page, dashboard):
 def test_a_link_keeps_a_lists_page_and_the_edit_script(page, dashboard, llama):
     chosen = {"model": llama, "languages": "en,de,id"}
     compare_languages(limit=51, cache=dashboard.cache, **chosen)
-    page.goto(dashboard.url("Languages", sentences=51, **chosen))
+    page.goto(dashboard.url("Languages", view="distance", sentences=51, **chosen))
     expect(page.locator("li .entry")).to_have_count(50)
     page.get_by_test_id("stPagination").get_by_text("2", exact=True).first.click()
     page.wait_for_url(re.compile("list="))

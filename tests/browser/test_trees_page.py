@@ -18,7 +18,9 @@ HOSTILE = '<img src="http://127.0.0.1:9/x"> href ![a](http://127.0.0.1:9/y) </sc
 def trees(page, dashboard, llama):
     """The page at the first sentence in English and Japanese, and those trees."""
     compare_languages(llama, languages="en,ja", limit=2, cache=dashboard.cache)
-    page.goto(dashboard.url("Trees", model=llama, languages="en,ja", sentences=2, layer=1))
+    page.goto(
+        dashboard.url("Trees", unit="token", model=llama, languages="en,ja", sentences=2, layer=1)
+    )
     expect(page.locator(".panel")).to_have_count(2)
     settle(page)
     texts = read_corpus().texts
@@ -118,7 +120,7 @@ def test_downloads_can_be_opened_again(page, trees):
 
 def test_typed_sentences_are_drawn_and_stay_text(page, dashboard, checkpoint):
     model = checkpoint("qwen3")
-    page.goto(dashboard.url("Trees", model=model, languages="en,de", source="typed"))
+    page.goto(dashboard.url("Trees", unit="token", model=model, languages="en,de", source="typed"))
     page.get_by_role("textbox", name="English").fill("It rains.")
     page.keyboard.press("Enter")
     page.get_by_role("button", name="Draw the trees").click()

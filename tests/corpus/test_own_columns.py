@@ -85,7 +85,7 @@ def test_a_named_column_is_measured_as_a_language_is(tmp_path, llama, glottoscop
         assert "swiss_dialect" in result.stdout
 
     chosen = {"model": llama, "corpus": path, "languages": "en,swiss_dialect", "sentences": 3}
-    app = open_page("Languages", **chosen)
+    app = open_page("Languages", view="distance", **chosen)
     assert app.sidebar.multiselect[0].options == ["English", "swiss_dialect"]
     assert "languages:en,swiss_dialect" in app.code[0].value and not messages(app)
 

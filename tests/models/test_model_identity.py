@@ -308,7 +308,7 @@ def test_a_page_says_when_its_results_are_of_a_model_that_is_gone(llama, tmp_pat
     folder = shutil.copytree(llama, tmp_path / "model")
     compare_languages(folder, languages="en,de", limit=1)
     shutil.rmtree(folder)
-    page = open_page("Trees", model=folder, languages="en,de")
+    page = open_page("Trees", unit="token", model=folder, languages="en,de")
     assert any("These are its stored results" in caption.value for caption in page.caption)
 
 

@@ -109,12 +109,12 @@ def press(page, label):
 
 def test_a_page_needs_the_flag_and_then_a_click(own, ran, monkeypatch):
     view = {"model": own(), "trust_remote_code": "yes", "trust-remote-code": "yes"}
-    press(page := open_page("Trees", **view), "Draw the trees")
+    press(page := open_page("Trees", unit="token", **view), "Draw the trees")
     assert "add --trust-remote-code" in messages(page)
 
     monkeypatch.setattr(sys, "argv", ["app.py", "--trust-remote-code"])
     page = open_page("Ablation", **view)  # which reads the configuration unasked
     assert "comes with its own code" in messages(page) and not ran.exists()
-    press(page := open_page("Trees", **view), "Run its code")
+    press(page := open_page("Trees", unit="token", **view), "Run its code")
     press(page, "Draw the trees")
     assert ran.exists() and not messages(page) and "model:model@" in page.code[0].value

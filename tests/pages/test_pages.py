@@ -27,7 +27,7 @@ from ..page_runs import messages, open_page
     ],
 )
 def test_a_bad_choice_is_explained_and_can_be_changed(llama, parameters, cause):
-    app = open_page("Languages", **{"model": llama} | parameters)
+    app = open_page("Languages", view="distance", **{"model": llama} | parameters)
     assert cause in messages(app)
     assert {"Model", "Corpus"} <= {box.label for box in app.sidebar.selectbox}
 
@@ -56,7 +56,9 @@ def test_a_link_with_nonsense_still_opens(llama, name):
     compare_models(llama, llama, limit=1)
     nonsense = dict.fromkeys(["pick", "seed", "dtype", "pair", "pivot", "show", "sentence"], "?")
     nonsense |= dict.fromkeys(["view", "language", "cells", "length_controls"], "?")
-    app = open_page(name, model=llama, against=llama, sentences=-4, layer=99, **nonsense)
+    app = open_page(
+        name, model=llama, against=llama, sentences=-4, layer=99, unit="token", **nonsense
+    )
     assert not messages(app)
     assert "n:1" in app.code[0].value
 
@@ -104,7 +106,7 @@ def test_an_edited_corpus_is_read_again(llama, tmp_path):
     corpus = tmp_path / "corpus.csv"
     for text in ("It rains.", "It snows."):
         corpus.write_text(f"en,de\n{text},Wetter.\n")
-        app = open_page("Trees", model=llama, corpus=corpus)
+        app = open_page("Trees", unit="token", model=llama, corpus=corpus)
         assert app.selectbox(key="url-sentence").options == [f"0 · {text}"]
 
 
@@ -124,7 +126,7 @@ for page in ("Languages", "Languages/glance", "Models", "Trees", "Geometry", "Ab
     app = AppTest.from_file(sys.argv[1], default_timeout=120).switch_page(f"pages/{name}.py")
     app.query_params.update(model=sys.argv[2], sentences="2", languages="es,gl", controls="")
     app.query_params.update(layers="2", scorer="chrf", max_new_tokens="3", view=view)
-    app.query_params.update(against=sys.argv[2])
+    app.query_params.update(against=sys.argv[2], unit="token")
     app.run()
     assert not app.exception and "model:model@" in app.code[0].value
 assert "torch" not in sys.modules
@@ -137,5 +139,5 @@ assert "torch" not in sys.modules
 
 def test_an_empty_page_says_how_much_work_is_missing(llama):
     compare_languages(llama, languages="en,de", limit=2)
-    app = open_page("Languages", model=llama, languages="en,de", sentences=5)
+    app = open_page("Languages", view="distance", model=llama, languages="en,de", sentences=5)
     assert any("Still to compute: 6 trees." in caption.value for caption in app.caption)

@@ -154,7 +154,9 @@ def test_a_run_of_few_metrics_shows_just_those(llama, metrics, languages, tables
 
 def test_a_link_to_a_run_that_is_gone_falls_back_on_its_settings(llama):
     compare_languages(llama, languages="en,de", limit=1)
-    app = open_page("Languages", run="0123abcd", model=llama, languages="en,de", sentences=1)
+    app = open_page(
+        "Languages", view="distance", run="0123abcd", model=llama, languages="en,de", sentences=1
+    )
     assert "is not in this cache" in messages(app) and "n:1" in app.code[0].value
 
 

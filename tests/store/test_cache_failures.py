@@ -89,7 +89,7 @@ def test_commands_and_pages_say_why_and_go_on_once_it_is_mended(name, llama, sto
     with trouble(store.path):
         before = store.path.read_bytes()
         result = glottoscope(*command)
-        page = open_page("Languages", **view)
+        page = open_page("Languages", view="distance", **view)
         if not messages(page):  # it can be read, and fails when written to
             next(button for button in page.button if "Compare" in button.label).click().run()
             assert all(job.ended.wait(60) for job in jobs().running())
@@ -101,7 +101,7 @@ def test_commands_and_pages_say_why_and_go_on_once_it_is_mended(name, llama, sto
 
     assert len(store.query("FROM trees")) == 2
     assert glottoscope(*command).exit_code == 0
-    assert not messages(open_page("Languages", **view))
+    assert not messages(open_page("Languages", view="distance", **view))
 
 
 @pytest.mark.parametrize("room", [0, 5000])

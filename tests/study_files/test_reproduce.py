@@ -93,9 +93,9 @@ def test_the_command_and_the_file_fill_the_page(
 
 def test_the_trees_page_gives_a_command_for_each_text(glottoscope, llama):
     typed = {"model": llama, "source": "typed", "text-en": AWKWARD, "text-de": "Ja."}
-    commands = through_bash(shown("Trees", **typed)[1])
+    commands = through_bash(shown("Trees", unit="token", **typed)[1])
     assert [json.loads(glottoscope(*c).stdout)["text"] for c in commands] == [AWKWARD, "Ja."]
-    assert "model:" in shown("Trees", **typed)[0][0]
+    assert "model:" in shown("Trees", unit="token", **typed)[0][0]
 
 
 def test_a_stored_run_is_reproduced_as_it_was_asked_for(

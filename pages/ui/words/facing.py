@@ -29,6 +29,7 @@ def show(request: WordRequest, sentence: Corpus, languages: tuple[str, ...]) -> 
         hint = f"This loads {literal(loaded)}, after a download the first time."
         hint += " Further sentences are then drawn as you choose them."
         offer(work, label, "Draw the trees", hint, urgent=True)
+        show_warnings(work.notes())
         return
     facing_viewer(facing, languages)
     show_warnings([*work.notes(), *alone.notes(store())])

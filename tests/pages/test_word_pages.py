@@ -1,0 +1,81 @@
+"""Which measure a page opens on, and shared structure on stored runs."""
+
+import json
+
+import pytest
+
+from glottoscope.core import compare_languages, shared_structure, stored_runs
+from glottoscope.core.read_only import VARIABLE
+
+from ..page_runs import messages, open_page
+
+CHOSEN = {"languages": "en,de", "limit": 6}
+
+
+@pytest.fixture
+def aligner(checkpoint):
+    return checkpoint("xlm-r")
+
+
+def latest():
+    return stored_runs()[0].key
+
+
+def viewer(app):
+    """The content of the tree viewer."""
+    sent = (
+        json.loads(element.proto.json) for element in app.main if element.type == "bidi_component"
+    )
+    return next(own["content"] for own in sent if isinstance(own, dict) and "content" in own)
+
+
+def test_a_run_of_distances_opens_on_them_and_finds_the_words_beside_it(
+    llama, aligner, monkeypatch
+):
+    distances = compare_languages(llama, **CHOSEN)
+    run = latest()
+    monkeypatch.setenv(VARIABLE, "1")
+    assert open_page("Languages", run=run).code[0].value == distances.signature
+    assert "No shared structure" in open_page("Languages", run=run, view="shared").info[0].value
+    for asked in {}, {"unit": "word"}:
+        assert viewer(open_page("Trees", run=run, **asked))["panels"][0]["unit"] == "token"
+
+    monkeypatch.delenv(VARIABLE)
+    words = shared_structure(llama, aligner=aligner, **CHOSEN)
+    monkeypatch.setenv(VARIABLE, "1")
+    assert open_page("Languages", run=run, view="shared").code[0].value == words.signature
+    assert viewer(open_page("Trees", run=run, unit="word"))["linked"]
+    assert open_page("Languages", run=latest()).code[0].value == words.signature
+    other = open_page("Languages", run=latest(), view="distance")
+    assert other.code[0].value == distances.signature
+
+
+@pytest.mark.parametrize("old", [{"cells": "paper"}, {"length_controls": "yes"}, {"unit": "token"}])
+def test_a_link_to_the_papers_measure_opens_on_it(llama, old):
+    app = open_page("Languages", model=llama, **old)
+    assert "Compare the languages" in [button.label for button in app.button]
+
+
+def test_two_stored_runs_of_words_are_compared_read_only(llama, checkpoint, aligner, monkeypatch):
+    both = [shared_structure(m, aligner=aligner, **CHOSEN) for m in (checkpoint("gpt2"), llama)]
+    monkeypatch.setenv(VARIABLE, "1")
+    app = open_page("Models", run=latest())
+    assert app.code[0].value.split("\n\n") == [both[1].signature, both[0].signature]
+    assert len(app.get("vega_lite_chart")) == 2 and not messages(app)
+
+
+def test_own_links_are_drawn_from_the_run(llama, tmp_path, monkeypatch):
+    (links := tmp_path / "en-de.links").write_text("0-1 2-0\n" * 6)
+    shared_structure(llama, links=links, **CHOSEN)
+    links.unlink()
+    monkeypatch.setenv(VARIABLE, "1")
+    content = viewer(open_page("Trees", run=latest(), sentence=3, show="de,en"))
+    assert content["panels"][1]["partners"][:3] == [2, 0, -1]
+
+
+def test_a_language_that_the_aligner_lacks_is_named(llama, aligner, monkeypatch, tmp_path):
+    monkeypatch.setattr("glottoscope.core.studies.words.request.DEFAULT_ALIGNER", str(aligner))
+    (corpus := tmp_path / "c.csv").write_text("en,gn\nIt rains today.,Oky ko ára.\n", "utf-8")
+    for page in "Languages", "Trees":
+        app = open_page(page, model=llama, aligner=aligner, corpus=corpus)
+        assert "The aligner was not trained on Guarani" in messages(app)
