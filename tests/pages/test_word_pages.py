@@ -46,7 +46,7 @@ def test_a_run_of_distances_opens_on_them_and_finds_the_words_beside_it(
     assert open_page("Languages", run=run, view="shared").code[0].value == words.signature
     assert viewer(open_page("Trees", run=run, unit="word"))["linked"]
     assert open_page("Languages", run=latest()).code[0].value == words.signature
-    other = open_page("Languages", run=latest(), view="distance")
+    other = open_page("Languages", run=latest(), view="distance", length_controls="no")
     assert other.code[0].value == distances.signature
 
 
