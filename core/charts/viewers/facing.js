@@ -92,7 +92,7 @@ class FacingPanel {
   /** The arcs and the links share what the words leave of `room`, the height to aim for. */
   build(room, withParse) {
     const { rows, svg } = this;
-    const { width, layouts } = wordLayouts(rows, this.scroll.clientWidth, (label) => textWidth(label, `100px ${LABEL_FONT}`) / 100);
+    const { width, layouts } = wordLayouts(rows, this.scroll.clientWidth - 1, (label) => textWidth(label, `100px ${LABEL_FONT}`) / 100);
     const free = Math.max(130, room - 2 * ARC_MARGIN - sum(layouts.map(({ depth }) => depth)));
     const tallest = (layouts.some(({ angle }) => angle) ? 0.4 : 0.37) * free;
     const top = ARC_MARGIN + tallest;
