@@ -27,6 +27,7 @@ class LengthEffect:
     correlation: float | None  # Pearson's; None with too few pairs, or if either does not vary
     spreads: Mapping[str, float]  # by view: the standard deviation of the pairs' means
     unit: str  # what the pairs are called; between two models, each is a language
+    node: str = "token"  # what the trees are made of
 
     @property
     def share(self) -> float | None:
@@ -42,8 +43,8 @@ class LengthEffect:
         direction = "follows" if self.correlation >= 0 else "runs against"
         sentence = (
             f"At layer {self.layer}, {self.share:.0%} of the variance between the {self.pairs} "
-            f"{self.unit} {direction} the difference in token count (r = {self.correlation:.2f} "
-            f"with the floor)"
+            f"{self.unit} {direction} the difference in {self.node} count "
+            f"(r = {self.correlation:.2f} with the floor)"
         )
         if EQUAL_LENGTH not in self.spreads:
             return f"{sentence}."

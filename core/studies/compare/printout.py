@@ -14,7 +14,8 @@ Row = dict[str, Any]
 
 def printout(comparison: Comparison, layer: int | None) -> str:
     layer = comparison.landmarks["middle"] if layer is None else layer
-    heading = f"Mean normalised tree edit distance at layer {layer} of {comparison.layers[-1]}"
+    trees = "word-tree" if comparison.unit == "word" else "tree"
+    heading = f"Mean normalised {trees} edit distance at layer {layer} of {comparison.layers[-1]}"
     if isinstance(comparison, ModelComparison):
         parts = _between_models(comparison, layer, heading)
     else:

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
@@ -74,7 +74,13 @@ class Comparison:
     def subject(self) -> str:
         """Its models and corpus, for a caption."""
         models = " against ".join(step.model.label for step in self._step.structures)
-        return f"{models} on {self._step.trees.corpus.name}"
+        words = ", in trees of words" * (self.unit == "word")
+        return f"{models} on {self._step.trees.corpus.name}{words}"
+
+    @property
+    def unit(self) -> str:
+        """What its trees are made of, and what its columns of tokens count."""
+        return self._step.trees.unit
 
     @property
     def layers(self) -> range:
@@ -161,7 +167,7 @@ class Comparison:
         """How much of the spread between the pairs follows their token counts."""
         self.check_layer(layer)
         views = {PAPER: self._distances, **self._controls}
-        return length_controls.effect(views, self._pairs(None), layer)
+        return replace(length_controls.effect(views, self._pairs(None), layer), node=self.unit)
 
     def pair_sentences(self, a: str, b: str, layer: int, view: str = PAPER) -> pa.Table:
         """One pair's sentences at one layer, the most distant first."""
