@@ -148,14 +148,20 @@ def survey_study(study: PathLike, **values: Any) -> list["Survey"]:
 def compute_again(key: str, *, on_progress: OnProgress = None, **values: Any) -> Any:
     """Run a stored run's settings on its stored sentences under today's methods, as a new run."""
     place, comet_python = _place(values), values.pop("comet_python", None)
+    style = values.pop("style", "auto")
     for name in values:
-        raise unknown_key(name, _RUNNING)
+        raise unknown_key(name, [*_RUNNING, "style"])
     with open_engine(place) as engine:
         [run] = named_runs([key], engine.store)
-        return perform(run.again(engine.store, engine, comet_python), engine, on_progress)
+        return perform(run.again(engine.store, engine, comet_python, style), engine, on_progress)
 
 
 _RUNNING = {**_PLACE, "comet_python": settings_type("sweep")}
-_describe(compute_again, ["key"], _RUNNING, compute_again.__doc__ or "")
+_describe(
+    compute_again,
+    ["key"],
+    {**_RUNNING, "style": settings_type("sweep")},
+    compute_again.__doc__ or "",
+)
 for _each in run_study, survey_study:
     _describe(_each, ["study"], {**_RUNNING, **replaceable()}, _each.__doc__ or "")

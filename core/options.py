@@ -5,6 +5,7 @@ This module and those that declare options import nothing slow, so that `--help`
 
 import operator
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -71,6 +72,9 @@ def _text(value: Any) -> Any:
     value = os.fspath(value) if isinstance(value, os.PathLike) else value
     if isinstance(value, str) and "\0" in value:
         raise ValueError("it should be text without a null character")
+    # Python passes on undecodable bytes as surrogates, which only a path may hold.
+    if isinstance(value, str) and re.search("[\ud800-\udfff]", value) and not os.path.exists(value):
+        raise ValueError("it is not valid UTF-8 text")
     return value
 
 

@@ -71,10 +71,10 @@ def run(study: str, dry_run: bool, as_text: bool, comet_python: str | None, **va
 
 
 @taking(Place)
-@taking(AxisSettings, "comet_python")
+@taking(AxisSettings, "comet_python", "style")
 @click.command()
 @click.argument("key")
-def recompute(key: str, comet_python: str | None, **values: Any) -> None:
+def recompute(key: str, comet_python: str | None, style: str | None, **values: Any) -> None:
     """Compute the stored run KEY again under today's methods, from its stored sentences.
 
     It needs the run's model. The results are a new run, and the old one stays.
@@ -84,7 +84,7 @@ def recompute(key: str, comet_python: str | None, **values: Any) -> None:
 
     with open_engine(made(Place, values)) as engine:
         [stored] = named_runs([key], engine.store)
-        show(stored.again(engine.store, engine, comet_python), engine)
+        show(stored.again(engine.store, engine, comet_python, style or "auto"), engine)
 
 
 def _report(survey: "Survey") -> str:

@@ -57,7 +57,14 @@ def export_bundle(
         raise GlottoscopeError(f"{store.folder} has no run to export.")
     analyses = [run.analysis(store) for run in runs]
     listed = [
-        run_rows(analysis, store, created=run.created, portable=True, signature=run.signature)
+        run_rows(
+            analysis,
+            store,
+            created=run.created,
+            portable=True,
+            guessed_style=run.guessed_style,
+            signature=run.signature,
+        )
         for run, analysis in zip(runs, analyses, strict=True)
     ]
     listing = [(table, pa.concat_tables(rows[table] for rows in listed)) for table in _LISTING]

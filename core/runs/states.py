@@ -38,7 +38,9 @@ def summarise(run: StoredRun, store: Store) -> RunSummary:
     """The state is read off the rows, so it is right however the run ended."""
     state, signature = RUNNING if run.key in running_runs(store) else INTERRUPTED, run.signature
     with store.reading():
-        claims, stuck = result_claims(analysis := run.analysis(store), store)
+        if (analysis := _analysis(run, store)) is None:
+            return RunSummary(run, state, signature, 0, (), outdated=False)
+        claims, stuck = result_claims(analysis, store)
         found = tally(store, [*_listing_claims(run), *claims])
         if not found.missing and not stuck:
             state, signature = FINISHED, analysis.signature(store)
@@ -68,8 +70,19 @@ def delete_run(run: StoredRun, store: Store) -> None:
         raise GlottoscopeError("A run of the same model is under way. Cancel it, or let it end.")
     others = [other.analysis(store) for other in runs if other.key != run.key]
     spared = [each for other in others for each in result_claims(other, store)[0]]
-    own, _ = result_claims(run.analysis(store), store)
+    analysis = _analysis(run, store)
+    own = result_claims(analysis, store)[0] if analysis else []
     delete_claimed(store, [*_listing_claims(run), *own], spared)
+
+
+def _analysis(run: StoredRun, store: Store) -> Analysis[Any, Any] | None:
+    """None if it cannot be built. Its page then says why, and it can still be deleted."""
+    try:
+        return run.analysis(store)
+    except StoreError:
+        raise
+    except GlottoscopeError:
+        return None
 
 
 def _listing_claims(run: StoredRun) -> list[Claim]:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from ..corpus import Corpus, language_name
+from ..engine.engine import warn
 from ..engine.model_choice import FactsStep, here, stored_models, with_files
 from ..errors import GlottoscopeError, ModelError
 from ..methods import Methods
@@ -15,6 +16,7 @@ from ..scoring.comet_process import check_interpreter
 from ..store import Store
 from ..store.history import corpus_contents, run_rows
 from ..studies.analysis import Analysis, Sources
+from ..studies.listing import pinned_name
 from ..studies.registry import build, settings_type
 from ..studies.settings import AUTO, Settings
 
@@ -100,10 +102,10 @@ class StoredRun:
         return replace(self, models=models, scorer=scorer)
 
     def again(
-        self, store: Store, live: Sources, comet_python: str | None = None
+        self, store: Store, live: Sources, comet_python: str | None = None, style: str = AUTO
     ) -> Analysis[Any, Any]:
         """The same settings and sentences, under today's methods. It needs the model."""
-        changed: dict[str, Any] = {"style": AUTO} if self.guessed_style else {}
+        changed: dict[str, Any] = {"style": style} if self.guessed_style else {}
         if self.scorer and self.scorer.comet_version:
             changed["comet_python"] = comet_python
         sources = _Renewed(self, store, self.corpora(store), live)
@@ -162,6 +164,10 @@ class _Renewed(RunSources):
             raise ModelError(
                 f"{found.label} cannot be had here, so the run cannot be computed again."
             )
+        if found.is_local and found.revision != (own := self.run.models[role]).revision:
+            if own.methods.trees > 1:  # format 2 hashed a folder in another way
+                raise ModelError(f"{found.name} now holds other files than it did for this run.")
+            warn([f"It cannot be checked that {found.name} still holds the weights of this run."])
         return found
 
     def facts(self, model: ModelRef) -> ModelFacts:
@@ -197,14 +203,19 @@ def _stored_run(row: dict[str, Any]) -> StoredRun:
     kind, pinned = settings_type(row["kind"]), row["pinned"]
     # A bundle can come from anyone, so it names no file to write and no program to run.
     settings = {name: v for name, v in row["settings"].items() if name in kind.options("work")}
+    models, scorer = stored_models(pinned), pinned["scorer"]
+    scorer = scorer and replace(ScorerRef(**here(scorer)), comet_python=None)
+    # Nor can it list one model and have another loaded.
+    named = {**models, "scorer": scorer} if scorer else models
+    settings |= {role: pinned_name(ref) for role, ref in named.items()}
     return StoredRun(
         row["run"],
         kind(**settings),
-        stored_models(pinned),
-        pinned["scorer"] and replace(ScorerRef(**here(pinned["scorer"])), comet_python=None),
+        models,
+        scorer,
         pinned["corpus_name"],
         pinned["sentences"],
         row["signature"],
         row["created"],
-        pinned.get("guessed_style", False),
+        pinned["guessed_style"],
     )

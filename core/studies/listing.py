@@ -41,6 +41,7 @@ def run_rows(
     *,
     created: datetime | None = None,
     signature: str = "",
+    guessed_style: bool = False,
     portable: bool = False,
 ) -> Rows:
     """`portable` rows hold no path of this machine."""
@@ -63,6 +64,7 @@ def run_rows(
         "scorer": analysis.scorer and values(asdict(analysis.scorer) | {"comet_python": None}),
         "corpus_name": corpora["corpus"].name,
         "sentences": len(corpora["corpus"]),
+        "guessed_style": guessed_style,
     }
     row = {
         "run": analysis.run_key,

@@ -14,12 +14,12 @@ AUTO = "auto"
 
 
 def _source(value: Any) -> Any:
-    if value is None or isinstance(value, str | os.PathLike) or hasattr(value, "texts"):
+    if isinstance(value, str | os.PathLike) or hasattr(value, "texts"):
         return value
     raise ValueError("it should be a name, a path or a Corpus")
 
 
-Source = Annotated[Any, AfterValidator(_source)]
+Source = Annotated[Any, AfterValidator(lambda value: value if value is None else _source(value))]
 Names = Annotated[tuple[Text, ...], LISTED]
 
 
@@ -68,7 +68,7 @@ class UnitOptions(Options):
 class CorpusOptions(Options):
     """Which sentences are read."""
 
-    corpus: Source = option(
+    corpus: Annotated[Any, AfterValidator(_source)] = option(
         "starter",
         "starter, flores, flores-devtest, ntrex or pud; a table such as CSV or xlsx; or a folder "
         "with a file per language.",

@@ -164,7 +164,9 @@ def _values(
     for key, value in given.items():
         if (name := kind.field_for(key)) and name in kind.options(*_FROM_FILES):
             with problems.at(place):
-                if name in values:
+                if name in values and kind.options()[name].all_flag:
+                    value = [*values[name], *kind.checked(name, value)]
+                elif name in values:
                     raise GlottoscopeError(f"{name} is given twice, under two spellings.")
                 several = name == "model" and isinstance(value, list | tuple) and value
                 found = [_checked(kind, name, each, folder) for each in several or [value]]

@@ -17,6 +17,7 @@ from glottoscope.core import (
     stored_runs,
     write_report,
 )
+from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.store.formats.format_2 import RETIRED_TABLES
 
 from .. import tiny
@@ -54,6 +55,7 @@ def test_a_bundle_opens_whole_and_again_after_another_export(store, tmp_path):
     export_runs(tmp_path / "again.zip", cache=tmp_path / "between")
     import_runs(tmp_path / "again.zip")
     check_runs()
+    assert any(run.guessed_style for run in read_runs(store))
     assert "/tmp/lab" not in str({name: rows.to_pydict() for name, rows in contents(store).items()})
     with zipfile.ZipFile(tmp_path / "again.zip") as bundle:
         assert b"/tmp/lab" not in bundle.read("manifest.json")
@@ -64,7 +66,11 @@ def test_runs_say_what_was_corrected_and_still_draw(store, glottoscope, tmp_path
     said = {run.key: " ".join(run.corrections) for run in stored_runs()}
     assert "same norm" in said[KEYS["sweep"]] and "same norm" not in said[KEYS["languages"]]
     assert f"glottoscope recompute {KEYS['sweep'][:8]}" in glottoscope("runs").stdout
-    write_report(report := tmp_path / "report.html", [KEYS["sweep"], KEYS["controls"]])
+    one_language = read_runs(store)[0].key
+    write_report(
+        report := tmp_path / "report.html", [KEYS["sweep"], KEYS["controls"], one_language]
+    )
+    assert f"run-{one_language[:8]}" in report.read_text("utf-8")
     assert "corrected since it was run" in report.read_text("utf-8")
     assert "tab:dose-response" in latex_tables([KEYS["sweep"]])
 

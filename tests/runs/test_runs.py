@@ -10,6 +10,7 @@ import pytest
 from glottoscope.core import (
     GlottoscopeError,
     compare_languages,
+    compute_again,
     delete_runs,
     language_geometry,
     open_run,
@@ -134,3 +135,12 @@ def test_deleting_spares_what_other_runs_use_and_nothing_else(lab, store):
     delete_runs([lab.keys[name] for name in left])
     counts = {name: len(rows) for name, rows in contents(store).items() if len(rows)}
     assert counts == {"models": 1, "trees": 2}  # the typed sentence's tokens and words
+
+
+def test_a_run_is_not_computed_again_with_other_weights(llama, tmp_path):
+    compare_languages(
+        folder := shutil.copytree(llama, tmp_path / "model"), languages="en,de", limit=1
+    )
+    tiny.save("llama", folder, seed=1)
+    with pytest.raises(GlottoscopeError, match="holds other files"):
+        compute_again(stored_runs()[0].key)

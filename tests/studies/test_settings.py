@@ -40,6 +40,8 @@ def test_a_function_takes_and_documents_every_option_of_its_command(command):
         ({"limit": 1, "sample": 1}, "not both"),
         ({"dtype": "int8"}, "dtype cannot be 'int8'"),
         ({"corpus": 7}, "a name, a path or a Corpus"),
+        ({"corpus": None}, "corpus cannot be None"),
+        ({"encoding": "\udcff"}, "not valid UTF-8"),
         ({"workers": 0}, "workers cannot be 0"),
     ],
 )
@@ -63,3 +65,10 @@ def test_values_are_made_plain():
     assert (asked.pairs, asked.layers, asked.alphas) == (("gl/es", "ca/es"), (0, 1), (0.5,))
     assert len(asked.controls) == 3 and asked.families == (("es", "gl"),)
     assert asked.model == "google/flan-t5-base"
+
+
+def test_links_replace_no_other_file(llama, tmp_path):
+    (paper := tmp_path / "paper.tex").write_text("Mine.")
+    with pytest.raises(GlottoscopeError, match="holds more than links"):
+        core.shared_structure(llama, languages="en,de", aligner=llama, limit=1, links_out=paper)
+    assert paper.read_text() == "Mine."

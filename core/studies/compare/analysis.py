@@ -35,6 +35,8 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
         name = settings.against
         other = None if name is None else sources.model("against", name, settings.dtype)
         self.step = ComparisonStep(self.trees, other, settings.controls)
+        if not self.outdated:  # format 2 also listed trees with nothing to compare
+            self.step.refuse_empty()
 
     @property
     def key(self) -> str:
@@ -67,7 +69,7 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
 
     def results(self, store: Store) -> Comparison | None:
         found = (ModelComparison if self.step.against else Comparison).read(self.step, store)
-        return found if found.layers else None
+        return found if found.layers or not self.step.size else None
 
     def warnings(self, results: Comparison, store: Store) -> list[str]:
         return [note for trees in self.step.structures for note in trees.notes(store)]
@@ -90,14 +92,14 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
 
         if isinstance(results, ModelComparison):
             yield from model_blocks(results, len(self.trees.corpus))
-        else:
+        elif results.layers:
             yield from language_blocks(results, len(self.trees.corpus))
         yield tree_block(self.step.structures, store, sentences)
 
     def tables(self, results: Comparison) -> list["Table"]:
         from .tables import distance_tables
 
-        return distance_tables(results)
+        return distance_tables(results) if results.layers else []
 
     def headline(self, page: str, store: Store) -> "Figure | None":
         from .figures import ModelFigures, middle_heatmap

@@ -27,7 +27,7 @@ class ComparisonStep:
     against: ModelRef | None = None
     control_columns: bool = False
 
-    def __post_init__(self) -> None:
+    def refuse_empty(self) -> None:
         corpus = self.trees.corpus
         if len(corpus.languages) < 2 and not self.against:
             raise CorpusError(

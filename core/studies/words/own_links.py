@@ -78,6 +78,9 @@ def check_links_destination(path: Path, pairing: WordPairing, inputs: Sequence[P
         raise GlottoscopeError(f"Cannot write {path}: there is no folder {path.parent}.")
     if path.is_file() and any(map(path.samefile, inputs)):
         raise GlottoscopeError(f"Will not write {path}: it is read as input.")
+    # Links have no ending of their own, and a study file can name any file.
+    if path.is_file() and path.read_bytes().translate(None, b"0123456789- \r\n"):
+        raise GlottoscopeError(f"Will not write {path}: it exists, and holds more than links.")
 
 
 def write_links(path: Path, pairing: WordPairing, lines: Mapping[Pair, Lines]) -> None:
