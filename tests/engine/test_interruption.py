@@ -88,7 +88,8 @@ def test_the_same_command_resumes(
     resumed = glottoscope(*command)
     total = len(store.query(f"FROM {table}"))
     assert 0 < kept < total
-    assert f"{total - kept}/{total - kept}" in resumed.stderr
+    left = (total - kept) // (2 if table == "trees" else 1)  # of tokens and of words
+    assert f"{left}/{left}" in resumed.stderr
     expected = glottoscope(*commands[name], "--out", unbroken, "--cache", tmp_path / "other")
     assert resumed.stdout == expected.stdout
     assert pq.read_table(out) == pq.read_table(unbroken)

@@ -59,7 +59,7 @@ def test_a_stopped_run_keeps_its_work_and_resumes(stop, llama, ref, store, host,
         with pytest.raises(KeyboardInterrupt):
             work.throw(KeyboardInterrupt)
 
-    assert len(store.query("FROM trees")) == done < 72
+    assert len(store.query("FROM trees")) == 2 * done < 144  # of tokens and of words
     so_far = Comparison.read(ComparisonStep(study), store)
     assert not so_far.complete
     assert so_far.signature.endswith("partial:8")

@@ -72,7 +72,7 @@ def test_a_control_token_in_a_sentencepiece_vocabulary_is_not_matched_either(tex
 @given(st.lists(parts, min_size=1).map("".join))
 def test_only_templates_put_control_tokens_in_a_prompt(text):
     chat = Translator.of(REF, TUNED, asking(prompt="{language}<pad>{sentence}."), ["de"])
-    ids = chat.prompt_ids(CHATTING, "de", text)
+    ids, _ = chat.request(CHATTING, "de", text)
     own = ["<|turn|>", "<pad>", "<|end|>", "<|turn|>", "<go>"]
     assert controls_in(ids) == own
     assert CHATTING.spelt(ids) == f"<|turn|>user\nGerman<pad>{text}.<|end|>\n<|turn|>assistant<go>"
@@ -81,7 +81,7 @@ def test_only_templates_put_control_tokens_in_a_prompt(text):
     assert CHATTING.spelt([answered.tokens.ids[position] for position in answered.own]) == text
 
     shots = Translator.of(REF, TUNED, asking("few-shot"), ["de"], lambda _: [(text, text)])
-    assert controls_in(shots.prompt_ids(CHATTING, "de", text)) == ["<s>"]
+    assert controls_in(shots.request(CHATTING, "de", text)[0]) == ["<s>"]
     reader = StateReader(REF, TUNED, {"de": "<pad>{sentence}"}, "mean")
     passage = reader.prompted(0, "de", text, text).passage(CHATTING)
     assert controls_in(passage.tokens.ids) == ["<s>", "<pad>"]

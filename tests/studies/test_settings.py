@@ -14,6 +14,7 @@ from glottoscope.core.studies.sweep.settings import SweepSettings
 
 FUNCTIONS = {
     "trees": "sentence_trees",
+    "words": "shared_structure",
     "compare": "compare_languages",
     "metrics": "language_metrics",
     "geometry": "language_geometry",

@@ -11,11 +11,8 @@ from ...corpus import language_name
 from ...structure.alignment import align, common_layers
 from ...structure.sentence_trees import SentenceTrees
 from ..palette import language_colours, series_colours
-from ..word_diff import word_diff
 
 if TYPE_CHECKING:
-    from ...studies.sweep.results import Sweep
-    from ...studies.translation.step import Pair
     from ...studies.words.facing import FacingTrees
 
 
@@ -129,29 +126,3 @@ def _fates(facing: "FacingTrees", a: str, b: str) -> list[str]:
     """For each layer, a digit for each edge of `a`: 0 not counted, 1 not shared and 2 shared."""
     codes = facing.counted(a, b).astype(int) + facing.shared(a, b)
     return ["".join(map(str, layer)) for layer in codes]
-
-
-def dose_content(results: "Sweep", pair: "Pair", rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """One sentence's `rows` of a sweep, by dose from 0."""
-    from ...studies.sweep.results import FLAGS
-    from ..ablation import output_name
-
-    doses = []
-    for row in rows:
-        before, after = word_diff(rows[0]["output"], row["output"])
-        scored = row["score"] is not None
-        doses.append(
-            {
-                "alpha": row["alpha"],
-                "label": f"{row['alpha']:g}",
-                "before": before,
-                "after": after,
-                "score": f"{results.scorer} {row['score']:{results.digits}}" if scored else "",
-                "change": f"{row['delta']:+{results.digits}}" if scored else "",
-                "language": output_name(row["output_language"], row["empty"], row["repetitive"]),
-                "astray": row["output_language"] != pair.target,
-                "flags": [flag.replace("_", " ") for flag in FLAGS if row[flag]],
-            }
-        )
-    removed = f"{language_name(pair.axis)} axis removed"
-    return {"source": rows[0]["source"], "removed": removed, "doses": doses}

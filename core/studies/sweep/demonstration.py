@@ -1,11 +1,13 @@
 """One sentence under all doses of one pair, and its trees with and without the edit."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
-from ...corpus import Corpus
+from ...charts.ablation import output_name
+from ...charts.word_diff import word_diff
+from ...corpus import Corpus, language_name
 from ...corpus.holdout import ENGLISH
 from ...engine.work import Stage, Step
 from ...keys import content_key
@@ -18,7 +20,7 @@ from ...structure.sentence_trees import SentenceTrees
 from ..checks import refuse_unreadable, sentence_name
 from ..translation.step import Pair, TranslationStep
 from ..trees.units import TreeItem, TreeUnit
-from .results import Sweep
+from .results import FLAGS, Sweep
 
 
 @dataclass(frozen=True)
@@ -111,3 +113,26 @@ class EditedTrees:
 
 def edited_tree_key(prompt: str, baseline: str, edit: str, methods: Methods) -> str:
     return content_key(methods.trees, prompt, baseline, edit)
+
+
+def dose_content(results: Sweep, pair: Pair, rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """One sentence's `rows` of a sweep, by dose from 0."""
+    doses = []
+    for row in rows:
+        before, after = word_diff(rows[0]["output"], row["output"])
+        scored = row["score"] is not None
+        doses.append(
+            {
+                "alpha": row["alpha"],
+                "label": f"{row['alpha']:g}",
+                "before": before,
+                "after": after,
+                "score": f"{results.scorer} {row['score']:{results.digits}}" if scored else "",
+                "change": f"{row['delta']:+{results.digits}}" if scored else "",
+                "language": output_name(row["output_language"], row["empty"], row["repetitive"]),
+                "astray": row["output_language"] != pair.target,
+                "flags": [flag.replace("_", " ") for flag in FLAGS if row[flag]],
+            }
+        )
+    removed = f"{language_name(pair.axis)} axis removed"
+    return {"source": rows[0]["source"], "removed": removed, "doses": doses}

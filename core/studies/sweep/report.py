@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import pyarrow.compute as pc
 
-from ...charts.viewers import dose_content
 from ...figures.blocks import Block, figure_block, figure_choice
 from ..translation.step import NONE, TranslationStep
+from .demonstration import dose_content
 from .figures import SweepFigures
 from .results import Sweep
 

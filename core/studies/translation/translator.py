@@ -157,9 +157,6 @@ class Translator:
             "greedy": self.max_new_tokens,
         }
 
-    def prompt_ids(self, tokenizer: Tokenizer, language: str, source: str) -> list[int]:
-        return self.request(tokenizer, language, source)[0]
-
     def request(
         self, tokenizer: Tokenizer, language: str, source: str
     ) -> tuple[list[int], list[int]]:

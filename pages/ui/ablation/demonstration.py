@@ -3,11 +3,11 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from glottoscope.core.charts.viewers import DOSE_VIEWER, dose_content
+from glottoscope.core.charts.viewers import DOSE_VIEWER
 from glottoscope.core.corpus import Corpus, language_name
 from glottoscope.core.corpus.holdout import ENGLISH
 from glottoscope.core.read_only import is_read_only
-from glottoscope.core.studies.sweep.demonstration import Demonstration
+from glottoscope.core.studies.sweep.demonstration import Demonstration, dose_content
 from glottoscope.core.studies.sweep.results import Sweep
 from glottoscope.core.studies.translation.step import Pair, TranslationStep
 
