@@ -17,7 +17,12 @@ from glottoscope.core.studies.words.settings import WordsSettings
 from ..settings import form
 from ..settings.choice import Choice
 from ..settings.opened_run import OpenedRun
-from ..shell import url
+
+_LABELS = {
+    "aligner": "A Hub id or a folder",
+    "aligner_layer": "Its layer",
+    "links": "Or the path of your own links",
+}
 
 
 def analyses_of(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> list[WordsAnalysis]:
@@ -54,10 +59,6 @@ def _can_add_to(opened: OpenedRun) -> bool:
 
 
 def _controls(bar: DeltaGenerator) -> dict[str, Any]:
-    layer = WordsSettings.options()["aligner_layer"]
     with bar.popover("Aligner", icon=":material/tune:"):
         st.caption("The aligner links each word to its translation, whichever model is studied.")
-        aligner = form.control(WordsSettings, "aligner", "A Hub id or a folder")
-        number = url.line("Its layer", "aligner_layer", placeholder=layer.usual)
-        links = form.control(WordsSettings, "links", "Or the path of your own links")
-    return {"aligner": aligner, "aligner_layer": number.strip() or None, "links": links}
+        return {name: form.control(WordsSettings, name, label) for name, label in _LABELS.items()}
