@@ -115,7 +115,9 @@ def _control_band(rows: pd.DataFrame, x: alt.X, value: str, measure: str) -> lis
     ends = rows[["low", value, "high"]].astype(float).groupby(rows["layer"])
     band = pd.DataFrame({"low": ends.min().min(axis=1), "high": ends.max().max(axis=1)})
     band = band.reset_index().assign(depth=lambda own: own["layer"] / own["layer"].max())
-    area = alt.Chart(band).mark_area(color="gray", opacity=0.22, aria=False)
+    area = alt.Chart(band).mark_area(
+        color="gray", fillOpacity=0.22, stroke="gray", strokeWidth=0.8, opacity=1, aria=False
+    )
     place = band.assign(low=(band["low"] + band["high"]) / 2).iloc[[-1]]
     name = alt.Chart(place).mark_text(
         text="Unrelated sentences", color="gray", align="right", dx=-8, aria=False

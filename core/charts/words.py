@@ -65,4 +65,4 @@ def _named(table: pa.Table, series: Series) -> tuple[pd.DataFrame, alt.Color]:
     rows = frame(table).loc[lambda own: own["measure"].isin(list(series))]
     colours = dict(series[measure] for measure in series if measure in set(rows["measure"]))
     rows = rows.assign(series=[series[measure][0] for measure in rows["measure"]])
-    return rows, coloured(colours, orient="bottom", columns=3)
+    return rows, coloured(colours, orient="bottom", columns=2)

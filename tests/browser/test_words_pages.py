@@ -92,6 +92,7 @@ def test_trees_face_each_other_at_every_layer_and_are_saved(page, dashboard, cho
     svg = ElementTree.fromstring(saved(page, "Download SVG"))
     assert {*facing.trees["ja"].tokens} <= {*svg.itertext()}
     assert f"English above and German below, layer {layer}" in "".join(svg.itertext())
+    assert f"aligner:{results.request.aligner.label}" in "".join(svg.itertext())
     assert saved(page, "PDF").startswith(b"%PDF")
     trees = conllu.parse(saved(page, "CoNLL-U").decode())
     assert [word["head"] - 1 for word in trees[-1]][1:] == facing.trees["ja"].at(layer)[1:].tolist()
@@ -132,5 +133,5 @@ def test_a_parse_is_laid_over_a_long_tree(page, dashboard, llama, tmp_path):
     found = sum(head == word - 1 for word, head in enumerate(heads))
     expect(page.locator(".facing .facts")).to_have_text(f"Has {found} of the parse's 32 edges")
     expect(page.locator(".facing svg")).to_be_in_viewport(ratio=1)
-    page.locator(".node circle").nth(5).hover()
+    page.locator(".node .hit").nth(5).hover()
     expect(page.locator(".relation")).to_have_text("conj")

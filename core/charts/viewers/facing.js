@@ -24,7 +24,7 @@ class WordRow {
     const longest = spans.reduce((a, b) => Math.max(a, b), 3 * tallest);
     const rise = (from, to) => side * arcRise(x[from], x[to], tallest, longest);
     this.arc = (from, to) => arcPath(x[from], x[to], y, rise(from, to));
-    this.summit = (from, to) => ({ x: (x[from] + x[to]) / 2, y: y - rise(from, to) - 8 * side + 4 });
+    this.summit = (from, to) => ({ x: (x[from] + x[to]) / 2, y: y - rise(from, to) + 4 });
     this.group = addSvg(svg, "g", { class: "row" });
     this.gold = (parse?.heads ?? []).map((head, word) => head >= 0 && addSvg(this.group, "path", { class: "gold", d: this.arc(head, word) }));
     this.edges = this.labels.map((_, word) => word && addSvg(this.group, "path"));

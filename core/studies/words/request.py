@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import pyarrow as pa
@@ -103,7 +103,8 @@ class WordRequest:
         row = 0 if sentence is None else corpus.sentences.index(sentence)
         alone = replace(self.trees, corpus=corpus.take([row]).select(languages))
         found = {tag: own for (_, tag), own in alone.trees(store).items()}
-        trees = {tag: found[tag] for tag in alone.corpus.languages if tag in found}
+        signed = partial(replace, signature=replace(self, trees=alone).signature)  # with the links'
+        trees = {tag: signed(found[tag]) for tag in alone.corpus.languages if tag in found}
         request = replace(self, aligner=None) if self.own else replace(self, trees=alone)
         wanted = (pc.field("row") == (row if self.own else 0)) & (pc.field("kind") == TRANSLATION)
         links = {

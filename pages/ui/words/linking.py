@@ -20,7 +20,7 @@ from ..settings.opened_run import OpenedRun
 
 _LABELS = {
     "aligner": "A Hub id or a folder",
-    "aligner_layer": "Its layer",
+    "aligner_layer": "Its layer, if not two thirds of the way up",
     "links": "Or the path of your own links",
 }
 

@@ -23,7 +23,7 @@ from ..shell.engine import store
 from ..shell.frame import open_page
 from ..shell.progress import offer
 from ..shell.stored import remembered
-from ..shell.text import counted, literal, show_notes, show_warnings
+from ..shell.text import literal, show_notes, show_warnings
 from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
 
 _OURS = (
@@ -98,15 +98,14 @@ def show_parses(results: SharedStructure, bar: DeltaGenerator) -> None:
     if not names:
         st.caption("None of these sentences has a linguist's parse.")
         return
-    box = bar.selectbox
-    language = url.choice(
-        box, "Language", "language", names, label_visibility="collapsed", width=140
-    )
+    language = url.one_of("language", results.parsed)
     figures, layer = WordFigures(results), _controls(results, bar)
     with st.container(border=True, gap="xsmall", key="verdict"):
         st.markdown(f"**{literal(findings.gold_finding(results, layer))}**")
     left, right = st.columns(2)
     card = show_figure(figures.against_parses(language, layer), left)
+    box = card.header_extras.selectbox
+    url.choice(box, "Language", "language", names, label_visibility="collapsed", width=130)
     if card.button(
         "See the parses over the trees", type="tertiary", icon=":material/account_tree:"
     ):
@@ -157,6 +156,6 @@ def _coverage(results: SharedStructure) -> None:
         return
     ends = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (min(shares), max(shares))))
     said = f"Only words that are linked to a translation count, which is {ends} of a pair's words."
-    if few := len(results.notes):
-        said += f" :orange[That is too few in {counted(few, 'pair')}, named below.]"
+    if results.notes:
+        said += " :orange[For some pairs that is too few: see the notes below.]"
     st.caption(said)
