@@ -13,9 +13,10 @@ from .conftest import ROOT, SMOL, python
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_library_examples_run(llama, tmp_path):
+def test_the_library_examples_run(llama, checkpoint, tmp_path):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
     code = re.sub(f"{SMOL}(-Instruct)?", lambda _: str(llama), "\n".join(examples))
+    code = code.replace("FacebookAI/xlm-roberta-base", str(checkpoint("xlm-r")))
     result = python(f"import os; os.chdir({str(tmp_path)!r})\n{code}")
     assert result.returncode == 0, result.stderr
     assert (tmp_path / "rows.parquet").exists()
