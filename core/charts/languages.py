@@ -167,8 +167,8 @@ def _squares(
     key = alt.Legend(orient="bottom", format=".4~f", gradientThickness=8, gradientLength=180)
     sampled = [
         alt.Tooltip("sentences:Q", title="N"),
-        alt.Tooltip("row_tokens:Q", title="Mean tokens, row", format=".1f"),
-        alt.Tooltip("column_tokens:Q", title="Mean tokens, column", format=".1f"),
+        alt.Tooltip("row_tokens:Q", title="Mean tree size, row", format=".1f"),
+        alt.Tooltip("column_tokens:Q", title="Mean tree size, column", format=".1f"),
     ]
     estimated = [
         alt.Tooltip("low:Q", title="95% from", format=".3f"),

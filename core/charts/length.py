@@ -37,7 +37,7 @@ def against_length(means: pa.Table, sentences: pa.Table, pair: tuple[str, str]) 
     ticks = [t for t in (1, 1.25, 1.5, 2, 3, 4, 6, 10, 20, 50) if t <= ratios[-1]]
     x = alt.X(
         "length_ratio:Q",
-        title="Tokens of the longer sentence, over the shorter's",
+        title="Size of the larger tree, over the smaller's",
         scale=alt.Scale(type="log", nice=False),
         axis=alt.Axis(values=ticks, format=EXACT, grid=False),
     )

@@ -90,7 +90,7 @@ class DistanceFigures:
         return Figure(
             f"length-{'-'.join(pair)}-layer-{layer}",
             "Distance against length ratio",
-            "A dot near the grey floor is as close as its token counts allow.",
+            "A dot near the grey floor is as close as the sizes of its trees allow.",
             [length.against_length(means, sentences, pair)],
             self._signed(pa.concat_tables([means, dots], promote_options="permissive")),
             f"Layer {layer}. Large dots are pairs, small ones the sentences of {_names(pair)}.",
@@ -145,17 +145,17 @@ class ModelFigures(DistanceFigures):
         )
 
     def agreement(self, layer: int) -> Figure:
-        name, title = "edge-agreement", "Edge agreement"
+        name, title, nodes = "edge-agreement", "Edge agreement", f"{self.comparison.unit}s"
         if not len(rows := self.comparison.agreement()):
             reason = "Not available: the two tokenizers cut no sentence into the same tokens."
             return Figure(name, title, reason)
         return Figure(
             name,
             title,
-            "The share of tokens with the same head in both; heads can differ at distance 0.",
+            f"The share of {nodes} with the same head in both; heads can differ at distance 0.",
             charts.layer_curves([rows], self.comparison.languages, [layer], "Same head"),
             rows,
-            f"Over the sentences that both cut into the same tokens. {resampled(rows)}.",
+            f"Over the sentences that both cut into the same {nodes}. {resampled(rows)}.",
             Sample.of(rows, self.comparison.complete),
         )
 
