@@ -5,13 +5,13 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from glottoscope.core import open_run, read_corpus
+from glottoscope.core import open_run, read_corpus, stored_runs
 from glottoscope.core.corpus import language_name
 
-from ..conftest import SMOL
 from .conftest import parameters, serving, settle
 
 pytestmark = pytest.mark.browser
+XLM_R = "FacebookAI/xlm-roberta-base"
 
 
 @pytest.fixture(scope="module")
@@ -31,25 +31,42 @@ def follow(page, dashboard, action):
 
 
 def test_browse_one_sentences_trees(page, dashboard):
-    rows = follow(page, dashboard, "Browse trees").rows().to_pandas()
+    page.set_viewport_size({"width": 1280, "height": 720})
+    results = follow(page, dashboard, "Browse trees")
+    expect(page.locator(".facing")).to_be_in_viewport(ratio=0.999)
     texts = read_corpus().texts
     page.get_by_role("button", name="Next").click()
-    expect(page.locator(".panel .sentence")).to_have_text([texts["en"][1], texts["de"][1]])
+    expect(page.locator(".facing .sentence")).to_have_text([texts["en"][1], texts["de"][1]])
     settle(page)
     page.get_by_role("slider", name="Layer").press("End")
-    expect(page.locator("output.layer")).to_have_text("Layer 30")
-    [row] = rows.query(
-        "sentence == 1 and layer == 30 and language_a == 'en' and language_b == 'de'"
-    ).itertuples()
-    expect(page.locator(".readout .distance")).to_have_text(f"{row.ted_normalized:.3f}")
-    expect(page.locator(".node")).to_have_count(row.tokens_a + row.tokens_b)
+    expect(page.locator("output.layer")).to_have_text("Layer 12")
+    [row] = results.pair_sentences("en", "de", 12).to_pandas().query("sentence == 1").itertuples()
+    expect(page.locator(".readout .distance")).to_have_text(f"{row.agreement:.2f}")
+    expect(page.locator(".node")).to_have_count(row.words_a + row.words_b)
 
-    page.get_by_role("link", name="Geometry").click()  # it stays within the demo
+    page.get_by_role("link", name="Models").click()  # it stays within the demo
+    expect(page.get_by_text("Structure shared with English, by layer")).to_be_visible()
+    expect(page.locator("svg.marks")).to_have_count(2)
+    page.get_by_role("link", name="Geometry").click()
     expect(page.get_by_text("Projection by layer")).to_be_visible()
 
 
-def test_find_the_most_distant_pair_and_whether_length_explains_it(page, dashboard):
-    rows = follow(page, dashboard, "Compare languages").rows().to_pandas().query("layer == 15")
+def test_find_the_pair_that_shares_most_and_then_the_papers_distance(page, dashboard):
+    results = follow(page, dashboard, "Compare languages")
+    shared = results.summary("shared").to_pandas().query("layer == 6")
+    best = shared.loc[shared["value"].idxmax(), ["language_a", "language_b"]]
+    assert list(best) == ["es", "gl"]
+    expect(page.get_by_text(results.finding(6))).to_be_visible()
+    expect(page.get_by_text("Spanish and Galician", exact=True)).to_be_visible()
+
+    page.get_by_text("Other metrics", exact=True).click()
+    expect(page.get_by_text("Sentence retrieval with English")).to_be_visible()
+    expect(page.get_by_text("Linear CKA with English")).to_be_visible()
+
+    page.get_by_text("Tree distance", exact=True).click()
+    runs = [own.run for own in stored_runs(cache=dashboard.cache)]
+    [run] = [run for run in runs if (run.settings.command, *run.labels) == ("compare", XLM_R)]
+    rows = open_run(run.key, cache=dashboard.cache).rows().to_pandas().query("layer == 6")
     means = rows.groupby(["language_a", "language_b"])[["ted_normalized", "floor"]].mean()
     names = " and ".join(map(language_name, means["ted_normalized"].idxmax()))
     expect(page.get_by_text(names, exact=True)).to_be_visible()
@@ -57,12 +74,15 @@ def test_find_the_most_distant_pair_and_whether_length_explains_it(page, dashboa
     expect(page.get_by_text(f"{share:.0%} of the variance between the 45 pairs")).to_be_visible()
     expect(page.get_by_text(f"Controls for {names}")).to_be_visible()
 
+    page.get_by_text("Shared structure", exact=True).click()
+    expect(page.get_by_text(results.finding(6))).to_be_visible()
+    settle(page)
     page.get_by_role("button", name="Change settings").click()
-    expect(page.get_by_role("combobox", name="Model")).to_have_value(SMOL)
+    expect(page.get_by_role("combobox", name="Model")).to_have_value(XLM_R)
     settle(page)
     page.get_by_role("spinbutton", name="Of 120").fill("60")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Very roughly")).to_be_visible()
+    expect(page.get_by_text("Still to compute")).to_be_visible()
     expect(page.get_by_text("Partial: N").first).to_be_visible()  # the demo's rows count
 
 

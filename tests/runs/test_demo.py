@@ -12,6 +12,7 @@ from glottoscope.core import (
     import_runs,
     language_geometry,
     open_run,
+    shared_structure,
     stored_runs,
 )
 from glottoscope.core.runs.demo import BUNDLE, demo_keys, install_demo
@@ -24,7 +25,7 @@ OPEN_EVERY_PAGE = """
 import sys
 from streamlit.testing.v1 import AppTest
 for page, model in dict(
-    Trees="SmolLM2", Languages="SmolLM2", Models="Instruct", Geometry="xlm", Ablation="flan"
+    Trees="xlm", Languages="xlm", Models="SmolLM2", Geometry="xlm", Ablation="flan"
 ).items():
     app = AppTest.from_file(sys.argv[1], default_timeout=120).switch_page(f"pages/{page}.py").run()
     assert not app.exception and not app.error, page
@@ -33,8 +34,9 @@ for page, model in dict(
     assert "stand-ins" in said and model in said and "starter" in said, page
     assert ("chrF" in said) == (page == "Ablation")
     assert any(model in code.value and "corpus:starter" in code.value for code in app.code), page
+    assert ("aligner:" in app.code[0].value) == (page in ("Trees", "Languages", "Models")), page
 app = AppTest.from_file(sys.argv[1], default_timeout=120).run()
-assert not app.exception and len(app.get("vega_lite_chart")) == 6
+assert not app.exception and len(app.get("vega_lite_chart")) == 5
 assert "torch" not in sys.modules
 """
 
@@ -94,6 +96,16 @@ def test_a_sample_of_distances_is_recomputed(demo):
     both = on_the_same_keys(demo("compare", SMOL), fresh, keys)
     # Another CPU rounds otherwise, which can flip a near-tie.
     assert (both["ted"] == both["ted_demo"]).mean() > 0.98
+
+
+@pytest.mark.hub
+def test_a_sample_of_shared_edges_is_recomputed(demo):
+    model = hub_model("FacebookAI/xlm-roberta-base")
+    fresh = shared_structure(model, languages="en,de,ja", limit=2, device="cpu")
+    keys = ["sentence", "language_a", "language_b", "layer"]
+    both = on_the_same_keys(demo("words", model), fresh, keys)
+    for count in "shared_edges", "counted_edges":
+        assert (both[count] == both[f"{count}_demo"]).mean() > 0.95
 
 
 @pytest.mark.hub
