@@ -81,7 +81,7 @@ def test_a_job_fills_the_charts_survives_a_reload_and_cancels(page, dashboard, l
     ).to_be_visible()
 
 
-def test_the_length_controls_are_a_switch_away(page, dashboard, llama):
+def test_the_length_controls_are_beside_the_distances(page, dashboard, llama):
     chosen = {"languages": "en,zh,nl", "limit": 5, "cache": dashboard.cache}
     plain = compare_languages(llama, **chosen)
     page.goto(
@@ -89,8 +89,6 @@ def test_the_length_controls_are_a_switch_away(page, dashboard, llama):
             "Languages", view="distance", model=llama, languages="en,zh,nl", sentences=5, layer=2
         )
     )
-    expect(page.get_by_text(str(plain.length_effect(2)))).to_be_visible()
-    page.get_by_text("Length controls", exact=True).click()
     expect(page.get_by_text("Length controls at layer 2")).to_be_visible()
     controlled = compare_languages(llama, controls=True, **chosen)
     expect(page.get_by_text(str(controlled.length_effect(2)))).to_be_visible()

@@ -24,12 +24,12 @@ def saved(page, button):
 
 def test_a_chart_is_saved_then_presented_from_the_keyboard_and_a_link(page, dashboard, llama):
     chosen = {"model": llama, "languages": "en,de,ja"}
-    comparison = compare_languages(limit=2, cache=dashboard.cache, **chosen)
+    comparison = compare_languages(limit=2, controls=True, cache=dashboard.cache, **chosen)
     page.set_viewport_size({"width": 1920, "height": 1080})
     page.goto(
         dashboard.url("Languages", view="distance", sentences=2, layer=1, pair="de,en", **chosen)
     )
-    expect(page.get_by_role("button", name="Save")).to_have_count(4)
+    expect(page.get_by_role("button", name="Save")).to_have_count(6)
     settle(page)
     page.get_by_role("button", name="Save").first.click()
     picture = Image.open(io.BytesIO(saved(page, page.get_by_role("button", name="PNG").first)))
@@ -46,7 +46,7 @@ def test_a_chart_is_saved_then_presented_from_the_keyboard_and_a_link(page, dash
     page.goto(page.url)
     expect(page.get_by_text("Distance at layer 2")).to_be_visible()
     expect(page.get_by_text("German and English", exact=True)).to_be_visible()
-    expect(page.locator("svg.marks")).to_have_count(6)
+    expect(page.locator("svg.marks")).to_have_count(9)
     expect(page.locator(":is(input, button:not(.entry)):visible")).to_have_count(2)  # slider, Exit
     assert label.bounding_box()["height"] > 1.7 * usual
     for card in page.get_by_test_id("stCard").filter(has=page.locator("svg.marks")).all():
