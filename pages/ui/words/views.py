@@ -1,6 +1,7 @@
 """Shared structure of one model or two, and the way from its figures down to the sentences."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pyarrow.compute as pc
 import streamlit as st
@@ -129,7 +130,9 @@ def show_two(both: Sequence[SharedStructure], bar: DeltaGenerator) -> None:
         for name, results, own in zip(names, both, layers, strict=True):
             st.markdown(f"**{literal(name)}.** {literal(results.finding(own))}")
         _coverage(first)
-    card = show_figure(from_pivot(both, url.one_of("pivot", first.languages), layer))
+    figure = from_pivot(both, url.one_of("pivot", first.languages), layer)
+    # Each panel's height includes its title and legend.
+    card = show_figure(replace(figure, charts=[c.properties(height=520) for c in figure.charts]))
     pivot_box(card.header_extras, first.languages, "With")
     st.caption(f"Words and links do not depend on a model's tokenizer. {_OURS}")
     show_notes(first.notes)
