@@ -111,16 +111,16 @@ def layer_curves(
 
 
 def _control_band(rows: pd.DataFrame, x: alt.X, value: str, measure: str) -> list[alt.Chart]:
-    """From the lowest end of the rows' intervals to the highest, with its name inside."""
+    """From the lowest end of the rows' intervals to the highest, with its name below."""
     ends = rows[["low", value, "high"]].astype(float).groupby(rows["layer"])
     band = pd.DataFrame({"low": ends.min().min(axis=1), "high": ends.max().max(axis=1)})
     band = band.reset_index().assign(depth=lambda own: own["layer"] / own["layer"].max())
     area = alt.Chart(band).mark_area(
         color="gray", fillOpacity=0.22, stroke="gray", strokeWidth=0.8, opacity=1, aria=False
     )
-    place = band.assign(low=(band["low"] + band["high"]) / 2).iloc[[-1]]
+    place = band.assign(low=band["low"].iloc[len(band) // 2 :].min()).iloc[[-1]]
     name = alt.Chart(place).mark_text(
-        text="Unrelated sentences", color="gray", align="right", dx=-8, aria=False
+        text="Unrelated sentences", color="gray", align="right", dx=-8, dy=8, aria=False
     )
     y = alt.Y("low:Q", title=measure)
     return [area.encode(x, y, y2="high:Q"), name.encode(x, y)]

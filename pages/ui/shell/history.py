@@ -50,7 +50,8 @@ def parameters(run: StoredRun) -> dict[str, Any]:
     if is_read_only():  # they can hold paths of the server
         return values
     names = {role: model.name for role, model in run.models.items()}
-    if len({*names.values()}) < len(names):  # two revisions of one model keep their commits
+    revisions = {(model.name, model.revision) for model in run.models.values()}
+    if len({*names.values()}) < len(revisions):  # two revisions of one model keep their commits
         names = {}
     names |= {"scorer": run.scorer.name} if run.scorer else {}
     return values | url.of_settings(run.settings) | names | {"sentences": run.sentences}
