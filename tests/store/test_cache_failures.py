@@ -99,7 +99,7 @@ def test_commands_and_pages_say_why_and_go_on_once_it_is_mended(name, llama, sto
     for message in result.stderr.splitlines()[-1], messages(page):
         assert cause in message and str(store.path) in message
 
-    assert len(store.query("FROM trees")) == 2
+    assert len(store.query("FROM trees")) == 4  # of tokens and of words
     assert glottoscope(*command).exit_code == 0
     assert not messages(open_page("Languages", view="distance", **view))
 
