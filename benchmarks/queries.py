@@ -31,23 +31,23 @@ def charts_from_store(sentences: int = 4827) -> Iterator[Figure]:
         store = Store(folder)
         distances = _plant(TreeStep(model, corpus), store)
         for count in sorted({min(997, sentences), sentences}):
-            request = ComparisonStep(TreeStep(model, corpus.select(limit=count)))
+            step = ComparisonStep(TreeStep(model, corpus.select(limit=count)))
             expected = distances[:count, 0, _LAYER].mean() / _TOKENS
             for name, draw in {"heatmap": _heatmap, "curve": _curve}.items():
-                seconds, mean = timed(partial(draw, request, store), 5)
+                seconds, mean = timed(partial(draw, step, store), 5)
                 check(np.isclose(mean, expected), f"the {name} shows another mean")
                 work = f"A {name} of {distances[:count].size:,} of {distances.size:,} distances"
                 yield Figure(work, f"{seconds * 1000:.0f} ms", "300 ms", seconds < 0.3)
 
 
-def _heatmap(request: ComparisonStep, store: Store) -> float:
-    means = Comparison.read(request, store, controls=False).means()
+def _heatmap(step: ComparisonStep, store: Store) -> float:
+    means = Comparison.read(step, store, controls=False).means()
     charts.heatmap(means, _LANGUAGES, _LAYER).to_json(validate=False)
     return _first_pair(means)
 
 
-def _curve(request: ComparisonStep, store: Store) -> float:
-    summary = Comparison.read(request, store, controls=False).summary("en")
+def _curve(step: ComparisonStep, store: Store) -> float:
+    summary = Comparison.read(step, store, controls=False).summary("en")
     charts.layer_curves([summary], _LANGUAGES, [_LAYER])[0].to_json(validate=False)
     return _first_pair(summary)
 

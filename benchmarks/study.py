@@ -69,9 +69,9 @@ def against_bare(
 def _stored(host: ModelHost, model: ModelRef, corpus: Corpus) -> tuple[float, Comparison]:
     """The time of the study from an empty cache, and its result."""
     with tempfile.TemporaryDirectory() as folder:
-        request, store = ComparisonStep(TreeStep(model, corpus)), Store(folder)
-        seconds, _ = timed(partial(run, request, store, host))
-        comparison = Comparison.read(request, store)
+        step, store = ComparisonStep(TreeStep(model, corpus)), Store(folder)
+        seconds, _ = timed(partial(run, step, store, host))
+        comparison = Comparison.read(step, store)
     check(comparison.complete, "the study left distances out")
     return seconds, comparison
 

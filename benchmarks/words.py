@@ -25,9 +25,9 @@ from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.models.presets import DEFAULT_MODEL
 from glottoscope.core.store import Store
 from glottoscope.core.studies.words.aligner import Aligner
-from glottoscope.core.studies.words.request import WordRequest
 from glottoscope.core.studies.words.results import SharedStructure
 from glottoscope.core.studies.words.settings import DEFAULT_ALIGNER
+from glottoscope.core.studies.words.steps import WordSteps
 
 from .figures import Figure, check, ntrex, timed
 from .random_models import NARROW, QWEN3_8B, TABLE_6, RandomHost
@@ -70,8 +70,8 @@ def on_cpu() -> Iterator[Figure]:
 
     def ours(chosen: Corpus) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            run(request := WordRequest.of(model, chosen, aligner), store := Store(folder), host)
-            _measures(request, store)
+            run(word_steps := WordSteps.of(model, chosen, aligner), store := Store(folder), host)
+            _measures(word_steps, store)
 
     ours(corpus.select(limit=8))
     before, seconds, after = (timed(work)[0] for work in (bare, partial(ours, corpus), bare))
@@ -103,14 +103,14 @@ def from_store(sentences: int = 1000, blocks: int = 36) -> Iterator[Figure]:
 def narrow_study(sentences: int, blocks: int) -> tuple[int, float, float, float]:
     """Peak memory, and the time of the measures, the distances and a layer step."""
     host = RandomHost("qwen3", QWEN3_8B | NARROW | {"num_hidden_layers": blocks}, "cpu", "float32")
-    request = WordRequest.of(host.ref, _translations(sentences), Aligner(host.ref, 0))
+    word_steps = WordSteps.of(host.ref, _translations(sentences), Aligner(host.ref, 0))
     with tempfile.TemporaryDirectory() as folder:
-        run(request, store := Store(folder), host)
+        run(word_steps, store := Store(folder), host)
         started = process_time()
-        results = _measures(replace(request), store)
+        results = _measures(replace(word_steps), store)
         measures = process_time() - started
         memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-        trees = [own.heads for own in request.trees.trees(store).values()]
+        trees = [own.heads for own in word_steps.trees.trees(store).values()]
     check(min(results.summary("coverage")["value"].to_pylist()) > 0.6, "too few words are linked")
 
     places = np.arange(len(trees) * (blocks + 1)).reshape(sentences, len(TABLE_6), -1)
@@ -128,8 +128,8 @@ def narrow_study(sentences: int, blocks: int) -> tuple[int, float, float, float]
     return memory, measures, distances, timed(step, repeats=5)[0]
 
 
-def _measures(request: WordRequest, store: Store) -> SharedStructure:
-    results = SharedStructure.read(request, store)
+def _measures(word_steps: WordSteps, store: Store) -> SharedStructure:
+    results = SharedStructure.read(word_steps, store)
     check(results.complete and len(results.summary()), "the study left sentences out")
     return results
 

@@ -47,7 +47,7 @@ with page("Languages") as heading:
         for results in word_views.measured(analyses, subject):
             paired = view == "shared" and results.pairs
             (word_views.show_pairs if paired else word_views.show_parses)(results, bar)
-            show_notes(results.request.trees.left_out())
+            show_notes(results.word_steps.trees.left_out())
             signature = results.signature
     elif view == "distance":
         analyses.append(analysis := length_views.comparison_of(choice, None))

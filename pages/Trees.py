@@ -39,8 +39,8 @@ with page("Trees") as heading:
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
             heading.caption(literal(f"{choice.model.label} on {sentence.name}"))
-            if unit == WORD and (request := linking.sentence_request(choice, sentence, controls)):
-                facing.show(request, sentence, choice.corpus.languages)
+            if unit == WORD and (steps := linking.sentence_steps(choice, sentence, controls)):
+                facing.show(steps, sentence, choice.corpus.languages)
             else:
                 if unit == WORD and usual == TOKEN:
                     show_notes(["This run has no linked word trees, so these are trees of tokens."])

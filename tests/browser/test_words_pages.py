@@ -69,7 +69,7 @@ def test_from_a_cell_to_its_sentences_to_the_facing_trees(page, dashboard, chose
 
 
 def test_trees_face_each_other_at_every_layer_and_are_saved(page, dashboard, chosen, results):
-    facing = results.request.facing(Store(dashboard.cache))
+    facing = results.word_steps.facing(Store(dashboard.cache))
     page.goto(dashboard.url("Trees", show="en,de,ja", **chosen))
     expect(page.locator(".facing b")).to_have_text(["English", "German", "English", "Japanese"])
     settle(page)
@@ -92,7 +92,7 @@ def test_trees_face_each_other_at_every_layer_and_are_saved(page, dashboard, cho
     svg = ElementTree.fromstring(saved(page, "Download SVG"))
     assert {*facing.trees["ja"].tokens} <= {*svg.itertext()}
     assert f"English above and German below, layer {layer}" in "".join(svg.itertext())
-    assert f"aligner:{results.request.aligner.label}" in "".join(svg.itertext())
+    assert f"aligner:{results.word_steps.aligner.label}" in "".join(svg.itertext())
     assert saved(page, "PDF").startswith(b"%PDF")
     trees = conllu.parse(saved(page, "CoNLL-U").decode())
     assert [word["head"] - 1 for word in trees[-1]][1:] == facing.trees["ja"].at(layer)[1:].tolist()

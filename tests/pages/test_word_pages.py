@@ -74,7 +74,7 @@ def test_own_links_are_drawn_from_the_run(llama, tmp_path, monkeypatch):
 
 
 def test_a_language_that_the_aligner_lacks_is_named(llama, aligner, monkeypatch, tmp_path):
-    monkeypatch.setattr("glottoscope.core.studies.words.request.DEFAULT_ALIGNER", str(aligner))
+    monkeypatch.setattr("glottoscope.core.studies.words.steps.DEFAULT_ALIGNER", str(aligner))
     (corpus := tmp_path / "c.csv").write_text("en,gn\nIt rains today.,Oky ko ára.\n", "utf-8")
     for page in "Languages", "Trees":
         app = open_page(page, model=llama, aligner=aligner, corpus=corpus)

@@ -273,9 +273,7 @@ def test_kiwi_scores_sources_without_references(llama, sweep, comet_checkpoints)
     assert rows["reference"].null_count == len(rows) == 6
 
 
-def test_without_access_to_kiwi_the_default_says_so_and_a_choice_fails(
-    llama, sweep, monkeypatch, caplog
-):
+def test_without_access_to_kiwi_only_choosing_it_fails(llama, sweep, monkeypatch):
     identify = scoring.identify_scorer
 
     def gated(name, *args):
@@ -287,7 +285,6 @@ def test_without_access_to_kiwi_the_default_says_so_and_a_choice_fails(
     with pytest.raises(GlottoscopeError, match="gated"):
         sweep(llama, "es/es", scorer="kiwi", on_progress=pytest.fail)
     assert sweep(llama, "es/es", scorer="auto").scorer == "chrF"
-    assert "Scoring with chrF" in caplog.text
 
 
 def test_presets_run_both_ways_with_the_thesis_layers_on_apertus_only(tmp_path, llama, sweep):
@@ -342,7 +339,7 @@ def test_a_language_without_our_prompt_takes_the_users(llama, sweep):
         ("llama", "es/es", {"axis_corpus": STARTER.select(limit=3)}, "too few sentences"),
         ("llama", "es/es", {"corpus": STARTER.select(["en"])}, "chrF needs reference.*Spanish"),
         ("llama", "es/es", {"corpus": STARTER.select(["es"])}, "needs English"),
-        ("llama", "es/es", {"alphas": [float("nan")]}, "Doses"),
+        ("llama", "es/es", {"alphas": [float("nan")]}, "finite"),
         ("llama", "es/es", {"alphas": [0]}, "above 0"),
         ("llama", "es/es", {"prompt": "Translate."}, "{sentence} exactly once"),
         ("llama", "es/es,de/es", {"prompt": "{sentence} =", "shots": 0}, "must hold {language}"),

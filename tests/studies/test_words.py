@@ -27,8 +27,8 @@ from glottoscope.core.store import Store
 from glottoscope.core.store.schema import LINKS
 from glottoscope.core.studies.words.aligner import Aligner
 from glottoscope.core.studies.words.figures import WordFigures, from_pivot
-from glottoscope.core.studies.words.request import WordRequest
 from glottoscope.core.studies.words.results import SharedStructure
+from glottoscope.core.studies.words.steps import WordSteps
 from glottoscope.core.words.segments import word_spans
 
 from .. import tiny
@@ -84,7 +84,7 @@ def plain_links(texts_a, texts_b):
 
 def test_every_measure_follows_its_definition(study):
     results, store = study
-    corpus, trees = results.request.trees.corpus, results.request.trees.trees(store)
+    corpus, trees = results.word_steps.trees.corpus, results.word_steps.trees.trees(store)
     rows, links = range(COUNT), plain_links(corpus.texts["en"], corpus.texts["de"])
     a, b = ([trees[n, tag].at(LAYER).tolist() for n in rows] for tag in ("en", "de"))
 
@@ -131,7 +131,7 @@ def test_rows_relations_and_single_sentences_add_up_to_the_summary(study):
 
     found = rows.query("language_b == 'en'").set_index("sentence")["found_edges"]
     for row in results.pair_sentences("de", "en", LAYER).to_pylist()[:3]:
-        facing = results.request.facing(store, row["sentence"])
+        facing = results.word_steps.facing(store, row["sentence"])
         assert facing.trees["de"].text == row["text_a"]
         assert len(facing.trees["de"].tokens) == row["words_a"]
         assert facing.agreement("de", "en")[LAYER] == pytest.approx(row["agreement"])
@@ -186,10 +186,10 @@ def test_a_typed_sentence_faces_its_translations_and_leaves_the_model_loaded(
 ):
     texts = {"en": "The old dog barks.", "de": "Der alte Hund bellt.", "ar": "نعم"}
     linker = Aligner(choose_model(aligner, "float32", "cpu", store), 2)
-    request, model = WordRequest.of(ref, Corpus.typed(texts), linker), host.model(ref)
-    assert request.facing(store) is None
-    run(request, store, host)
-    facing = request.facing(store)
+    word_steps, model = WordSteps.of(ref, Corpus.typed(texts), linker), host.model(ref)
+    assert word_steps.facing(store) is None
+    run(word_steps, store, host)
+    facing = word_steps.facing(store)
     assert host.model(ref) is model and not read_runs(store)
     assert facing.trees["de"].spans == ((0, 3), (4, 8), (9, 13), (14, 19))
     expected = plain_links([texts["en"]], [texts["de"]])(0, 0)
@@ -236,7 +236,7 @@ def test_the_command_writes_its_files_and_reads_its_own_links_back(
 def test_own_links_can_come_in_either_direction_and_only_one_to_one_count(llama, tmp_path, caplog):
     (tmp_path / "de-en.links").write_text("0-1 1-2 2-0 2-3\n\n")
     results = shared_structure(llama, languages="en,de", limit=2, links=tmp_path)
-    assert results.request.facing(Store()).links("en", "de").tolist() == [[1, 0], [2, 1]]
+    assert results.word_steps.facing(Store()).links("en", "de").tolist() == [[1, 0], [2, 1]]
     assert "Of your 4 links, 2 are left out" in caplog.text
     assert "are linked, so their figures say little" in caplog.text
 
@@ -298,22 +298,22 @@ def test_languages_with_little_or_nothing_to_measure_still_draw(sentences, llama
     assert results.complete and results.pairs == [("en", "de")]
     assert analysis.printout(results) and analysis.tables(results)
     assert list(analysis.blocks(results, store, 2)) and analysis.headline("Languages", store)
-    assert set(results.request.facing(store).trees) == {"en", "de"}
+    assert set(results.word_steps.facing(store).trees) == {"en", "de"}
 
 
 def test_results_fill_in_as_the_trees_arrive(study, store, host):
-    request = study[0].request
-    assert not SharedStructure.read(request, store).layers
+    word_steps = study[0].word_steps
+    assert not SharedStructure.read(word_steps, store).layers
     store.add({LINKS: [study[1].query("FROM links")]})
-    run(replace(request.trees, corpus=request.trees.corpus.select(limit=8)), store, host)
-    partial = SharedStructure.read(request, store)
+    run(replace(word_steps.trees, corpus=word_steps.trees.corpus.select(limit=8)), store, host)
+    partial = SharedStructure.read(word_steps, store)
     assert not partial.complete and partial.signature.endswith("|partial")
     assert set(partial.summary("coverage")["sentences"].to_pylist()) == {8}
     assert WordFigures(partial).against_parses("en", 1).caption.count("Partial") == 1
 
 
 def test_one_parsed_language_needs_no_aligner(study, llama):
-    corpus = study[0].request.trees.corpus.select("de")
+    corpus = study[0].word_steps.trees.corpus.select("de")
     results = shared_structure(llama, corpus)
     assert value(results, "uuas", "de", "de") == value(study[0], "uuas", "de", "de")
     assert "a plain chain of words has" in results.finding()

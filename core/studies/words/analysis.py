@@ -18,9 +18,9 @@ from ..parallel import ParallelAnalysis, tree_claims
 from .aligner import DTYPE, Aligner
 from .own_links import OwnLinks, check_links_destination
 from .printout import printout
-from .request import WordRequest
 from .results import SharedStructure
 from .settings import DEFAULT_ALIGNER, WordsSettings
+from .steps import WordSteps
 
 if TYPE_CHECKING:
     from ...figures.blocks import Block
@@ -33,31 +33,31 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         super().__init__(settings, sources)
         corpus, links = self.trees.corpus, settings.links
         wanted = len(corpus.languages) > 1 and (settings.aligner or not links)
-        request = WordRequest.of(self.model, corpus, None)
-        self.trees, self.files = request.trees, [*self.files, *filter(None, [links])]
-        _refuse_nothing_to_measure(request)
+        word_steps = WordSteps.of(self.model, corpus, None)
+        self.trees, self.files = word_steps.trees, [*self.files, *filter(None, [links])]
+        _refuse_nothing_to_measure(word_steps)
         if settings.links_out:
-            check_links_destination(settings.links_out, request.pairing, self.files)
+            check_links_destination(settings.links_out, word_steps.pairing, self.files)
         if links:
-            kept, pairing = sources.corpus("links", None, "utf-8", ()), request.pairing
+            kept, pairing = sources.corpus("links", None, "utf-8", ()), word_steps.pairing
             own = OwnLinks.of_run(kept, pairing) if kept else OwnLinks.read(links, pairing)
-            request = replace(request, own=own)
-        self.request = replace(
-            request, aligner=chosen_aligner(settings, sources) if wanted else None
+            word_steps = replace(word_steps, own=own)
+        self.word_steps = replace(
+            word_steps, aligner=chosen_aligner(settings, sources) if wanted else None
         )
 
     @property
     def key(self) -> str:
-        return self.request.key
+        return self.word_steps.key
 
     @property
     def models(self) -> dict[str, ModelRef]:
-        aligner = self.request.aligner
+        aligner = self.word_steps.aligner
         return super().models | ({"aligner": aligner.model} if aligner else {})
 
     @property
     def corpora(self) -> dict[str, Corpus]:
-        own = self.request.own
+        own = self.word_steps.own
         return super().corpora | ({"links": own.kept} if own else {})
 
     @property
@@ -65,7 +65,7 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         return "trees", "words", "segmenter", "links"
 
     def decided(self) -> dict[str, Any]:
-        aligner = self.request.aligner
+        aligner = self.word_steps.aligner
         return {"aligner": None, "aligner_layer": aligner and aligner.layer} | super().decided()
 
     def check(self, store: Store, host: ModelHost) -> None:
@@ -73,22 +73,22 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         self.trees.plan(store, host)  # it refuses sentences, which should not wait for the links
 
     def steps(self, store: Store) -> Iterator[Step]:
-        return self.request.steps(store)
+        return self.word_steps.steps(store)
 
     def claims(self, store: Store) -> Iterable[Claim]:
         yield from tree_claims(self.trees, store)
-        if self.request.link_step:
-            yield self.request.link_step.claim()
+        if self.word_steps.link_step:
+            yield self.word_steps.link_step.claim()
 
     def signature(self, store: Store) -> str:
-        return self.request.signature
+        return self.word_steps.signature
 
     def results(self, store: Store) -> SharedStructure | None:
-        found = SharedStructure.read(self.request, store)
+        found = SharedStructure.read(self.word_steps, store)
         return found if found.layers else None
 
     def notes(self) -> list[str]:
-        return super().notes() + self.request.notes()
+        return super().notes() + self.word_steps.notes()
 
     def warnings(self, results: SharedStructure, store: Store) -> list[str]:
         return super().warnings(results, store) + results.notes
@@ -113,7 +113,7 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         from .report import word_blocks
 
         yield from word_blocks(results)
-        yield facing_block(self.request, store, sentences)
+        yield facing_block(self.word_steps, store, sentences)
 
     def tables(self, results: SharedStructure) -> list["Table"]:
         from .tables import word_tables
@@ -124,7 +124,7 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         from .facing_figures import first_facing
         from .figures import WordFigures
 
-        if page == "Trees" and (figure := first_facing(self.request, store)):
+        if page == "Trees" and (figure := first_facing(self.word_steps, store)):
             return figure
         if page == "Languages" and (found := self.results(store)) and found.pairs:
             return replace(WordFigures(found).heatmap(found.middle), about=found.finding())
@@ -138,10 +138,10 @@ def chosen_aligner(settings: WordsSettings, sources: Sources) -> Aligner:
     return Aligner(model, layer)
 
 
-def _refuse_nothing_to_measure(request: WordRequest) -> None:
-    corpus, sentences = request.trees.corpus, request.pairing.sentences
+def _refuse_nothing_to_measure(word_steps: WordSteps) -> None:
+    corpus, sentences = word_steps.trees.corpus, word_steps.pairing.sentences
     parsed = (own[row] for tag, own in corpus.parses.items() for row in sentences[tag].first_rows)
-    if request.trees.pairs or any(parsed):
+    if word_steps.trees.pairs or any(parsed):
         return
     if len(corpus.languages) < 2:
         raise CorpusError(

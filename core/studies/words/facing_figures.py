@@ -8,12 +8,12 @@ from ...figures.blocks import Block
 from ...figures.figure import Figure
 from ...store import Store
 from ..trees.figures import for_report
-from .request import WordRequest
+from .steps import WordSteps
 
 
-def first_facing(request: WordRequest, store: Store) -> Figure | None:
+def first_facing(word_steps: WordSteps, store: Store) -> Figure | None:
     """The first sentence in two languages, at the middle layer."""
-    facing = request.facing(store, languages=request.trees.corpus.languages[:2])
+    facing = word_steps.facing(store, languages=word_steps.trees.corpus.languages[:2])
     if not facing or len(facing.trees) < 2:
         return None
     layer = math.ceil(next(iter(facing.trees.values())).layers[-1] / 2)
@@ -28,11 +28,11 @@ def first_facing(request: WordRequest, store: Store) -> Figure | None:
     )
 
 
-def facing_block(request: WordRequest, store: Store, sentences: int) -> Block:
+def facing_block(word_steps: WordSteps, store: Store, sentences: int) -> Block:
     """Each of the first `sentences` in its first language, facing each of the others."""
-    corpus, views = request.trees.corpus, {}
+    corpus, views = word_steps.trees.corpus, {}
     for number in corpus.sentences[:sentences]:
-        facing = request.facing(store, number, corpus.languages)
+        facing = word_steps.facing(store, number, corpus.languages)
         if facing and facing.trees:
             text = next(iter(facing.trees.values())).text
             views[f"{number} · {text}"] = for_report(facing_content(facing, corpus.languages))

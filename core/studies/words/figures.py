@@ -125,7 +125,7 @@ class WordFigures:
         )
 
     def _sample(self, rows: pa.Table) -> Sample:
-        return Sample.of(rows, self.results.complete, len(self.results.request.trees.corpus))
+        return Sample.of(rows, self.results.complete, len(self.results.word_steps.trees.corpus))
 
 
 def from_pivot(results: Sequence[SharedStructure], pivot: str, layer: int) -> Figure:
@@ -151,7 +151,7 @@ def from_pivot(results: Sequence[SharedStructure], pivot: str, layer: int) -> Fi
         controls=unrelated,
         chance=0,
     )
-    labels = [each.request.trees.model.label for each in results]
+    labels = [each.word_steps.trees.model.label for each in results]
     banded = all(map(len, unrelated))
     return Figure(
         name if len(results) == 1 else f"both-{name}",

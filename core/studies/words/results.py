@@ -25,7 +25,7 @@ from ...words.forest import NO_TREE
 from . import findings
 from .own_links import write_links
 from .pairing import Pair
-from .request import WordRequest
+from .steps import WordSteps
 from .tallies import BEYOND, MEASURES, Language, LinkedPairs, Tally
 
 Row = dict[str, Any]
@@ -44,25 +44,25 @@ class SharedStructure:
     Languages may be named in any way that the corpus knows, and a pair in either order.
     """
 
-    request: WordRequest
+    word_steps: WordSteps
     complete: bool
     _languages: Mapping[str, Language]
     _linked: Mapping[Pair, LinkedPairs]  # the pairs that have any sentence so far
 
     @classmethod
-    def read(cls, request: WordRequest, store: Store) -> Self:
-        languages = {tag: _language(request, tag, store) for tag in request.pairing.sentences}
+    def read(cls, word_steps: WordSteps, store: Store) -> Self:
+        languages = {tag: _language(word_steps, tag, store) for tag in word_steps.pairing.sentences}
         complete = all((own.places[:-1] != NO_TREE).all() for own in languages.values())
         linked = {}
-        for (a, b), rows in request.linked(store):
+        for (a, b), rows in word_steps.linked(store):
             complete &= not rows["linked_a"].null_count
             if len((found := LinkedPairs.of(languages[a], languages[b], rows)).rows):
                 linked[a, b] = found
-        return cls(request, complete, languages, linked)
+        return cls(word_steps, complete, languages, linked)
 
     @property
     def languages(self) -> tuple[str, ...]:
-        return self.request.trees.corpus.languages
+        return self.word_steps.trees.corpus.languages
 
     @property
     def pairs(self) -> list[Pair]:
@@ -77,7 +77,7 @@ class SharedStructure:
     @property
     def subject(self) -> str:
         """Its model and corpus, for a caption."""
-        return f"{self.request.trees.model.label} on {self.request.trees.corpus.name}"
+        return f"{self.word_steps.trees.model.label} on {self.word_steps.trees.corpus.name}"
 
     @property
     def layers(self) -> range:
@@ -93,7 +93,7 @@ class SharedStructure:
     @property
     def signature(self) -> Signature:
         partial = None if self.complete else True
-        return self.request.signature.plus({"bootstrap": BOOTSTRAP, "partial": partial})
+        return self.word_steps.signature.plus({"bootstrap": BOOTSTRAP, "partial": partial})
 
     @property
     def notes(self) -> list[str]:
@@ -151,13 +151,13 @@ class SharedStructure:
     def pair_sentences(self, a: str, b: str, layer: int | None = None) -> pa.Table:
         """One pair's sentences at a layer, the highest `agreement` first.
 
-        `request.facing(store, sentence)` has any one of them, with its trees and links.
+        `word_steps.facing(store, sentence)` has any one of them, with its trees and links.
         """
         asked, layer = (self._match(a), self._match(b)), self.checked(layer)
         pair = asked if asked in self._linked else asked[::-1]
         if pair not in self._linked:
             raise GlottoscopeError(f"No sentence is measured in both {a} and {b}.")
-        tally, corpus = self._tally(pair), self.request.trees.corpus
+        tally, corpus = self._tally(pair), self.word_steps.trees.corpus
         counts = {name: own[:, min(layer, own.shape[1] - 1)] for name, own in tally.counts.items()}
         columns: Row = {"sentence": np.take(corpus.sentences, tally.rows)}
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -176,7 +176,7 @@ class SharedStructure:
         """The counts behind the measures, for each sentence, pair or parsed language, and layer."""
         tables, layers = [], len(self.layers)
         for (a, b), tally in self._tallies():
-            sentences = np.take(self.request.trees.corpus.sentences, tally.rows).repeat(layers)
+            sentences = np.take(self.word_steps.trees.corpus.sentences, tally.rows).repeat(layers)
             columns = {
                 "sentence": sentences.astype(np.int32),
                 "language_a": pa.repeat(a, len(sentences)),
@@ -192,7 +192,7 @@ class SharedStructure:
 
     def write_links(self, path: str | os.PathLike[str]) -> None:
         """Write the links in Pharaoh format: a file for one pair, or a folder for any number."""
-        pairing, none = self.request.pairing, np.empty((0, 2), int)
+        pairing, none = self.word_steps.pairing, np.empty((0, 2), int)
         lines = {}
         for pair in pairing.pairs:
             found = self._linked[pair].links() if pair in self._linked else {}
@@ -202,10 +202,10 @@ class SharedStructure:
     def conllu(self, layer: int | None = None) -> str:
         """The word trees as CoNLL-U, at one layer or else at all."""
         layers = list(self.layers) if layer is None else [self.checked(layer)]
-        blocks, signature = [], self.request.trees.signature
+        blocks, signature = [], self.word_steps.trees.signature
         for tag, language in self._languages.items():
             for row in np.flatnonzero(language.trees != NO_TREE).tolist():
-                own, tree = self.request.pairing.worded(tag, row), language.trees[row]
+                own, tree = self.word_steps.pairing.worded(tag, row), language.trees[row]
                 assert own
                 heads = language.forest.tree(tree)[layers].clip(0)
                 trees = SentenceTrees(
@@ -218,13 +218,13 @@ class SharedStructure:
         """`layer` if there is one such, or the middle layer for None."""
         if layer is not None and layer not in self.layers:
             raise GlottoscopeError(
-                f"There is no layer {layer}: {self.request.trees.model.label} has layers 0 to "
+                f"There is no layer {layer}: {self.word_steps.trees.model.label} has layers 0 to "
                 f"{self.layers[-1]}."
             )
         return self.middle if layer is None else layer
 
     def _match(self, language: str) -> str:
-        return self.request.trees.corpus.match(language)
+        return self.word_steps.trees.corpus.match(language)
 
     @cached_property
     def _tally(self) -> Callable[[Pair], Tally]:
@@ -237,7 +237,7 @@ class SharedStructure:
         yield from (((tag, tag), self._languages[tag].gold_tally()) for tag in self.parsed)
 
     def _groups(self, languages: tuple[str, ...], tally: Tally) -> Groups:
-        corpus = self.request.trees.corpus
+        corpus = self.word_steps.trees.corpus
         texts = [tuple(corpus.texts[tag][row] for tag in languages) for row in tally.rows]
         return Groups.of([corpus.documents[row] for row in tally.rows], texts)
 
@@ -278,9 +278,9 @@ def _estimated(estimate: Estimate, column: int, sentences: int) -> Row:
     }
 
 
-def _language(request: WordRequest, tag: str, store: Store) -> Language:
-    corpus, sentences = request.trees.corpus, request.pairing.sentences[tag]
-    keys = [request.trees.word_key(tag, row) for row in sentences.first_rows]
+def _language(word_steps: WordSteps, tag: str, store: Store) -> Language:
+    corpus, sentences = word_steps.trees.corpus, word_steps.pairing.sentences[tag]
+    keys = [word_steps.trees.word_key(tag, row) for row in sentences.first_rows]
     rows = store.rows(TREES, keys, "tree, heads")
     heads = dict(zip(rows["tree"].to_pylist(), matrices(rows["heads"]), strict=True))
     return Language.of(list(map(heads.get, keys)), sentences.rows, corpus.parses.get(tag, ()))

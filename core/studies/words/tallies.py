@@ -151,7 +151,7 @@ class LinkedPairs:
 
     @classmethod
     def of(cls, a: Language, b: Language, linked: pa.Table) -> Self:
-        """`linked` is from `WordRequest.linked`."""
+        """`linked` is from `WordSteps.linked`."""
         trees = np.column_stack([a.places[linked["tree_a"]], b.places[linked["tree_b"]]])
         ready = (trees != NO_TREE).all(axis=1) & linked["linked_a"].is_valid().to_numpy(False)
         rows, kinds = linked["row"].to_numpy(), linked["kind"].to_numpy()

@@ -17,9 +17,9 @@ from ..shell.text import literal, show_warnings
 from ..widgets.figures import Click, show_figure
 
 _ABOUT = (
-    "**Floor**: the least distance that the two token counts allow. **Equal length**: the longer "
-    "tree cut to the shorter's tokens. **Unrelated sentence**: either sentence swapped for "
-    "another of its language with about as many tokens."
+    "**Floor**: the least distance that the two trees' sizes allow. **Equal length**: the longer "
+    "tree cut to the shorter's size. **Unrelated sentence**: either sentence swapped for "
+    "another of its language of about the same size."
 )
 
 

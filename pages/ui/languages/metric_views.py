@@ -91,8 +91,8 @@ def show_one(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> N
     _sentences(metrics, pivot, layer)
 
 
-def show_two(both: Sequence[Metrics], request: ComparisonStep, bar: DeltaGenerator) -> None:
-    names = short_names(*(step.model.label for step in request.structures))
+def show_two(both: Sequence[Metrics], step: ComparisonStep, bar: DeltaGenerator) -> None:
+    names = short_names(*(own.model.label for own in step.structures))
     first, second = (metrics.comparison for metrics in both)
     for name, metrics in zip(names, both, strict=True):
         _table(metrics, literal(name))

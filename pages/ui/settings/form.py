@@ -49,10 +49,10 @@ def control(kind: type[Settings], name: str, label: str = "") -> Any:
             st.selectbox, *names, value, options=choices, format_func=shown.get, **about
         )
     if int in kinds or float in kinds:
-        least = (getattr(rule, "ge", None) for rule in kind.model_fields[name].metadata)
-        limits = {"min_value": next((n for n in least if n is not None), None)}
+        bounds = (getattr(rule, "ge", None) for rule in kind.model_fields[name].metadata)
+        least = next((n for n in bounds if n is not None), None)
         step = 1 if int in kinds else 0.05
-        return url.bound(st.number_input, *names, value, step=step, **limits, **about)
+        return url.bound(st.number_input, *names, value, step=step, min_value=least, **about)
     written = url.line(*names, placeholder=option.usual or kind.default(name) or "None", **about)
     return written if written.strip() else kind.default(name)
 

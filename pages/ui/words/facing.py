@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.errors import CorpusError
-from glottoscope.core.studies.words.request import WordRequest
+from glottoscope.core.studies.words.steps import WordSteps
 
 from ..shell.engine import store
 from ..shell.progress import offer, run_if_quick
@@ -12,16 +12,16 @@ from ..shell.text import literal, show_notes, show_signature, show_warnings
 from ..widgets.tree_viewer import facing_viewer
 
 
-def show(request: WordRequest, sentence: Corpus, languages: tuple[str, ...]) -> None:
-    """`request` has the `sentence`, and the colours are those of a corpus in `languages`."""
-    alone, [number] = replace(request.trees, corpus=sentence), sentence.sentences
+def show(steps: WordSteps, sentence: Corpus, languages: tuple[str, ...]) -> None:
+    """`steps` has the `sentence`, and the colours are those of a corpus in `languages`."""
+    alone, [number] = replace(steps.trees, corpus=sentence), sentence.sentences
     if not (shown := alone.manifest["language"].to_pylist()):
         raise CorpusError("This sentence has too few words in the languages shown.")
     model, label = alone.model, f"One sentence with {alone.model.label}"
-    work = replace(request, trees=alone, aligner=None, own=None) if request.own else request
-    if not (facing := request.facing(store(), number, shown)):
+    work = replace(steps, trees=alone, aligner=None, own=None) if steps.own else steps
+    if not (facing := steps.facing(store(), number, shown)):
         run_if_quick(work, model, label)
-        facing = request.facing(store(), number, shown)
+        facing = steps.facing(store(), number, shown)
     if not facing:
         loaded = model.label
         if work.link_step and work.aligner and work.aligner.model.label != loaded:
@@ -34,4 +34,4 @@ def show(request: WordRequest, sentence: Corpus, languages: tuple[str, ...]) -> 
     facing_viewer(facing, languages)
     show_warnings([*work.notes(), *alone.notes(store())])
     show_notes([*alone.left_out(), *sentence.notes()])
-    show_signature(request.signature)
+    show_signature(steps.signature)

@@ -11,8 +11,8 @@ from glottoscope.core.corpus import Corpus
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.trees.step import WORD
 from glottoscope.core.studies.words.analysis import WordsAnalysis, chosen_aligner
-from glottoscope.core.studies.words.request import WordRequest
 from glottoscope.core.studies.words.settings import WordsSettings
+from glottoscope.core.studies.words.steps import WordSteps
 
 from ..settings import form
 from ..settings.choice import Choice
@@ -35,7 +35,7 @@ def analyses_of(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> li
     return [choice.build(WordsSettings, model=choice.values[role], **values) for role in roles]
 
 
-def sentence_request(choice: Choice, sentence: Corpus, bar: DeltaGenerator) -> WordRequest | None:
+def sentence_steps(choice: Choice, sentence: Corpus, bar: DeltaGenerator) -> WordSteps | None:
     """For one sentence of the corpus, or a typed one. None if there can be no links."""
     values: dict[str, Any] = {}
     whole = None
@@ -45,13 +45,15 @@ def sentence_request(choice: Choice, sentence: Corpus, bar: DeltaGenerator) -> W
             return None
     if not whole and (values := _controls(bar))["links"] and not sentence.is_typed:
         whole = choice.build(WordsSettings, **values)
-    if whole and whole.request.own and not sentence.is_typed:  # they are kept by the corpus's row
-        return whole.request
-    aligner = whole.request.aligner if whole else None
-    request = WordRequest.of(choice.model, sentence, aligner)
+    if (
+        whole and whole.word_steps.own and not sentence.is_typed
+    ):  # they are kept by the corpus's row
+        return whole.word_steps
+    aligner = whole.word_steps.aligner if whole else None
+    steps = WordSteps.of(choice.model, sentence, aligner)
     if not aligner and len(sentence.languages) > 1:
-        request = replace(request, aligner=chosen_aligner(WordsSettings(**values), choice.sources))
-    return request
+        steps = replace(steps, aligner=chosen_aligner(WordsSettings(**values), choice.sources))
+    return steps
 
 
 def _can_add_to(opened: OpenedRun) -> bool:

@@ -39,20 +39,20 @@ def measured(analyses: Sequence[WordsAnalysis], subject: str) -> list[SharedStru
     if not analyses:
         st.info("No shared structure is stored for this run.", icon=":material/info:")
         return []
-    found = [remembered(SharedStructure.read, analysis.request) for analysis in analyses]
+    found = [remembered(SharedStructure.read, analysis.word_steps) for analysis in analyses]
     # A container of its own keeps the charts in place when the job ends.
     with st.container():
         if not all(results.complete for results in found):
-            aligner = analyses[0].request.aligner
+            aligner = analyses[0].word_steps.aligner
             hint = (
                 f"The aligner {literal(aligner.model.label)} links the words. " if aligner else ""
             )
             hint += "It runs in the background."
             work = analyses[0] if len(analyses) == 1 else InTurn(analyses)
             offer(work, subject, "Measure shared structure", hint)
-        warnings = analyses[0].request.notes()
+        warnings = analyses[0].word_steps.notes()
         warnings += [note for analysis in analyses for note in analysis.trees.notes(store())]
-        if len({(own.request.aligner, own.request.own) for own in analyses}) > 1:
+        if len({(own.word_steps.aligner, own.word_steps.own) for own in analyses}) > 1:
             warnings.append("These runs have different links, which can explain a difference.")
         show_warnings(list(dict.fromkeys(warnings)))
     return found if all(results.layers for results in found) else []
@@ -116,7 +116,7 @@ def show_parses(results: SharedStructure, bar: DeltaGenerator) -> None:
 
 def show_two(both: Sequence[SharedStructure], bar: DeltaGenerator) -> None:
     first, second = both
-    names = short_names(*(results.request.trees.model.label for results in both))
+    names = short_names(*(results.word_steps.trees.model.label for results in both))
     with bar:
         layer = layer_slider(first)
         downloads(

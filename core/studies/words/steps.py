@@ -25,7 +25,7 @@ from .settings import DEFAULT_ALIGNER
 
 
 @dataclass(frozen=True)
-class WordRequest:
+class WordSteps:
     """Beside `own` links, `aligner` links only unrelated sentences."""
 
     trees: TreeStep
@@ -105,11 +105,11 @@ class WordRequest:
         found = {tag: own for (_, tag), own in alone.trees(store).items()}
         signed = partial(replace, signature=replace(self, trees=alone).signature)  # with the links'
         trees = {tag: signed(found[tag]) for tag in alone.corpus.languages if tag in found}
-        request = replace(self, aligner=None) if self.own else replace(self, trees=alone)
+        word_steps = replace(self, aligner=None) if self.own else replace(self, trees=alone)
         wanted = (pc.field("row") == (row if self.own else 0)) & (pc.field("kind") == TRANSLATION)
         links = {
             pair: (own["linked_a"], own["linked_b"])
-            for pair, rows in request.linked(store)
+            for pair, rows in word_steps.linked(store)
             for own in rows.filter(wanted).to_pylist()
         }
         if len(trees) < len(alone.manifest) or (None, None) in links.values():
