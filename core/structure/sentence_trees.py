@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
 
 from ..errors import GlottoscopeError
 from .heads import concatenate_trees
@@ -118,4 +119,15 @@ def _parse(document: object) -> SentenceTrees:
         np.array([trees[layer] for layer in layers], np.int64),
         str(extra.get("text") or ""),
         str(extra.get("signature") or ""),
+        _spans(extra.get("offsets") or [], len(tokens)),
     )
+
+
+def _spans(offsets: object, tokens: int) -> tuple[tuple[int, int], ...]:
+    try:
+        spans = TypeAdapter(tuple[tuple[int, int], ...]).validate_python(offsets)
+    except ValidationError:
+        raise ValueError('every entry of "offsets" must be a start and a stop') from None
+    if len(spans) not in (0, tokens):
+        raise ValueError(f"it has {len(spans)} offsets for {tokens} tokens")
+    return spans

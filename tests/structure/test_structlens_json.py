@@ -36,6 +36,8 @@ def test_layers_may_be_any_and_in_any_order():
         (document(layers=[("0", [0, 0])]), 'integer "layer"'),
         (document(layers=[(0, [0, 0])] * 2), "twice"),
         (document(tokens=["a"] * 3000), "limit"),
+        (document()[:-1] + ', "offsets": [1, 2]}', "a start and a stop"),
+        (document()[:-1] + ', "offsets": [[0, 1]]}', "1 offsets for 2 tokens"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(content, cause):
