@@ -106,7 +106,7 @@ def test_one_model_is_in_memory_at_a_time_and_a_repeat_loads_none(llama, tuned, 
     monkeypatch.setattr(loading, "load_model", watched)
     compare_models(llama, tuned, limit=10)
     compare_models(tuned, llama, limit=10, on_progress=(work := Work()))
-    assert (len(networks), work) == (2, {})
+    assert len(networks) == 2 and set(work) <= {"controls"}  # which swap the other side now
 
 
 def test_the_command_keeps_the_fixed_columns(glottoscope, llama, deeper, tmp_path):
