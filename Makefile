@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+QUICK := tests/corpus tests/structure tests/words tests/store/test_store.py \
+	tests/models/test_editing.py tests/models/test_families.py tests/models/test_text.py \
+	tests/scoring/test_lexical.py tests/scoring/test_outputs.py tests/studies/test_settings.py
 
 .PHONY: run test test-quick lint bench demo comet
 
@@ -10,7 +13,7 @@ test: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 test-quick: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m quick
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(QUICK)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -33,7 +33,7 @@ def commands_in(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
-@pytest.mark.parametrize("page", filter(commands_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands_in, PAGES)], ids=lambda page: page.name)
 def test_the_manuals_commands_run_at_a_small_size(
     page, glottoscope, checkpoint, tmp_path, monkeypatch
 ):

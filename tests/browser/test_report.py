@@ -62,7 +62,7 @@ def test_text_stays_text_and_can_be_left_out(opened, llama, tmp_path, caplog):
     corpus = tmp_path / "<b>flores.csv"
     pd.DataFrame({"en": [HOSTILE], "de": ["Es regnet."]}).to_csv(corpus, index=False)
     compare_languages(llama, corpus)
-    write_report(tmp_path / "own.html", title=HOSTILE)
+    write_report(tmp_path / "own.html", title=HOSTILE, sentences=10)
     page = opened(tmp_path / "own.html")
     assert page.title() == HOSTILE and page.locator("img, h2 b").count() == 0
     expect(page.locator(".panel .sentence")).to_have_text([HOSTILE, "Es regnet."])

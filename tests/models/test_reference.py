@@ -39,4 +39,4 @@ def test_trees_and_distances_equal_the_reference_at_every_layer(store):
 def test_text_that_the_tokenizer_lacks_is_marked_and_reported(caplog):
     trees = sentence_trees(hub_model("google/flan-t5-small"), "Rain is 雨")
     assert trees.tokens[-3:] == (" ", "<unk>", "</s>")
-    assert "Unknown tokens: 20.0%" in caplog.text
+    assert "Unknown tokens: 20%" in caplog.text
