@@ -39,7 +39,7 @@ RUN_CORPORA = Table("run_corpora", ("run", "role"))
 
 # The files formats/N-*.sql turn format N - 1 into format N. A released one never changes.
 _FORMATS = Path(__file__).with_name("formats")
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 def read_version(connection: DuckDBPyConnection, path: Path) -> int:
