@@ -20,6 +20,11 @@ def test_from_a_point_between_two_models_to_their_trees(page, dashboard, llama, 
     comparison = compare_models(llama, tuned, languages="en,ja", limit=4, cache=dashboard.cache)
 
     settle(page)
+    both = [
+        row for tag in ("en", "ja") for row in comparison.pair_sentences(tag, tag, 2).to_pylist()
+    ]
+    figures = sorted((f"{row['ted_normalized']:.3f}" for row in both), reverse=True)
+    expect(page.locator("li .side b")).to_have_text(figures)
     page.get_by_label(re.compile("Layer: 3;.* Curve: Japanese")).first.click()
     listed = comparison.pair_sentences("ja", "ja", 3).to_pylist()
     expect(page.locator("li .side b")).to_have_text([f"{r['ted_normalized']:.3f}" for r in listed])

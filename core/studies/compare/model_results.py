@@ -1,5 +1,6 @@
 """The distances between two models' trees for the same text (structure paper, Figure 9a)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -67,6 +68,13 @@ class ModelComparison(Comparison):
             lambda own: by_layer(own, "shared_edges") / (own["tokens_a"].to_numpy()[:, None] - 1),
             None,
         )
+
+    def language_sentences(self, languages: Sequence[str], layer: int) -> pa.Table:
+        """As `pair_sentences`, for several languages in one list, with a column `language`."""
+        found = {tag: self.pair_sentences(tag, tag, layer) for tag in languages}
+        return pa.concat_tables(
+            rows.append_column("language", pa.repeat(tag, len(rows))) for tag, rows in found.items()
+        ).sort_by([("ted_normalized", "descending"), ("sentence", "ascending")])
 
     def _pairs(self, pivot: str | None) -> list[tuple[str, str]]:
         chosen = self.languages if pivot is None else [self._step.trees.corpus.match(pivot)]

@@ -54,6 +54,7 @@ def show(comparison: Comparison, wanted: int, unit: str, bar: DeltaGenerator) ->
                 "Trees", unit=unit, sentence=sentence, show=pair, layer=layer
             ),
             "its trees beside its true translation's" if view == UNRELATED else "its trees",
+            lambda row: distance_of(row, comparison.unit),
         )
     length_views.show_lengths(figures, pair, layer)
 
@@ -72,26 +73,31 @@ def tables(comparison: Comparison) -> dict[str, tuple[str, Callable[[], pa.Table
     }
 
 
-def _distance(row: dict[str, Any]) -> tuple[str, str]:
-    return f"{row['ted_normalized']:.3f}", f"{row['tokens_a']} : {row['tokens_b']} tokens"
+def distance_of(row: dict[str, Any], unit: str) -> tuple[str, str]:
+    """A sentence's distance, and the sizes of its two trees."""
+    return f"{row['ted_normalized']:.3f}", f"{row['tokens_a']} : {row['tokens_b']} {unit}s"
+
+
+def order_switch(card: Any, first: str = "distant") -> str:
+    return url.segments(card.header_extras, "Order", "order", _ORDERS, first)
 
 
 def sentences(
     rows: pa.Table,
     pair: tuple[str, str],
     on_click: Callable[[int], None],
-    leads_to: str = "its trees",
+    leads_to: str,
+    side: Callable[[dict[str, Any]], tuple[str, str]],
     first: str = "distant",
-    side: Callable[[dict[str, Any]], tuple[str, str]] = _distance,
 ) -> None:
-    """A card with a pair's `rows`, the most distant first. Between models, a pair is one language.
+    """A card with a pair's `rows`, the most distant first.
 
     It opens in the order `first`, and `side` gives a row's figure and detail.
     """
     sides = dict(zip(pair, ("text_a", "text_b"), strict=True))
     title = literal(" and ".join(map(language_name, sides)))
     with (card := st.card(title, caption=f"Click a sentence for {leads_to}.")):
-        order = url.segments(card.header_extras, "Order", "order", _ORDERS, first)
+        order = order_switch(card, first)
         clicked = sentence_list(
             rows if order == "distant" else rows[::-1],
             lambda row: {

@@ -1,7 +1,10 @@
 """The Models page's figures."""
 
 from dataclasses import replace
+from typing import Any
 
+import pyarrow as pa
+import pyarrow.compute as pc
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -18,8 +21,11 @@ from ..languages import distances, length_views
 from ..shell import url
 from ..shell.text import literal
 from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
+from ..widgets.sentence_list import Entry, sentence_list
 from ..widgets.sentence_sources import model_trees, pick_sentence
 from ..widgets.tree_viewer import tree_viewer
+
+_ALL = "all"
 
 
 def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> None:
@@ -38,7 +44,7 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
             f"relative depth of {second}: here, its layer {matched[layer]} of {matched[-1]}."
         )
     length_views.verdict(comparison, layer)
-    language = url.one_of("language", [tag for tag, _ in figures.pairs(layer)])
+    language = url.one_of("language", [_ALL, *comparison.languages])
 
     left, right = st.columns(2)
     click = Click(
@@ -49,11 +55,37 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
     )
     show_figure(figures.between(layer), left, click)
     with right:
-        rows = comparison.pair_sentences(language, language, layer)
-        distances.sentences(rows, (language, language), lambda n: _open_trees(language, n))
+        _sentences(comparison, layer)
     if comparison.has_controls:
         length_views.show_ranges(figures, layer)
     show_figure(figures.agreement(layer))
+
+
+def _sentences(comparison: ModelComparison, layer: int) -> None:
+    """A card with the sentences of one language or of all, by their distance."""
+    tags = comparison.languages
+    names = {_ALL: "All languages"} | {tag: language_name(tag) for tag in tags}
+    with (card := st.card("Sentences", caption="Click a sentence for its trees.")):
+        box = card.header_extras.selectbox
+        chosen = url.choice(
+            box, "Language", "language", names, label_visibility="collapsed", width=145
+        )
+        order = distances.order_switch(card)
+        rows = comparison.language_sentences(tags if chosen == _ALL else [chosen], layer)
+
+        def entry(row: dict[str, Any]) -> Entry:
+            figure, sizes = distances.distance_of(row, comparison.unit)
+            lines = [(row["language"], row["text_a"])]
+            return {"figure": figure, "detail": f"No. {row['number']}\n{sizes}", "lines": lines}
+
+        # The list reports one number for a click, which here stands for a sentence and a language.
+        ids = rows["sentence"].to_numpy() * len(tags)
+        ids = ids + pc.index_in(rows["language"], pa.array(tags)).to_numpy()
+        rows = rows.rename_columns({"sentence": "number"}).append_column("sentence", [ids])
+        rows = rows if order == "distant" else rows[::-1]
+        clicked = sentence_list(rows, entry, key=f"sentences-{chosen}-{order}", height=480)
+    if clicked is not None:
+        _open_trees(tags[clicked % len(tags)], clicked // len(tags))
 
 
 def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> None:
