@@ -43,6 +43,7 @@ class Methods:
     generation: int = 2
     edits: int = 2
     outputs: int = 2
+    readings: int = 1
     words: int = 1
     links: int = 1
     alignment: int = 1

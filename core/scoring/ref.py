@@ -36,7 +36,7 @@ class ScorerRef:
 
     @property
     def commit(self) -> str | None:
-        return None if self.is_lexical or self.is_local else self.revision
+        return self.revision if self.type.neural and not self.is_local else None
 
     @property
     def is_local(self) -> bool:

@@ -3,6 +3,7 @@
 from .comet import Comet
 from .errors import ScorerError
 from .lexical import Lexical
+from .loss import Loss
 from .scorer import ScorerType
 
 KIWI = "Unbabel/wmt22-cometkiwi-da"
@@ -14,6 +15,7 @@ SCORERS: dict[str, ScorerType] = {
     "ter": Lexical("ter", "TER", higher_is_better=False),
     "kiwi": Comet(KIWI, "COMET-Kiwi", needs_references=False),
     "comet": Comet(COMET_DA, "COMET"),
+    "loss": Loss("loss", "loss", higher_is_better=False),
 }
 
 

@@ -118,7 +118,7 @@ def test_a_corpus_score_needs_statistics(memos):
 def test_a_scorer_is_what_its_entry_in_the_table_says(memos):
     for name, entry in SCORERS.items():
         ref = ScorerRef(entry.name, "1", entry.needs_references)
-        assert (ref.label, ref.higher_is_better) == (entry.label, name != "ter")
+        assert (ref.label, ref.higher_is_better) == (entry.label, name not in ("ter", "loss"))
         assert ref.key("de", 1) != ref.key("de", 2)
     with pytest.raises(ScorerError, match="no scorer 'meteor'"):
         ScorerRef("meteor", "1", True).key("de")

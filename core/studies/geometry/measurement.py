@@ -144,6 +144,11 @@ class Measurement:
             return None
         translator = setup.translator(targets)
         scorer = self.scorer
+        if scorer and not scorer.type.scores_outputs:
+            raise GlottoscopeError(
+                f"Probes judge the model's own translations, and {scorer.label} scores only the "
+                f"reference. Choose another scorer."
+            )
         if scorer:
             least = MIN_PER_CLASS * (3 if self.setup.settings.split == "thirds" else 2)
             if len(setup.evaluated) < least:
