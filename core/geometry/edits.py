@@ -1,7 +1,8 @@
 """What is done to the residual stream while one sentence is generated."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -18,6 +19,9 @@ class Edit:
     A control writes another text than the ablation, so h . v cannot tell it how far the ablation
     moved. Its `norms` do: at each position that predicts the answer it moves by exactly its
     layer's norm, and takes only the sign from h . v.
+
+    An edit that `adds` steers: h <- h + alpha * v, where v may have any length. With a
+    `random_seed` it adds a random vector of that length.
     """
 
     alpha: float
@@ -26,13 +30,28 @@ class Edit:
     random_seed: int | None = None
     directions: Mapping[int, Vectors] | None = None
     norms: Sequence[float] | None = None  # by layer, from 0
+    adds: bool = False
 
     @property
     def is_control(self) -> bool:
-        return self.random_seed is not None or self.directions is not None
+        """Whether it stands in for an ablation."""
+        return not self.adds and (self.random_seed is not None or self.directions is not None)
+
+    @cached_property
+    def on_prompt(self) -> Hashable:
+        """Equal for edits that do the same to a prompt, and None for those that leave it alone."""
+        if self.generated_only:
+            return None
+        vectors = (
+            tuple((layer, np.asarray(vector).tobytes()) for layer, vector in own.items())
+            for own in (self.axes, self.directions or {})
+        )
+        return self.alpha, self.adds, self.random_seed, *vectors
 
     def direction(self, layer: int) -> Vectors:
+        """u, a unit vector."""
         if self.random_seed is None:
-            return (self.directions or self.axes)[layer]
+            along = (self.directions or self.axes)[layer]
+            return unit(along) if self.adds else along
         generator = np.random.default_rng([self.random_seed, layer])
         return unit(generator.standard_normal(len(self.axes[layer])))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,47 +20,67 @@ def component(states: Tensor, axis: Tensor) -> Tensor:
     return (states * axis[:, None]).sum(dim=-1)
 
 
-class Editor:
-    """Applies `edits` to one batch, and measures them at each forward pass's last position.
+class Removed(NamedTuple):
+    """How far a row's edits moved the states that predict its answer, on average."""
 
-    `answers` has, for each row, the position from which the next pass predicts the answer.
+    norm_removed: float
+    share_removed: float  # of the state's norm
+    layer_norms: list[float]  # at each layer, from 0 to the last that it edits
+
+
+class Edits:
+    """The edits of a batch's rows as tensors, and what they have removed.
+
+    Everything goes to the device at once, as a copy in mid-pass would make it wait.
     """
 
-    def __init__(self, edits: Sequence[Edit | None], answers: Sequence[int]) -> None:
+    def __init__(self, edits: Sequence[Edit | None], blocks: nn.ModuleList) -> None:
+        device = next(blocks.parameters()).device
+        self.device = torch.device("cpu") if device.type == "meta" else device  # offloaded
+        self.layers = sorted({layer for edit in edits if edit for layer in edit.axes})
+        self.detour: Tensor | None = None  # of controls, from the ablation's path in this pass
         self._edits = edits
-        self._layers = sorted({layer for edit in edits if edit for layer in edit.axes})
-        starts = [a if e and e.generated_only else 0 for e, a in zip(edits, answers, strict=True)]
-        # For each row, where its edit starts and where its answer does.
-        self._starts: Tensor | None = torch.tensor([starts, list(answers)])
         self._has_controls = any(edit and edit.is_control for edit in edits)
-        self._detour = torch.zeros(())
-        self._rows = torch.arange(len(edits))
-        self._tensors: dict[int, tuple[Tensor, ...]] = {}
-        self._measured: dict[int, list[tuple[Tensor, Tensor]]] = {k: [] for k in self._layers}
+        self._only_answers = torch.tensor([bool(e and e.generated_only) for e in edits])
+        self._only_answers = self._only_answers.to(self.device)
+        self._tensors = {layer: self._stacked(layer) for layer in self.layers}
+        self._measured: dict[int, list[tuple[Tensor, Tensor]]] = {k: [] for k in self.layers}
 
-    def on(self, blocks: nn.ModuleList) -> AbstractContextManager[None]:
-        """Everything goes to the device now, as a copy in mid-pass would make it wait."""
-        if self._layers:
-            device = next(blocks.parameters()).device
-            device = torch.device("cpu") if device.type == "meta" else device  # offloaded
-            self._tensors = {layer: self._stacked(layer, device) for layer in self._layers}
-            self._rows = self._rows.to(device)
-            self._starts = None if self._starts is None else self._starts.to(device)
-        return hooked(blocks, {layer: partial(self._edit, layer) for layer in self._layers})
+    def apply(self, layer: int, states: Tensor, rows: Tensor, answering: Tensor) -> Tensor:
+        """Edit `states` (batch, tokens, hidden), which belong to `rows` (batch,).
 
-    def advance(self, kept: Tensor | None) -> None:
-        """From now on passes hold only generated positions, of the rows at the indices `kept`."""
-        self._starts = None
-        if kept is not None:
-            kept = kept.to(self._rows.device)
-            self._rows = self._rows[kept]
-            self._tensors = {k: tuple(t[kept] for t in ts) for k, ts in self._tensors.items()}
-
-    def removed(self) -> list[tuple[float, float, list[float]]]:
-        """For each row, the mean norm of its edits, their mean share of the state's norm, and
-        their mean norm at each layer from 0 to the last that it edits.
+        `answering` (batch, tokens) marks the positions that predict a token of the answer.
         """
-        depth = max(self._layers, default=0) + 1
+        places, *tensors = self._tensors[layer]
+        axis, direction, alpha, norm, push = (t[places[rows]].to(states.device) for t in tensors)
+        answering = answering.to(states.device)
+        started = answering | ~self._only_answers[rows, None].to(states.device)
+        doses, norms = alpha[:, None] * started, norm[:, None].where(answering, torch.nan)
+        wide, direction = states.float(), direction[:, None]
+        if self._has_controls:
+            # Ablating one layer leaves less to remove at the next, and a control does not. So it
+            # looks at the states as the ablation would have left them, had no block responded.
+            afresh = layer == self.layers[0]
+            earlier = 0 if afresh or self.detour is None else self.detour.to(wide.device)
+            ablated = (doses * component(wide + earlier, axis))[..., None]
+            norms = norms[..., None]
+            step = torch.where(norms.isnan(), ablated, norms.copysign(ablated))
+            self.detour = earlier + (step * direction - ablated * axis[:, None])
+            if states.dtype != torch.float32:
+                step = _allowing_for_rounding(step, states, direction, norms)
+        else:
+            step = (doses * component(wide, axis))[..., None]
+        step = step - (doses * push[:, None])[..., None]
+        edited = (wide - step * direction).to(states.dtype)
+        # Measured after the cast, since half precision rounds a small edit.
+        moved = (edited.float() - wide).norm(dim=-1)
+        share = moved / wide.norm(dim=-1).clamp(min=1e-30)
+        measured = torch.stack([moved, share, doses != 0], dim=2).where(answering[..., None], 0)
+        self._measured[layer].append((rows, measured.sum(dim=1).to(self.device)))
+        return edited
+
+    def removed(self) -> list[Removed]:
+        depth = max(self.layers, default=0) + 1
         sums = torch.zeros(len(self._edits), depth, 3, dtype=torch.float64)
         for layer, measured in self._measured.items():
             if measured:
@@ -70,49 +91,60 @@ class Editor:
         )
         ends = (max(edit.axes, default=0) + 1 if edit else 1 for edit in self._edits)
         found = zip(overall.tolist(), by_layer[..., 0].tolist(), ends, strict=True)
-        return [(norm, share, norms[:end]) for (norm, share), norms, end in found]
+        return [Removed(norm, share, norms[:end]) for (norm, share), norms, end in found]
+
+    def _stacked(self, layer: int) -> tuple[Tensor, ...]:
+        """Each row's place in the other tensors, where place 0 does nothing. Then the axes,
+        directions, doses, norms (NaN where none is given) and lengths of what is added.
+        """
+        own = {row: edit for row, edit in enumerate(self._edits) if edit and layer in edit.axes}
+        hidden = len(next(iter(own.values())).axes[layer])
+        places = np.zeros(len(self._edits), np.int64)
+        axes, directions = np.zeros((2, len(own) + 1, hidden), np.float32)
+        alphas, norms, pushes = np.zeros((3, len(own) + 1), np.float32)
+        norms[:] = np.nan
+        for place, (row, edit) in enumerate(own.items(), 1):
+            places[row], directions[place], alphas[place] = place, edit.direction(layer), edit.alpha
+            if edit.adds:
+                pushes[place] = np.linalg.norm(edit.axes[layer])
+            else:
+                axes[place] = edit.axes[layer]
+                if edit.norms is not None:
+                    norms[place] = edit.norms[layer]
+        arrays = places, axes, directions, alphas, norms, pushes
+        return tuple(torch.from_numpy(array).to(self.device) for array in arrays)
+
+
+class Editor:
+    """Applies `edits` to a padded batch, while the model runs it as it usually does.
+
+    `answers` has, for each row, the positions from which the next pass predicts the answer.
+    """
+
+    def __init__(
+        self, blocks: nn.ModuleList, edits: Sequence[Edit | None], answers: Sequence[range]
+    ) -> None:
+        self.edits = Edits(edits, blocks)
+        self._blocks = blocks
+        self._rows = torch.arange(len(edits), device=self.edits.device)
+        bounds = torch.tensor([[own.start, own.stop] for own in answers])
+        self._bounds: Tensor | None = bounds.to(self.edits.device)
+
+    def on(self) -> AbstractContextManager[None]:
+        return hooked(self._blocks, {k: partial(self._edit, k) for k in self.edits.layers})
+
+    def advance(self, kept: Tensor | None) -> None:
+        """From now on passes hold only generated positions, of the rows at the indices `kept`."""
+        self._bounds = None
+        if kept is not None:
+            self._rows = self._rows[kept.to(self._rows.device)]
 
     def _edit(self, layer: int, states: Tensor) -> Tensor:
-        axis, direction, alpha, norm = (t.to(states.device) for t in self._tensors[layer])
-        doses, norms = alpha[:, None], norm[:, None]
-        if self._starts is not None:
-            positions = torch.arange(states.shape[1], device=states.device)
-            started, answering = positions >= self._starts.to(states.device)[..., None]
-            doses, norms = doses * started, norms.where(answering, torch.nan)
-        wide, direction = states.float(), direction[:, None]
-        if self._has_controls:
-            # Ablating one layer leaves less to remove at the next, and a control does not. So it
-            # looks at the states as the ablation would have left them, had no block responded.
-            earlier = self._detour.to(wide.device) if layer > self._layers[0] else 0
-            ablated = (doses * component(wide + earlier, axis))[..., None]
-            norms = norms[..., None]
-            step = torch.where(norms.isnan(), ablated, norms.copysign(ablated))
-            self._detour = earlier + (step * direction - ablated * axis[:, None])
-            if states.dtype != torch.float32:
-                step = _allowing_for_rounding(step, states, direction, norms)
-        else:
-            step = (doses * component(wide, axis))[..., None]
-        edited = (wide - step * direction).to(states.dtype)
-        # Measured after the cast, since half precision rounds a small edit.
-        moved = (edited[:, -1].float() - wide[:, -1]).norm(dim=-1)
-        share = moved / wide[:, -1].norm(dim=-1).clamp(min=1e-30)
-        measured = torch.stack([moved, share, alpha != 0], dim=1)
-        self._measured[layer].append((self._rows, measured.to(self._rows.device)))
-        return edited
-
-    def _stacked(self, layer: int, device: torch.device) -> tuple[Tensor, ...]:
-        """Each row's axis, direction, dose and norm. The norm is NaN where none is given."""
-        hidden = next(len(edit.axes[layer]) for edit in self._edits if edit and layer in edit.axes)
-        axes, directions = np.zeros((2, len(self._edits), hidden), np.float32)
-        alphas = np.zeros(len(self._edits), np.float32)
-        norms = np.full(len(self._edits), np.nan, np.float32)
-        for row, edit in enumerate(self._edits):
-            if edit and layer in edit.axes:
-                axes[row], directions[row] = edit.axes[layer], edit.direction(layer)
-                alphas[row] = edit.alpha
-                if edit.norms is not None:
-                    norms[row] = edit.norms[layer]
-        return tuple(torch.from_numpy(a).to(device) for a in (axes, directions, alphas, norms))
+        answering = torch.ones(states.shape[:2], dtype=torch.bool, device=self._rows.device)
+        if self._bounds is not None:
+            positions = torch.arange(states.shape[1], device=self._rows.device)
+            answering = (self._bounds[:, :1] <= positions) & (positions < self._bounds[:, 1:])
+        return self.edits.apply(layer, states, self._rows, answering)
 
 
 def _allowing_for_rounding(

@@ -89,8 +89,9 @@ def _decode(
 
     with torch.inference_mode():
         batch = Decoding(model, prompts, starts)
-        editor = Editor(edits, [batch.ids.shape[1] - 1] * len(prompts))
-        with editor.on(model.writer.blocks):
+        last = range(batch.ids.shape[1] - 1, batch.ids.shape[1])
+        editor = Editor(model.writer.blocks, edits, [last] * len(prompts))
+        with editor.on():
             for _ in range(max_new_tokens):
                 going = []
                 for index, token in enumerate(batch.step()):
@@ -110,7 +111,7 @@ def _decode(
     answers = map(answer, range(len(prompts)))
     return [
         Generation(own.text, row in running, *removed, unanswered=own.unanswered)
-        for row, (own, removed) in enumerate(zip(answers, editor.removed(), strict=True))
+        for row, (own, removed) in enumerate(zip(answers, editor.edits.removed(), strict=True))
     ]
 
 

@@ -26,11 +26,16 @@ def sentence_losses(
     if not any(counts):
         return [None] * len(counts)
     inputs = torch.cat([row[:count] for row, count in zip(states, counts, strict=True)])
-    targets = torch.tensor([token for ids in sentences for token in ids[1:]])
+    losses = token_losses(model, inputs, [token for ids in sentences for token in ids[1:]])
+    return [float(own.mean()) if len(own) else None for own in losses.split(counts)]
+
+
+def token_losses(model: LoadedModel, states: Tensor, tokens: Sequence[int]) -> Tensor:
+    """The cross-entropy of each of `tokens`, from the final state (tokens, hidden) before it."""
     vocabulary = model.network.config.get_text_config().vocab_size
     step = max(1, min(LOGITS_AT_ONCE // vocabulary, _POSITIONS_AT_ONCE))
     parts = []
-    for part, wanted in zip(inputs.split(step), targets.split(step), strict=True):
+    for part, wanted in zip(states.split(step), torch.tensor(tokens).split(step), strict=True):
         logits = head_logits(model, part).float()
         parts.append(
             nn.functional.cross_entropy(logits, wanted.to(logits.device), reduction="none")
@@ -39,7 +44,7 @@ def sentence_losses(
     if not losses.isfinite().all():
         ref = model.ref
         raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
-    return [float(own.mean()) if len(own) else None for own in losses.split(counts)]
+    return losses
 
 
 def head_logits(model: LoadedModel, states: Tensor) -> Tensor:
@@ -61,7 +66,10 @@ def head_logits(model: LoadedModel, states: Tensor) -> Tensor:
     trunk.forward = hand_over
     try:
         ids = torch.zeros(1, len(states), dtype=torch.long, device=model.device)
-        return model.network(input_ids=ids, use_cache=False).logits[0]
+        inputs: dict[str, Any] = {"input_ids": ids}
+        if model.reader is not model.writer:
+            inputs = {"decoder_input_ids": ids, "encoder_outputs": StackOutput(states[None, :1])}
+        return model.network(**inputs, use_cache=False).logits[0]
     finally:
         del trunk.forward
         if was_wrapped:  # by accelerate

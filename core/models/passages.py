@@ -22,9 +22,10 @@ def read_passages(
     finish: Callable[[Tensor], None] | None = None,
 ) -> list[Summary]:
     """`read_layers`, optionally with each sentence edited as if it were being generated."""
-    editor = Editor(edits or [None] * len(passages), [p.own[0] - 1 for p in passages])
+    answers = [range(p.own[0] - 1, len(p.tokens.ids)) for p in passages]
+    editor = Editor(model.writer.blocks, edits or [None] * len(passages), answers)
     sources = [passage.source for passage in passages if passage.source]
-    with editor.on(model.writer.blocks):
+    with editor.on():
         return read_layers(model, [p.tokens.ids for p in passages], summarise, sources, finish)
 
 

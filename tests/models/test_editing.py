@@ -14,6 +14,7 @@ from glottoscope.core.geometry.edits import Edit
 from glottoscope.core.models.editing import Editor
 from glottoscope.core.models.generation import generate
 from glottoscope.core.models.passages import read_passages
+from glottoscope.core.models.reading import read_answers
 
 from .. import oracles, tiny
 
@@ -95,7 +96,7 @@ def test_a_small_control_keeps_its_norm_when_it_is_rounded(share):
     norm, axis = 32 * share, oracles.unit(generator.normal(size=1024))
     blocks = torch.nn.ModuleList([torch.nn.Linear(1, 1)])
     blocks[0].forward = lambda states: states
-    with Editor([Edit(1, {1: axis}, random_seed=1, norms=[0, norm])], [0]).on(blocks):
+    with Editor(blocks, [Edit(1, {1: axis}, random_seed=1, norms=[0, norm])], [range(1)]).on():
         moved = blocks[0](states).float() - states.float()
     assert moved.norm().item() == pytest.approx(norm, rel=0.05)
 
@@ -156,7 +157,7 @@ def test_an_edit_never_touches_another_thread_or_outlives_an_error(llama, load):
     ids, blocks, seen = torch.tensor([tokenizer.ids(TEXTS[0])]), model.writer.blocks, []
     with torch.no_grad():
         plain = model.network(ids).logits
-        with pytest.raises(ZeroDivisionError), Editor([edit(5, [0, 2])], [0]).on(blocks):
+        with pytest.raises(ZeroDivisionError), Editor(blocks, [edit(5, [0, 2])], [range(1)]).on():
             other = threading.Thread(target=lambda: seen.append(model.network(ids).logits))
             other.start()
             other.join()
@@ -178,3 +179,27 @@ def test_a_checkpoints_sampling_settings_do_not_apply(llama, load, tmp_path):
 def test_non_finite_states_stop_generation(llama, load):
     with pytest.raises(GlottoscopeError, match="non-finite"):
         generate(*load(llama), [[0, 5, 6]], [edit(float("inf"))], 2)
+
+
+def test_steering_adds_its_vector_and_its_control_a_random_one_as_long(llama, load):
+    vector = {2: 3 * AXES[0, 2]}
+    edits = [None, Edit(-0.5, vector, adds=True), Edit(-0.5, vector, random_seed=1, adds=True)]
+    plain, steered, control = states_under(*load(llama), edits)[2]
+    added = torch.tensor(-0.5 * vector[2]).expand_as(plain)
+    torch.testing.assert_close(steered - plain, added, rtol=1e-4, atol=1e-5)
+    assert (control - plain).norm(dim=1).tolist() == pytest.approx([1.5] * len(plain), rel=1e-4)
+    assert torch.cosine_similarity(control - plain, added).abs().max() < 0.7
+
+
+@pytest.mark.parametrize("name", ["llama", "t5"])
+def test_an_unedited_answer_has_the_models_own_loss(name, checkpoint, load):
+    model, tokenizer = load(checkpoint(name))
+    prompts, answers = [tokenizer.ids(text) for text in TEXTS], [[7, 8, 9, 2], [2], [30, 2]]
+    found = read_answers(model, tokenizer, prompts, answers, [None, edit(0), None])
+    for prompt, answer, reading in zip(prompts, answers, found, strict=True):
+        ids, labels = (
+            (prompt, answer) if name == "t5" else (prompt + answer, [-100] * len(prompt) + answer)
+        )
+        own = model.network(torch.tensor([ids]), labels=torch.tensor([labels])).loss
+        assert len(reading.losses) == len(answer)
+        assert np.mean(reading.losses) == pytest.approx(own.item(), rel=1e-5)
