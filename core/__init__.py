@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         latex_tables,
         open_run,
         stored_runs,
+        write_figures,
         write_report,
     )
     from .structure.distance import tree_edit_distances
@@ -83,6 +84,7 @@ __all__ = [
     "stored_runs",
     "survey_study",
     "tree_edit_distances",
+    "write_figures",
     "write_report",
 ]
 _MODULES = {
@@ -105,6 +107,7 @@ _MODULES = {
     "export_runs": ".stored",
     "import_runs": ".stored",
     "latex_tables": ".stored",
+    "write_figures": ".stored",
     "write_report": ".stored",
     "language_geometry": ".library",
     "language_metrics": ".library",

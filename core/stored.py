@@ -10,7 +10,10 @@ from .runs.bundles import Imported, export_bundle, import_bundle
 from .runs.states import RunSummary, delete_run, summarise
 from .runs.stored_run import StoredRun, named_runs, read_runs
 from .store import Store
-from .store.export import check_destination, replacing
+from .store.export import check_destination, check_folder, replacing
+from .studies.checks import check_choice
+from .studies.performing import save_figures
+from .studies.result import with_origin
 
 
 def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:
@@ -27,6 +30,7 @@ def open_run(key: str, *, cache: PathLike | None = None) -> Any:
         results = (analysis := run.analysis(store)).results(store)
     if results is None:
         raise GlottoscopeError(f"Run {run.short_key} has no results yet. Resume it.")
+    with_origin(results, analysis, store)
     warn(f"Run {run.short_key} predates a correction. {note}" for note in analysis.corrections())
     return results
 
@@ -81,6 +85,35 @@ def write_report(
     with replacing(file) as draft:
         draft.write_text(made.html, "utf-8")
     warn(made.notes)
+
+
+def write_figures(
+    folder: PathLike,
+    keys: Sequence[str] | None = None,
+    *,
+    format: str = "pdf",
+    layer: int | None = None,
+    sentences: int | None = None,
+    cache: PathLike | None = None,
+) -> list[Path]:
+    """Write the figures of runs as "pdf", "svg" or "png". Several runs get a subfolder each.
+
+    `layer` is that of the figures that show one, by default the middle. Trees are drawn for each
+    run's first `sentences`: by default one, and none of a corpus that may not be shared.
+    """
+    from .figures.files import PICTURES
+    from .report.runs import shown_runs
+
+    check_choice("format", format, PICTURES)
+    check_folder(top := Path(folder).expanduser())
+    shown, notes = shown_runs(keys, store := Store(cache))
+    warn(notes)
+    written = []
+    for run, analysis, results in shown:
+        own = top / f"{run.short_key}-{run.settings.command}" if len(shown) > 1 else top
+        warn(f"Run {run.short_key} predates a correction. {n}" for n in analysis.corrections())
+        written += save_figures(analysis, results, store, own, format, layer, sentences)
+    return written
 
 
 def latex_tables(keys: Sequence[str] | None = None, *, cache: PathLike | None = None) -> str:

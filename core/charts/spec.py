@@ -1,6 +1,7 @@
 """A chart as a Vega-Lite specification that holds its own rows, to draw outside the dashboard."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import altair as alt
@@ -31,17 +32,22 @@ def specification(chart: Any) -> dict[str, Any]:
     """Altair's own way to embed rows is a global setting, which a page's thread may be changing."""
     datasets: dict[str, Any] = {}
 
-    def detached(part: Any) -> Any:
-        part = part.copy(deep=False)
-        if isinstance(part.data, pd.DataFrame):
-            rows = part.data.to_json(orient="records")
-            datasets[name := content_key(rows)] = json.loads(rows)
-            part.data = alt.NamedData(name)
-        for group in ("layer", "hconcat", "vconcat"):
-            if isinstance(children := getattr(part, group, None), list):
-                setattr(part, group, [detached(child) for child in children])
-        return part
+    def named(frame: pd.DataFrame) -> alt.NamedData:
+        rows = frame.to_json(orient="records")
+        datasets[name := content_key(rows)] = json.loads(rows)
+        return alt.NamedData(name)
 
-    spec = detached(chart).to_dict(validate=False)
+    spec = with_rows(chart, named).to_dict(validate=False)
     spec.pop("config", None)
     return spec | {"datasets": datasets}
+
+
+def with_rows(chart: Any, change: Callable[[pd.DataFrame], Any]) -> Any:
+    """A copy of `chart` in which each data frame is replaced by what `change` makes of it."""
+    chart = chart.copy(deep=False)
+    if isinstance(chart.data, pd.DataFrame):
+        chart.data = change(chart.data)
+    for group in ("layer", "hconcat", "vconcat"):
+        if isinstance(parts := getattr(chart, group, None), list):
+            setattr(chart, group, [with_rows(part, change) for part in parts])
+    return chart

@@ -23,6 +23,7 @@ _OTHERS = {
     "export": ("bundles", "Write stored runs to a bundle."),
     "import": ("bundles", "Add the runs of a bundle to the cache."),
     "report": ("report", "Write stored runs as one HTML file that opens offline."),
+    "figures": ("report", "Write the figures of stored runs as PDF, SVG or PNG files."),
     "tables": ("report", "Give the papers' tables as LaTeX, from stored runs."),
 }
 

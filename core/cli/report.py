@@ -1,4 +1,4 @@
-"""Taking stored runs away, as an HTML report or as LaTeX tables."""
+"""Taking stored runs away, as an HTML report, as figures or as LaTeX tables."""
 
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,37 @@ def report(file: Path, keys: list[str] | None, cache: Path | None, **more: Any) 
 
     write_report(file, keys, cache=cache, **more)
     click.echo(f"Wrote {file}.", err=True)
+
+
+@options.cache
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@options.runs
+@click.option(
+    "--format", type=click.Choice(["pdf", "svg", "png"]), default="pdf", show_default=True
+)
+@click.option(
+    "--layer",
+    type=click.IntRange(0),
+    metavar="K",
+    help="The layer of the figures that show one.  [default: middle]",
+)
+@click.option(
+    "--sentences",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Draw the trees of each run's first N sentences.  [default: 1, and 0 for a corpus that "
+    "may not be shared]",
+)
+def figures(folder: Path, keys: list[str] | None, **more: Any) -> None:
+    """Write the figures and tree pictures of stored runs in DIR. It needs no browser.
+
+    Several runs get a subfolder each.
+    """
+    from ..stored import write_figures
+
+    for path in write_figures(folder, keys, **more):
+        click.echo(path)
 
 
 @options.cache

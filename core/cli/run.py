@@ -20,7 +20,7 @@ def _replacing() -> list[click.Parameter]:
     options = (
         parameter
         for kind in map(settings_type, ANALYSES)
-        for name, option in kind.options("work", "print").items()
+        for name, option in kind.options("work", "print", "output").items()
         if option.replaceable
         for parameter in parameters(kind, name, hidden=True)
     )

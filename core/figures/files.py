@@ -1,14 +1,17 @@
 """Figures as SVG, PNG and PDF files that show their signature. Nothing here uses the network."""
 
 import io
+import json
 import re
 import textwrap
 from collections.abc import Sequence
+from typing import Any
 from xml.etree import ElementTree
 
 import altair as alt
+import pandas as pd
 
-from ..charts.spec import LIGHT, specification, style
+from ..charts.spec import LIGHT, specification, style, with_rows
 from ..errors import GlottoscopeError
 from ..store.export import csv_bytes
 from .figure import Figure
@@ -45,26 +48,46 @@ def drawing_file(svg: str, kind: str, signatures: Sequence[str]) -> bytes:
     return _converted(svg, kind, signatures)
 
 
+def whole_chart(figure: Figure) -> Any:
+    """Its charts as one, under its title and caption. The signatures are its `usermeta`."""
+    chart = with_rows(_titled(figure), _embedded)
+    return chart.properties(usermeta={"signatures": figure.signatures})
+
+
+def _embedded(rows: pd.DataFrame) -> Any:
+    """Altair refuses to show a data frame of more than 5,000 rows."""
+    return rows if len(rows) <= 5000 else {"values": json.loads(rows.to_json(orient="records"))}
+
+
+def _widths(figure: Figure) -> list[int]:
+    usual = _WIDTHS[min(len(figure.charts), 3)]
+    return [chart.width if isinstance(chart.width, int) else usual for chart in figure.charts]
+
+
+def _titled(figure: Figure) -> Any:
+    widths = _widths(figure)
+    charts = [c.properties(width=width) for c, width in zip(figure.charts, widths, strict=True)]
+    for chart in charts:
+        chart.padding = alt.Undefined  # only the whole may have one
+    title = alt.Title(
+        figure.title,
+        subtitle=textwrap.wrap(figure.caption, sum(widths) // 6),
+        anchor="start",
+        fontSize=16,
+        subtitleFontSize=12,
+        subtitleColor=_MUTED,
+        offset=14,
+    )
+    if len(charts) == 1 and charts[0].title is alt.Undefined:
+        return charts[0].properties(title=title)
+    panels = alt.hconcat(*charts, spacing=36, title=title)
+    return panels.resolve_scale(color="independent", shape="independent", yOffset="independent")
+
+
 def _svg(figure: Figure) -> str:
     import vl_convert
 
-    width = _WIDTHS[len(figure.charts)]
-    letters = width * len(figure.charts) // 6
-    charts = [chart.properties(width=width) for chart in figure.charts]
-    for chart in charts:
-        chart.padding = alt.Undefined  # only the whole may have one
-    panels = alt.hconcat(
-        *charts,
-        spacing=36,
-        title=alt.Title(
-            figure.title,
-            subtitle=textwrap.wrap(figure.caption, letters),
-            fontSize=16,
-            subtitleFontSize=12,
-            subtitleColor=_MUTED,
-            offset=14,
-        ),
-    ).resolve_scale(color="independent", shape="independent", yOffset="independent")
+    panels, letters = _titled(figure), sum(_widths(figure)) // 6
     footer = textwrap.wrap(figure.reading, letters * 5 // 4)
     for signature in figure.signatures:
         footer += _wrapped_at_fields(signature, letters * 5 // 4)

@@ -76,11 +76,8 @@ def _section(shown: Shown, store: Store, sentences: int | None) -> dict[str, Any
         "corrections": analysis.corrections(),
         "notes": list(dict.fromkeys(notes)),
         "tables": analysis.tables(results),
-        # As a list, since JavaScript would sort the names that look like numbers.
         "blocks": [
-            block._asdict() | {"views": list(block.views.items())}
-            for block in analysis.blocks(results, store, sentences)
-            if block.views
+            block.content() for block in analysis.blocks(results, store, sentences) if block.views
         ],
     }
 

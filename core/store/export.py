@@ -31,6 +31,13 @@ def check_destination(
         raise GlottoscopeError(f"Will not write {path}: it is the corpus.")
 
 
+def check_folder(path: Path) -> None:
+    """As `check_destination`, for a folder, which need not be there yet."""
+    nearest = next(own for own in (path, *path.absolute().parents) if os.path.lexists(own))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise GlottoscopeError(f"Cannot write in {path}: {nearest} is not a writable folder.")
+
+
 def write_rows(rows: pa.Table, path: Path) -> None:
     check_destination(path)
     kind = _FORMATS[path.suffix.lower()]

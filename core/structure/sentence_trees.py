@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from ..errors import GlottoscopeError
 from .heads import concatenate_trees
+
+if TYPE_CHECKING:
+    import altair as alt
 
 # Edit distances take time that grows with at least the square of this.
 MAX_TOKENS = 2048
@@ -41,6 +45,24 @@ class SentenceTrees:
         """Under each of another model's layers, our tree at the nearest relative depth."""
         rows = matching_layers(len(other.layers), len(self.layers))
         return replace(self, layers=other.layers, heads=self.heads[rows])
+
+    def figures(self, layer: int | None = None) -> "dict[str, alt.TopLevelMixin]":
+        """The picture of the tree at `layer`, by default the middle one, as a chart by its name."""
+        from ..figures.files import whole_chart
+        from ..figures.gallery import by_name, tree_figures
+        from ..figures.notebook import sentence_content
+
+        found = by_name(tree_figures(sentence_content(self), layer))
+        return {name: whole_chart(figure) for name, figure in found.items()}
+
+    def __repr__(self) -> str:
+        size = f"{len(self.tokens)} nodes at {len(self.layers)} layers"
+        return f"<SentenceTrees of {self.text[:200]!r}: {size}>"
+
+    def _repr_html_(self) -> str:
+        from ..figures.notebook import sentence_content, viewer_html
+
+        return viewer_html(sentence_content(self))
 
     def to_json(self) -> str:
         """StructLens JSON, with the text, offsets and signature as extra fields."""

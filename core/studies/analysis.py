@@ -183,8 +183,16 @@ class Analysis(ABC, Generic[Asked, Results]):
             if path := getattr(self.settings, name):
                 write_output(make(), path)
 
+    @cached_property
+    def shown_layer(self) -> int | None:
+        """The layer of those blocks that show only one. With None each chooses its own."""
+        return getattr(self.settings, "layer", None)
+
     def blocks(self, results: Results, store: Store, sentences: int) -> Iterable["Block"]:
-        """Its part of a report, with the text of at most its first `sentences`."""
+        """Its figures and viewers, the main one first, for reports, files and notebooks.
+
+        They hold the text of at most its first `sentences`.
+        """
         return ()
 
     def tables(self, results: Results) -> list["Table"]:

@@ -36,6 +36,10 @@ class Settings(Options):
     dtype: Literal["auto", "float32", "bfloat16", "float16"] = option(
         AUTO, "The precision.", usual="float32 on a CPU, bfloat16 on a GPU that has it"
     )
+    figures: Path | None = option(
+        None, "Write its figures in this folder.", role="output", metavar="DIR", suffixes=()
+    )
+    figure_format: Literal["pdf", "svg", "png"] = option("pdf", "Their format.", role="print")
 
     @property
     def pages(self) -> tuple[str, ...]:

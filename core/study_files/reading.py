@@ -66,7 +66,7 @@ def replaceable() -> dict[str, type[Settings]]:
     return {
         name: kind
         for kind in map(settings_type, reversed(ANALYSES))
-        for name, option in kind.options("work", "print").items()
+        for name, option in kind.options(*_FROM_FILES).items()
         if option.replaceable
     }
 

@@ -23,6 +23,16 @@ def prepare(
                 analyses.append(build(settings.changed(**python), engine))
                 analyses[-1].check(engine.store, engine.host)
     problems.refuse()
+    _separate_figures(analyses)
     several = any(len(own) > 1 for own in listed.values())
     check_outputs(analyses, " With several models, put {model} in its name." * several)
     return analyses
+
+
+def _separate_figures(analyses: Sequence[Analysis[Any, Any]]) -> None:
+    """Analyses that name one folder for their figures each get a subfolder, such as 2-compare."""
+    folders = [analysis.settings.figures for analysis in analyses]
+    for number, (analysis, folder) in enumerate(zip(analyses, folders, strict=True), 1):
+        if folder and folders.count(folder) > 1:
+            own = folder / f"{number}-{analysis.settings.command}"
+            analysis.settings = analysis.settings.changed(figures=own)

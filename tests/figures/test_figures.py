@@ -137,7 +137,7 @@ def test_every_axis_and_legend_prints_the_numbers_that_it_stands_for(lab, name):
     [shown], _ = shown_runs([lab.keys[name]], lab.store)
     blocks = shown.analysis.blocks(shown.results, lab.store, 0)
     figures = [block for block in blocks if block.kind == "figure" and block.views]
-    views = [list(block.views.values())[-1] for block in figures]
+    views = [block.content()["views"][-1][1] for block in figures]
     found = [number for v in views for chart in v["charts"] for number in printed_numbers(chart)]
     assert found and not misprinted(found)
 

@@ -91,9 +91,9 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
         from .report import language_blocks, model_blocks
 
         if isinstance(results, ModelComparison):
-            yield from model_blocks(results, len(self.trees.corpus))
+            yield from model_blocks(results, len(self.trees.corpus), self.shown_layer)
         elif results.layers:
-            yield from language_blocks(results, len(self.trees.corpus))
+            yield from language_blocks(results, len(self.trees.corpus), self.shown_layer)
         yield tree_block(self.step.structures, store, sentences)
 
     def tables(self, results: Comparison) -> list["Table"]:

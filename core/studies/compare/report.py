@@ -12,8 +12,10 @@ from .results import Comparison
 _PIVOTS = 12
 
 
-def language_blocks(comparison: Comparison, wanted: int) -> Iterator[Block]:
-    figures, layer = DistanceFigures(comparison, wanted), comparison.landmarks["middle"]
+def language_blocks(
+    comparison: Comparison, wanted: int, layer: int | None = None
+) -> Iterator[Block]:
+    figures, layer = DistanceFigures(comparison, wanted), _shown(comparison, layer)
     pair = figures.pairs(layer)[0]
     yield figure_choice({str(k): figures.heatmap(k) for k in comparison.layers}, "Layer", layer)
     lengths = figures.against_length(pair, layer)
@@ -27,8 +29,10 @@ def language_blocks(comparison: Comparison, wanted: int) -> Iterator[Block]:
     yield figure_block(figures.landmarks())
 
 
-def model_blocks(comparison: ModelComparison, wanted: int) -> Iterator[Block]:
-    figures, layer = ModelFigures(comparison, wanted), comparison.landmarks["middle"]
+def model_blocks(
+    comparison: ModelComparison, wanted: int, layer: int | None = None
+) -> Iterator[Block]:
+    figures, layer = ModelFigures(comparison, wanted), _shown(comparison, layer)
     yield figure_block(figures.between(layer))
     yield figure_block(figures.agreement(layer))
     if comparison.has_controls:
@@ -38,3 +42,9 @@ def model_blocks(comparison: ModelComparison, wanted: int) -> Iterator[Block]:
         yield figure_choice(
             {str(k): figures.each_heatmap(k) for k in comparison.layers}, "Layer", layer
         )
+
+
+def _shown(comparison: Comparison, layer: int | None) -> int:
+    layer = comparison.landmarks["middle"] if layer is None else layer
+    comparison.check_layer(layer)
+    return layer

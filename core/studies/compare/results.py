@@ -2,12 +2,12 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
@@ -20,10 +20,15 @@ from ...store.export import signed_table, with_signature, write_rows
 from ...store.store import query_tables
 from ...store.structure import EQUAL_LENGTH, PAPER, REVERSED, UNRELATED
 from ..checks import check_choice
+from ..result import Result
 from . import length_controls
 from .length_controls import FLOOR, VIEWS, LengthEffect, Nearness
 from .pair_rows import groups, mirrored, normalised, of_pair, pair_means
 from .step import ComparisonStep
+
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+    from ...figures.table import Table
 
 _LARGER = "greatest(tokens_a, tokens_b)"
 _FLOOR = f"abs(tokens_a - tokens_b) / {_LARGER}"
@@ -51,7 +56,7 @@ _WITH_CONTROLS = f"""(
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Comparison(Result):
     """Tree edit distances between languages, as far as they are stored."""
 
     _step: ComparisonStep
@@ -195,6 +200,18 @@ class Comparison:
                 f"There is no layer {layer}: {self._step.model.label} has layers 0 to "
                 f"{self.layers[-1]}."
             )
+
+    def _blocks(self, layer: int | None, sentences: int) -> Iterable["Block"]:
+        from .report import language_blocks
+
+        if self._origin:
+            return super()._blocks(layer, sentences)
+        return language_blocks(self, len(self._step.trees.corpus), layer) if self.layers else ()
+
+    def _tables(self) -> list["Table"]:
+        from .tables import distance_tables
+
+        return distance_tables(self) if self.layers else []
 
     def _once(self, name: object, make: Callable[[], pa.Table]) -> pa.Table:
         """A page asks for the same tables at every layer."""

@@ -103,7 +103,7 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
     def blocks(self, results: Geometry, store: Store, sentences: int) -> Iterable["Block"]:
         from .report import blocks
 
-        return blocks(results, len(self.setup.evaluated), self.settings.select_by)
+        return blocks(results, len(self.setup.evaluated), self.settings.select_by, self.shown_layer)
 
     def tables(self, results: Geometry) -> list["Table"]:
         from .tables import geometry_tables

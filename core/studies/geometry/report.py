@@ -9,10 +9,12 @@ from .figures import GeometryFigures
 from .results import Geometry
 
 
-def blocks(geometry: Geometry, wanted: int, select_by: str) -> Iterator[Block]:
+def blocks(
+    geometry: Geometry, wanted: int, select_by: str, layer: int | None = None
+) -> Iterator[Block]:
     figures, curves = GeometryFigures(geometry, wanted), geometry.curves()
     axes = {language_name(tag): tag for tag in geometry.axis_languages}
-    layer = second_half(geometry.layers[-1])[0]
+    layer = second_half(geometry.layers[-1])[0] if layer is None else layer
     projections = {name: figures.projections(curves, tag) for name, tag in axes.items()}
     yield figure_choice(projections, "Axis", wide=True)
     yield from map(figure_block, figures.selections(select_by).values())

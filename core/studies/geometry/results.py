@@ -21,6 +21,7 @@ from ...store.geometry import stored_projections
 from ...store.schema import PROBES
 from ...store.store import query_tables
 from ..checks import check_choice
+from ..result import Result
 from ..translation.settings import AxisSettings
 from .diagnostics import AxisDiagnostics
 from .step import LENGTH_ONLY, GeometryStep
@@ -47,7 +48,7 @@ class _Projected(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Geometry:
+class Geometry(Result):
     """Where each language's states lie along the languages' axes, as far as that is stored."""
 
     _step: GeometryStep

@@ -189,7 +189,7 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
     def blocks(self, results: Metrics, store: Store, sentences: int) -> Iterable["Block"]:
         from .report import blocks
 
-        return blocks(results)
+        return blocks(results, self.shown_layer)
 
     def tables(self, results: Metrics) -> list["Table"]:
         from .tables import alignment_tables

@@ -24,6 +24,7 @@ from ..checks import check_choice
 from ..compare.pair_rows import by_layer, groups, of_pair
 from ..compare.results import Comparison
 from ..compare.step import ComparisonStep
+from ..result import Result
 from ..trees.step import TreeStep
 from .alignment import Alignment
 from .glance import Glance
@@ -63,7 +64,7 @@ _SHAPES = {
 
 
 @dataclass(frozen=True, eq=False)
-class Metrics:
+class Metrics(Result):
     """Token counts, perplexity, similarity, alignment, translation and typology, as stored.
 
     A metric that cannot be had has rows with no `value`, and the reason as their `note`.

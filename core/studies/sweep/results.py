@@ -18,6 +18,7 @@ from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.sweeps import finished_rows
 from ..checks import check_choice
+from ..result import Result
 from ..translation.results import Translations
 from ..translation.step import NONE, Pair, TranslationStep
 from .baselines import too_poor
@@ -60,7 +61,7 @@ class _Series(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sweep(Translations):
+class Sweep(Translations, Result):
     """The results of an ablation sweep, as far as they are stored.
 
     Effects are per-sentence differences from the unedited translation. `group` is "all", or the

@@ -1,6 +1,7 @@
 """The trees of one typed sentence."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
@@ -15,6 +16,9 @@ from ...structure.sentence_trees import SentenceTrees
 from ..analysis import Analysis, Sources
 from .settings import TreesSettings
 from .step import TreeStep
+
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
 
 
 class TreesAnalysis(Analysis[TreesSettings, SentenceTrees]):
@@ -47,6 +51,12 @@ class TreesAnalysis(Analysis[TreesSettings, SentenceTrees]):
 
     def printout(self, results: SentenceTrees) -> str:
         return results.to_json()
+
+    def blocks(self, results: SentenceTrees, store: Store, sentences: int) -> Iterable["Block"]:
+        from ...figures.blocks import Block
+        from ...figures.notebook import sentence_content
+
+        return [Block("trees", {"": sentence_content(results)})]
 
     def outputs(self, results: SentenceTrees) -> Mapping[str, Callable[[], pa.Table | bytes]]:
         if self.settings.out and self.settings.out.suffix.lower() == ".conllu":

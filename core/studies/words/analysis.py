@@ -112,7 +112,7 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         from .facing_figures import facing_block
         from .report import word_blocks
 
-        yield from word_blocks(results)
+        yield from word_blocks(results, self.shown_layer)
         yield facing_block(self.word_steps, store, sentences)
 
     def tables(self, results: SharedStructure) -> list["Table"]:

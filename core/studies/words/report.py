@@ -13,8 +13,8 @@ from .results import SharedStructure
 _CHOICES = 12
 
 
-def word_blocks(results: SharedStructure) -> Iterator[Block]:
-    figures, layer = WordFigures(results), results.middle
+def word_blocks(results: SharedStructure, layer: int | None = None) -> Iterator[Block]:
+    figures, layer = WordFigures(results), results.middle if layer is None else layer
     if results.pairs:
         heatmaps = {str(k): _led(figures.heatmap(k), results.finding(k)) for k in results.layers}
         yield figure_choice(heatmaps, "Layer", layer)

@@ -22,6 +22,7 @@ from ...store.schema import TREES
 from ...store.store import matrices
 from ...structure.sentence_trees import SentenceTrees
 from ...words.forest import NO_TREE
+from ..result import Result
 from . import findings
 from .own_links import write_links
 from .pairing import Pair
@@ -38,7 +39,7 @@ _SUMMARY = pa.schema(
 
 
 @dataclass(frozen=True, eq=False)
-class SharedStructure:
+class SharedStructure(Result):
     """How far a model gives a sentence and its translation the same tree of words.
 
     Languages may be named in any way that the corpus knows, and a pair in either order.

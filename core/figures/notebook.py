@@ -1,0 +1,81 @@
+"""Results as HTML for a notebook. It holds all that it needs, so it works offline."""
+
+import json
+from base64 import b64encode
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+from tabulate import tabulate
+
+from ..charts.spec import LIGHT
+from ..charts.viewers import TREE_VIEWER, Panel, tree_content
+from ..structure.sentence_trees import SentenceTrees
+from .figure import Figure
+from .files import figure_file
+from .table import Table
+
+_ROWS = 10
+_VIEWER_PAGE = """<!doctype html><meta charset="utf-8">
+<style>
+body {{
+  margin: 12px; background: white;
+  --st-font: system-ui, sans-serif; --st-text-color: {ink}; --st-border-color: {line};
+  --st-background-color: white; --st-secondary-background-color: #f5f7fa;
+  --st-primary-color: #1f5fa8;
+}}
+{css}
+/* Only a running dashboard can make these. */
+[data-layout="network"], .files :not([data-kind="svg"]) {{ display: none; }}
+</style>
+{html}
+<script type="module">
+const draw = (() => {{ {js} }})();
+draw({{ parentElement: document, data: {data}, setTriggerValue() {{}} }});
+new ResizeObserver(() => {{
+  if (window.frameElement) frameElement.style.height = `${{document.body.offsetHeight + 26}}px`;
+}}).observe(document.body);
+</script>"""
+
+
+def short_table(table: Table, form: str = "plain") -> str:
+    """Its first rows, as "plain" text or as "html"."""
+    above = ["", *(name for name, width in table.groups for _ in range(width))]
+    above += [""] * len(table.header)
+    header = [f"{group} {name}".strip() for group, name in zip(above, table.header, strict=False)]
+    rows = [
+        [c if isinstance(c, str) else f"{c.value}{'*' * c.starred} {c.subscript}" for c in row]
+        for row in table.rows[:_ROWS]
+    ]
+    grid = tabulate(rows, header, form, disable_numparse=True)
+    more = f" These are the first {_ROWS} of {len(table.rows)} rows." * (len(table.rows) > _ROWS)
+    caption = table.caption.replace("Subscripts are", "Brackets hold") + more
+    return (
+        f"{grid}<p><small>{escape(caption)}</small></p>" if form == "html" else f"{grid}\n{caption}"
+    )
+
+
+def result_html(heading: str, table: Table | None, figure: Figure | None) -> str:
+    parts = [f"<p><b>{escape(heading)}</b></p>", short_table(table, "html") if table else ""]
+    if figure:
+        source = f"data:image/svg+xml;base64,{b64encode(figure_file(figure, 'svg')).decode()}"
+        parts.append(f'<img src="{source}" alt="{escape(figure.title)}" style="max-width: 100%">')
+    # Jupyter would read the text between two dollar signs as mathematics.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+
+def sentence_content(trees: SentenceTrees) -> dict[str, Any]:
+    """The viewer's content for one sentence alone."""
+    unit = "word" if "unit:word" in trees.signature else "token"
+    return tree_content([Panel(f"{unit.capitalize()} tree", "#1f5fa8", trees, unit)])
+
+
+def viewer_html(content: Mapping[str, Any]) -> str:
+    """The tree viewer, in a frame that keeps it apart from the notebook's own page."""
+    layer = content["layers"][len(content["layers"]) // 2]
+    view = {"layer": layer, "layout": "arcs", "edits": False, "parse": False, "script": 1}
+    data = json.dumps({"content": content, "view": view}).replace("<", r"\u003c")
+    parts = TREE_VIEWER | {"js": TREE_VIEWER["js"].replace("export default", "return")}
+    page = _VIEWER_PAGE.format(data=data, **parts, **LIGHT)
+    style = "width: 100%; height: 420px; border: 0"
+    return f'<div><iframe title="Trees" style="{style}" srcdoc="{escape(page)}"></iframe></div>'
