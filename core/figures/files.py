@@ -49,9 +49,9 @@ def drawing_file(svg: str, kind: str, signatures: Sequence[str]) -> bytes:
 
 
 def whole_chart(figure: Figure) -> Any:
-    """Its charts as one, under its title and caption. The signatures are its `usermeta`."""
+    """Its charts as one, under its title and caption. Its `description` has the signatures."""
     chart = with_rows(_titled(figure), _embedded)
-    return chart.properties(usermeta={"signatures": figure.signatures})
+    return chart.properties(description="\n".join([figure.reading, *figure.signatures]))
 
 
 def _embedded(rows: pd.DataFrame) -> Any:

@@ -33,7 +33,7 @@ def rows_in(chart):
 def test_every_result_has_figures_and_a_short_display(lab, name):
     results = opened(lab, name)
     main, *others = results.figures().values()
-    assert others and results.signature in main.to_dict()["usermeta"]["signatures"]
+    assert others and results.signature in main.to_dict()["description"]
     assert repr(results).startswith(type(results).__name__) and len(repr(results)) < 2500
     assert all(map(results._repr_html_().__contains__, ["<table", "data:image/svg+xml"]))
 
