@@ -10,6 +10,7 @@ from dataclasses import replace
 
 from ..errors import CorpusError
 from .corpus import Corpus
+from .languages import find_language, language_name, parse_language
 from .sources import STARTER, STARTER_AXES, read_corpus
 
 ENGLISH = "en"
@@ -22,12 +23,14 @@ _CLAUSE_MARK = re.compile(
 )
 
 
-def hold_out(corpus: Corpus, axis_corpus: Corpus | None) -> tuple[Corpus, Corpus]:
+def hold_out(
+    corpus: Corpus, axis_corpus: Corpus | None, source: str = ENGLISH
+) -> tuple[Corpus, Corpus]:
     """The sentences that may be evaluated, and those for axes.
 
     Axes take the last 50 of `axis_corpus`. Without one they take the last 50 of `corpus`, or
-    its last half if it has under 100; the starter corpus has its own. No sentence with the English
-    text of one is evaluated.
+    its last half if it has under 100; the starter corpus has its own. No sentence with the text of
+    one in the language `source` is evaluated.
     """
     given = axis_corpus or corpus
     if given.source == STARTER and (axis_corpus is None or given.digest == read_corpus().digest):
@@ -35,29 +38,34 @@ def hold_out(corpus: Corpus, axis_corpus: Corpus | None) -> tuple[Corpus, Corpus
     whole = axis_corpus or corpus
     count = min(AXIS_SENTENCES, len(whole) if axis_corpus else len(whole) // 2)
     axes = whole.take(range(len(whole) - count, len(whole)))
-    held = {*english_texts(axes), None}
+    held = {*source_texts(axes, source), None}
     last = len(corpus) if axis_corpus else len(corpus) - count
-    rows = [row for row, text in enumerate(english_texts(corpus)[:last]) if text not in held]
+    rows = [row for row, text in enumerate(source_texts(corpus, source)[:last]) if text not in held]
+    name = _name(source)
     if not rows:
         raise CorpusError(
-            f"{corpus.name} has no English sentences left to evaluate beside those for the axes."
+            f"{corpus.name} has no {name} sentences left to evaluate beside those for the axes."
         )
     evaluated = corpus.take(rows)
     if dropped := last - len(rows):
         remark = (
-            f"Not evaluated, as their English is missing or is an axis sentence: {dropped:,} of "
+            f"Not evaluated, as their {name} is missing or is an axis sentence: {dropped:,} of "
             f"{last:,} sentences."
         )
         evaluated = replace(evaluated, remarks=(*corpus.remarks, remark))
     return evaluated, axes
 
 
-def english_texts(corpus: Corpus) -> tuple[str | None, ...]:
-    """Axes are contrasts with English, and translation starts from it."""
+def source_texts(corpus: Corpus, language: str = ENGLISH) -> tuple[str | None, ...]:
+    """Its texts in a language that the analysis cannot do without."""
     try:
-        return corpus.texts[corpus.match(ENGLISH)]
+        return corpus.texts[corpus.match(language)]
     except CorpusError as error:
-        raise CorpusError(f"{corpus.name} needs English for this. {error}") from error
+        raise CorpusError(f"{corpus.name} needs {_name(language)} for this. {error}") from error
+
+
+def _name(language: str) -> str:
+    return language_name(parse_language(language) or language)
 
 
 def complexity(sentence: str) -> int:
@@ -65,14 +73,17 @@ def complexity(sentence: str) -> int:
     return len(sentence.split()) + 5 * len(_CLAUSE_MARK.findall(sentence))
 
 
-def stratified_sample(corpus: Corpus, count: int, seed: int, column: str | None = None) -> Corpus:
+def stratified_sample(
+    corpus: Corpus, count: int, seed: int, column: str | None = None, source: str = ENGLISH
+) -> Corpus:
     """`count` sentences, from each stratum in proportion to its size.
 
     The strata are fifths by `complexity` or by a column of numbers, or the labels of any other
-    column. A larger sample with the same seed contains the smaller.
+    column. A larger sample with the same seed contains the smaller. Complexity is that of the
+    English, so that all sources get the same sample; without English, it is that of `source`.
     """
     strata = defaultdict(list)
-    for row, stratum in enumerate(_strata(corpus, column)):
+    for row, stratum in enumerate(_strata(corpus, column, source)):
         strata[stratum].append(row)
     generator = random.Random(seed)
     turn: dict[int, float] = {}
@@ -84,9 +95,10 @@ def stratified_sample(corpus: Corpus, count: int, seed: int, column: str | None 
     return replace(corpus, sample_seed=seed).take(chosen)
 
 
-def _strata(corpus: Corpus, column: str | None) -> Sequence[object]:
+def _strata(corpus: Corpus, column: str | None, source: str) -> Sequence[object]:
     if not column:
-        return _fifths([complexity(text or "") for text in english_texts(corpus)])
+        texts = source_texts(corpus, find_language(ENGLISH, corpus.languages) or source)
+        return _fifths([complexity(text or "") for text in texts])
     named = {name.lower(): cells for name, cells in corpus.columns.items()}
     cells = named.get(column.strip().lower())
     if cells is None:

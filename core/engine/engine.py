@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..corpus import Corpus, read_corpus
+from ..geometry.own_axes import OwnAxes
 from ..models.host import ModelHost
 from ..models.identity import ModelFacts, ModelRef
 from ..options import Place
 from ..scoring import ScorerRef, identify_scorer
 from ..store import Store
 from .model_choice import FactsStep, choose_model
+from .own_axes import checked_axes
 from .runner import Progress, run
 from .work import Work, Workers
 
@@ -61,6 +63,9 @@ class Engine:
         if (key := (source, encoding, tuple(languages))) not in self._corpora:
             self._corpora[key] = read_corpus(source, encoding=encoding, languages=languages)
         return self._corpora[key].including(also)
+
+    def axes(self, source: Any, model: ModelRef) -> OwnAxes:
+        return checked_axes(source, model, self.facts(model))
 
     def scorer(self, name: str, comet_python: str | None) -> ScorerRef:
         return identify_scorer(name, self.store.memos, comet_python)

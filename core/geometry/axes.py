@@ -18,9 +18,9 @@ def unit(vectors: Vectors, negligible: float = 0) -> NDArray[np.float64]:
     return np.divide(vectors, norms, out=np.zeros_like(vectors), where=norms > negligible)
 
 
-def contrastive_axis(mean: Vectors, english_mean: Vectors) -> NDArray[np.float64]:
-    """v = unit(unit(mean) - unit(english_mean)), from the two languages' mean states."""
-    return unit(unit(mean) - unit(english_mean), _NEGLIGIBLE)
+def contrastive_axis(mean: Vectors, contrast_mean: Vectors) -> NDArray[np.float64]:
+    """v = unit(unit(mean) - unit(contrast_mean)), from the two languages' mean states."""
+    return unit(unit(mean) - unit(contrast_mean), _NEGLIGIBLE)
 
 
 def without(axis: Vectors, other: Vectors) -> NDArray[np.float64]:

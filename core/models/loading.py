@@ -79,6 +79,12 @@ def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
     return ModelFacts(kind, blocks, True, card_verdict(sources[0].text("README.md")), stops)
 
 
+def load_width(ref: ModelRef) -> int:
+    """The size of a hidden state; of an encoder-decoder, the decoder's."""
+    with _loading(ref) as sources:
+        return _config(ref, sources).get_text_config(decoder=True).hidden_size
+
+
 def load_tokenizer(ref: ModelRef) -> Tokenizer:
     with _loading(ref) as sources:
         config = _config(ref, sources)

@@ -1,4 +1,7 @@
-"""Prompts. A template holds {sentence} once, and may hold {language} for its English name."""
+"""Prompts. A template holds {sentence} once, and may hold {language} and {source}.
+
+Those stand for the English names of the language that is written, and of the one translated from.
+"""
 
 from ..errors import GlottoscopeError
 from .identity import ENCODER_DECODER, ModelFacts
@@ -7,10 +10,10 @@ from .tuning import is_tuned
 CHAT, FEW_SHOT, SEQ2SEQ = "chat", "few-shot", "seq2seq"
 PLAIN = "plain"  # for a translation model, which gets the sentence and no instruction
 TRANSLATION_PROMPTS = {
-    CHAT: "Translate this English sentence into {language}. Reply with the translation only.\n\n"
+    CHAT: "Translate this {source} sentence into {language}. Reply with the translation only.\n\n"
     "{sentence}",
-    FEW_SHOT: "English: {sentence}\n{language}:",
-    SEQ2SEQ: "Translate English to {language}: {sentence}",
+    FEW_SHOT: "{source}: {sentence}\n{language}:",
+    SEQ2SEQ: "Translate {source} to {language}: {sentence}",
     PLAIN: "{sentence}",
 }
 INTO_ENGLISH_PROMPTS = {
@@ -20,7 +23,7 @@ INTO_ENGLISH_PROMPTS = {
     SEQ2SEQ: "Translate {language} to English: {sentence}",
     PLAIN: "{sentence}",
 }
-# What an encoder-decoder's encoder reads while its decoder is made to write English.
+# What an encoder-decoder's encoder reads while its decoder is made to write the source.
 REPEAT_PROMPT = "Repeat this sentence: {sentence}"
 
 # Model-written, in the languages that we can write reliably. The Spanish one is the thesis's.
@@ -41,12 +44,12 @@ COMPLETION_PROMPTS = {
 }
 
 
-def state_prompt(facts: ModelFacts, language: str) -> str | None:
+def state_prompt(facts: ModelFacts, language: str, source: str = "en") -> str | None:
     """Our prompt for reading a sentence's state, if we have one."""
     if facts.only_translates:
         return TRANSLATION_PROMPTS[PLAIN]
     if facts.kind == ENCODER_DECODER:
-        return REPEAT_PROMPT if language == "en" else TRANSLATION_PROMPTS[SEQ2SEQ]
+        return REPEAT_PROMPT if language == source else TRANSLATION_PROMPTS[SEQ2SEQ]
     return COMPLETION_PROMPTS.get(language)
 
 
@@ -74,6 +77,10 @@ def check_template(template: str, what: str) -> str:
     if template.count("{sentence}") != 1:
         raise GlottoscopeError(f"The {what} must hold {{sentence}} exactly once: {template!r}.")
     return template
+
+
+def with_source(template: str, source: str) -> str:
+    return template.replace("{source}", source)
 
 
 def around(template: str, language: str) -> tuple[str, str]:

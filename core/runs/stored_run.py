@@ -9,11 +9,13 @@ from ..corpus import Corpus, language_name
 from ..engine.engine import warn
 from ..engine.model_choice import FactsStep, here, stored_models, with_files
 from ..errors import GlottoscopeError, ModelError
+from ..geometry.own_axes import OwnAxes
 from ..methods import Methods
 from ..models.identity import ModelFacts, ModelRef
 from ..scoring import ScorerRef
 from ..scoring.comet_process import check_interpreter
 from ..store import Store
+from ..store.geometry import stored_axes
 from ..store.history import corpus_contents, run_rows
 from ..studies.analysis import Analysis, Sources
 from ..studies.listing import pinned_name
@@ -148,6 +150,11 @@ class RunSources:
         if role not in self.corpora:  # or a bundle could have a path of its choice read
             raise GlottoscopeError(f"Run {self.run.short_key} was stored without its {role}.")
         return self.corpora[role]
+
+    def axes(self, source: Any, model: ModelRef) -> OwnAxes:
+        if not (vectors := stored_axes(self.store, self.run.key)):
+            raise GlottoscopeError(f"Run {self.run.short_key} was stored without its own axes.")
+        return OwnAxes(vectors, source)
 
     def scorer(self, name: str, comet_python: str | None) -> ScorerRef:
         assert self.run.scorer

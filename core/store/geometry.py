@@ -1,12 +1,19 @@
-"""Queries for projections.
+"""Queries for projections and axes.
 
 A `manifest` has the key of the `state` of each sentence and language. `axes` have a `position`, a
 language `tag` and the key of that language's `axis`.
 """
 
+import numpy as np
 import pyarrow as pa
 
-from .store import Store
+from .store import Store, matrices
+
+
+def stored_axes(store: Store, run: str) -> dict[str, np.ndarray]:
+    """A run's own axes (layers, hidden), by name."""
+    rows = store.query("FROM run_axes WHERE run = $run ORDER BY name", {"run": run})
+    return dict(zip(rows["name"].to_pylist(), matrices(rows["vectors"]), strict=True))
 
 
 def unprojected(store: Store, manifest: pa.Table, axes: pa.Table) -> set[str]:

@@ -34,6 +34,8 @@ STATES = Table("states", ("state",))  # kept beside the file: see states.py
 PROJECTIONS = Table("projections", ("state", "axis"))
 MAPS = Table("maps", ("map",))
 PROBES = Table("probes", ("probe",))
+AXIS_INTERVALS = Table("axis_intervals", ("axis_interval",))
+RUN_AXES = Table("run_axes", ("run", "name"))
 RUNS = Table("runs", ("run",))
 RUN_CORPORA = Table("run_corpora", ("run", "role"))
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 from ..corpus import Corpus
 from ..engine.work import Rows, Step
 from ..errors import CorpusError, GlottoscopeError
+from ..geometry.own_axes import OwnAxes
 from ..keys import content_key
 from ..methods import CORRECTIONS, Methods
 from ..models.host import ModelHost
@@ -51,6 +52,9 @@ class Sources(Protocol):
 
         It must have `languages`, and has those in `also` if it can.
         """
+
+    def axes(self, source: Any, model: ModelRef) -> OwnAxes:
+        """The user's own, which fit `model`."""
 
     def scorer(self, name: str, comet_python: str | None) -> ScorerRef: ...
 
@@ -122,7 +126,7 @@ class Analysis(ABC, Generic[Asked, Results]):
         """The settings that give the same results from a command."""
         settings = self.settings.changed(**self.decided())
         if any(getattr(settings, n) == "" for n, o in settings.options().items() if o.finds):
-            raise CorpusError("Its corpus was made in Python, so no command can read it.")
+            raise CorpusError("Its corpus or axes were made in Python, so no command reads them.")
         return settings
 
     def listing(self, store: Store) -> Rows:

@@ -58,7 +58,7 @@ def test_from_a_point_to_the_demo_where_dragging_alpha_changes_the_text(
     assert parameters(page)["alpha"] == "6.0"
 
     page.get_by_text("Type your own").click()
-    page.get_by_role("textbox", name="An English sentence").fill("<b>Snow</b> fell.")
+    page.get_by_role("textbox", name="A sentence in English").fill("<b>Snow</b> fell.")
     page.keyboard.press("Enter")
     expect(page.locator("p.source")).to_have_text("<b>Snow</b> fell.")
     expect(page.get_by_text("no reference, so no score").first).to_be_visible()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ...corpus.holdout import ENGLISH
+from ...corpus import language_name
 from ...engine.work import Step
 from ...errors import GlottoscopeError
 from ...geometry.projections import FAMILIES
@@ -37,8 +37,10 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
         own = own_families(setup)
         self.languages = _chosen(setup, [*map(setup.language, settings.languages), *chain(*own)])
         if settings.probes:
-            self.scorer = setup.scorer([tag for tag in self.languages if tag != ENGLISH], sources)
-        families = own or thesis_families(self.languages)
+            self.scorer = setup.scorer(
+                [tag for tag in self.languages if tag != setup.source], sources
+            )
+        families = own or thesis_families(list(filter(setup.axes.has_axis, self.languages)))
         self.measurement = Measurement(setup, self.languages, families, self.scorer)
         self.translations = self.measurement.translations
 
@@ -69,7 +71,7 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
         return super().decided() | style | {"languages": self.languages}
 
     def claims(self, store: Store) -> Iterable[Claim]:
-        return self.measurement.claims(store)
+        return chain(super().claims(store), self.measurement.claims(store))
 
     def signature(self, store: Store) -> str:
         step = self.measurement.step(store)
@@ -118,12 +120,14 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
 
 
 def _chosen(setup: Setup, named: list[str]) -> tuple[str, ...]:
-    """The `named` languages or else English and the thesis's, as far as the corpus has them."""
+    """The `named` languages, or else the contrast, the source and the thesis's that it has."""
+    axes = setup.axes
     if not named:
         possible = measurable(setup)
         usual = [tag for family in thesis_families(possible) for tag in family]
-        everything = [tag for tag in setup.whole.languages if setup.language(tag) != ENGLISH]
-        named = [ENGLISH, *(usual or possible or everything)]
-    if set(named) == {ENGLISH}:
-        raise GlottoscopeError("Choose a language besides English, which has no axis.")
+        everything = [tag for tag in setup.whole.languages if setup.language(tag) != axes.contrast]
+        named = [axes.contrast, setup.source, *(usual or possible or everything)]
+    if set(named) == {axes.contrast} and not axes.own.vectors:
+        contrast = language_name(axes.contrast)
+        raise GlottoscopeError(f"Choose a language besides {contrast}, which has no axis.")
     return tuple(dict.fromkeys(named))

@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ...corpus import language_name
-from ...corpus.holdout import ENGLISH
 from ...engine.work import Step
 from ...errors import CorpusError, GlottoscopeError
 from ...geometry.probes import FOLDS, MIN_PER_CLASS
@@ -35,7 +34,7 @@ def own_families(setup: Setup) -> list[tuple[str, ...]]:
                 f"A family has two or more languages, as in es,ca,gl: {','.join(names)!r}."
             )
         for language in family:
-            setup.axes.refuse_english(language)
+            setup.axes.refuse_contrast(language)
         families.append(family)
     return families
 
@@ -50,7 +49,7 @@ def measurable(setup: Setup) -> list[str]:
     """The languages that have an axis, and either corpus text or no need of it."""
     tags = map(setup.language, setup.axes.corpus.languages)
     present = [tag for tag in tags if setup.axes.can_make(tag)]
-    in_corpus = [tag for tag in present if tag in setup.whole.languages]
+    in_corpus = [tag for tag in present if setup.texts(tag)]
     return in_corpus if in_corpus and setup.settings.states != "generated" else present
 
 
@@ -73,7 +72,7 @@ class Measurement:
     def generated(self) -> bool:
         """Whether the model's own translations are measured, in place of the corpus's."""
         settings, setup = self.setup.settings, self.setup
-        lacking = [tag for tag in self._others if not any(setup.evaluated.texts.get(tag, ()))]
+        lacking = [tag for tag in self._others if not any(setup.texts(tag))]
         if settings.states != "corpus":
             return settings.states == "generated" or bool(self.scorer or lacking)
         if self.scorer:
@@ -110,19 +109,21 @@ class Measurement:
 
     def notes(self) -> list[str]:
         """What can be said before any work."""
-        notes = self.setup.axes.notes(self._others)
+        notes = self.setup.axes.notes(list(self._over_corpus.axis_keys))
         if not self.translations:
             return list(dict.fromkeys([*self._over_corpus.corpus.notes(), *notes]))
         scorer = self.translations.scorer
         warnings = [scorer.warning(tag) for tag in self._others] if scorer else []
-        generated = "The states are those of the model's own translations from English."
+        source = language_name(self.setup.source)
+        generated = f"The states are those of the model's own translations from {source}."
         notes = [*self.setup.evaluated.remarks, generated, *notes, *filter(None, warnings)]
         notes += style_notes(self.translations.translator)
         return list(dict.fromkeys(notes))
 
     @property
     def _others(self) -> list[str]:
-        return [tag for tag in self.languages if tag != ENGLISH]
+        """The languages that the model could be asked to translate into."""
+        return [tag for tag in self.languages if tag != self.setup.source]
 
     @property
     def _origin(self) -> dict[str, object]:
@@ -138,9 +139,9 @@ class Measurement:
     @cached_property
     def translations(self) -> TranslationStep | None:
         setup, targets = self.setup, self._others
-        for language in targets:
-            setup.axes.sentences(language)
-        if not self.generated:
+        for language in filter(setup.axes.has_axis, self.languages):
+            setup.axes.key(language)
+        if not self.generated or not targets:
             return None
         translator = setup.translator(targets)
         scorer = self.scorer
@@ -202,7 +203,7 @@ class Measurement:
                     )
         ordered = {tag: labels[tag] for tag in self.languages if tag in labels}
         step = replace(step, corpus=replace(step.corpus, texts=texts), labels=ordered)
-        if not any(item.language != ENGLISH for item in step.items):
+        if not any(item.language != self.setup.source for item in step.items):
             raise GlottoscopeError(
                 "All of the model's translations are empty, so none has a state."
             )

@@ -200,7 +200,7 @@ class Geometry(Result):
             found = [correct.get(step.probe_keys[language, k]) for k in [*self.layers, LENGTH_ONLY]]
             if None not in found:
                 items = step.probed_items(language)
-                groups = Groups.of([i.document for i in items], [i.english for i in items])
+                groups = Groups.of([i.document for i in items], [i.source for i in items])
                 estimate = bootstrap_mean(np.array(found, float).T, groups)
                 good = np.mean(list(labels.values()))
                 table += [

@@ -8,7 +8,9 @@ from ..translation.settings import AxisSettings
 class GeometrySettings(AxisSettings):
     command = "geometry"
     languages: Names = option(
-        (), "The languages to measure.", usual="English and the families' languages"
+        (),
+        "The languages to measure.",
+        usual="the source, contrast and families' languages",
     )
     probes: bool = option(
         False, "Probe the model's own translations for their quality.", label="Quality probes"

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from ...corpus import Corpus
-from ...corpus.holdout import ENGLISH
 from ...engine.work import Stage, Step, signature_of, windows
 from ...keys import content_key
 from ...models.host import ModelHost
@@ -35,13 +34,13 @@ class Item(NamedTuple):
     document: str | None
     text: str
     state: str  # its key
-    english: str
+    source: str
 
 
 @dataclass(frozen=True)
 class GeometryStep:
     axes: Axes
-    corpus: Corpus  # the texts to measure, and their English
+    corpus: Corpus  # the texts to measure, and their sources
     languages: tuple[str, ...]
     labels: Mapping[str, Mapping[int, bool]] = field(
         default_factory=dict
@@ -65,7 +64,7 @@ class GeometryStep:
 
     @cached_property
     def axis_keys(self) -> dict[str, str]:
-        tags = [tag for tag in self.languages if tag != ENGLISH]
+        tags = dict.fromkeys([*filter(self.axes.has_axis, self.languages), *self.axes.own.vectors])
         return {tag: content_key(self.model.methods.geometry, self.axes.key(tag)) for tag in tags}
 
     @cached_property
@@ -74,11 +73,11 @@ class GeometryStep:
         for row, (sentence, document) in enumerate(
             zip(corpus.sentences, corpus.documents, strict=True)
         ):
-            english = corpus.texts[ENGLISH][row]
+            source = corpus.texts[reader.source][row]
             for language in self.languages:
-                if english and (text := corpus.texts[language][row]):
-                    key = reader.key([reader.prompted(sentence, language, text, english)])
-                    items.append(Item(sentence, language, document, text, key, english))
+                if source and (text := corpus.texts[language][row]):
+                    key = reader.key([reader.prompted(sentence, language, text, source)])
+                    items.append(Item(sentence, language, document, text, key, source))
         return items
 
     @cached_property
@@ -113,7 +112,7 @@ class GeometryStep:
         keys: dict[tuple[str, int], str] = {}
         for language, labels in self.labels.items():
             examples = [
-                (i.state, i.english, labels[i.sentence]) for i in self.probed_items(language)
+                (i.state, i.source, labels[i.sentence]) for i in self.probed_items(language)
             ]
             key = content_key(self.model.methods.geometry, self.seed, examples)
             keys |= {(language, k): content_key(key, k) for k in [LENGTH_ONLY, *self.layers]}
@@ -191,7 +190,7 @@ class GeometryStep:
         return stages
 
     def _prompted(self, item: Item) -> Prompted:
-        return self.axes.reader.prompted(item.sentence, item.language, item.text, item.english)
+        return self.axes.reader.prompted(item.sentence, item.language, item.text, item.source)
 
     def _read(self, items: Sequence[Item], host: ModelHost) -> Iterator[StateUnit]:
         readings = self.axes.reader.tokenized([self._prompted(item) for item in items], host)
@@ -218,7 +217,7 @@ class GeometryStep:
         labels = np.array([self.labels[language][item.sentence] for item in items])
         for layer in layers:
             if layer == LENGTH_ONLY:
-                features = np.log([(len(item.english), len(item.text)) for item in items])
+                features = np.log([(len(item.source), len(item.text)) for item in items])
             else:
                 features = store.states.read([item.state for item in items], layer)
             yield ProbeUnit(self.probe_keys[language, layer], features, labels, self.seed)

@@ -15,8 +15,8 @@ from ...geometry.projections import project
 from ...geometry.state_map import principal_plane
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
-from ...store.schema import MAPS, PROBES, PROJECTIONS, STATES
-from ..translation.axes import Reading, read_states
+from ...store.schema import MAPS, PROBES, PROJECTIONS
+from ..translation.axes import Reading, read_states, state_rows
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class StateUnit:
 
     def run(self, host: ModelHost) -> Rows:
         states = read_states(self.model, self.readings, host)
-        return {STATES: pa.table({"state": self.keys, "values": [list(state) for state in states]})}
+        return state_rows(self.keys, states)
 
 
 @dataclass(frozen=True)

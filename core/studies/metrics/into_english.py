@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...corpus import Corpus
-from ...corpus.holdout import ENGLISH, english_texts
+from ...corpus.holdout import ENGLISH, source_texts
 from ...engine.work import Stage, table_of, windows, within
 from ...keys import content_key
 from ...models.host import ModelHost
@@ -48,7 +48,7 @@ class IntoEnglishStep:
         corpus, english, rows = self.corpus, self.corpus.match(ENGLISH), []
         method = self.translator.model.methods.scores
         scorers = {name: scorer.key(ENGLISH, method) for name, scorer in self.scorers.items()}
-        for row, reference in enumerate(english_texts(corpus)):
+        for row, reference in enumerate(source_texts(corpus)):
             for position, (language, texts) in enumerate(corpus.texts.items()):
                 if language != english and reference and (source := texts[row]):
                     start = [corpus.sentences[row], position, language, corpus.documents[row]]

@@ -63,11 +63,11 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
             repeats=True,
         )
         for language in self.draft.axis_languages:
-            setup.axes.sentences(language)
+            setup.axes.key(language)
         self.scorer = setup.scorer(targets, sources)
         self.draft = replace(self.draft, scorer=self.scorer)
         tags = [tag for family in self._families.values() for pair in family for tag in pair]
-        languages = tuple(dict.fromkeys(tags))
+        languages = tuple(filter(setup.axes.is_language, dict.fromkeys(tags)))
         self._selection = Measurement(setup, languages, mapped=False) if tags else None
         self._selecting = self._selection and self._selection.key
 
@@ -140,6 +140,7 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
         return super().decided() | decided_style(self.draft.translator)
 
     def claims(self, store: Store) -> Iterable[Claim]:
+        yield from super().claims(store)
         if self._selection:
             yield from self._selection.claims(store)
         if (step := self.step(store)) is None:
@@ -218,9 +219,11 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
         """
         known = own_families(self.setup) or thesis_families(measurable(self.setup))
         found: dict[str, list[tuple[str, str]]] = {}
+        axes = self.setup.axes
         for pair in self.draft.pairs:
             if not pair.layers:
-                own = sorted({(pair.target, pair.axis), (pair.axis, pair.target)})
+                both = sorted({(pair.target, pair.axis), (pair.axis, pair.target)})
+                own = [(a, b) for a, b in both if axes.is_language(a) and axes.has_axis(b)]
                 related = (f for f in known if len({pair.target, pair.axis} & {*f}) == 2)
                 found[pair.name] = next(map(family_pairs, related), own)
         return found

@@ -13,15 +13,15 @@ _LEAST_GAIN = 5.0  # in chrF, of an output's own reference over another sentence
 _COMPARED = range(5, 201)  # how many sentences that gain is measured on
 
 
-def too_poor(target: str, baselines: pd.DataFrame) -> str | None:
+def too_poor(target: str, baselines: pd.DataFrame, source: str = ENGLISH) -> str | None:
     """A warning if most of the `baselines` are not in `target`, or ignore their sources."""
     name, languages = language_name(target), baselines["output_language"]
     if scoring.can_detect(target):
         right = languages == target
         wrong = "in another language"
     else:
-        right = languages != ENGLISH
-        wrong = "in English"
+        right = languages != source
+        wrong = f"in {language_name(source)}"
     failed = ~right | baselines[["empty", "copied", "repetitive"]].any(axis=1)
     if 1 - failed.mean() < _LEAST_SHARE:
         why = (

@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from ...charts.ablation import output_name
 from ...charts.word_diff import word_diff
-from ...corpus import Corpus, language_name
-from ...corpus.holdout import ENGLISH
+from ...corpus import Corpus
 from ...engine.work import Stage, Step
 from ...keys import content_key
 from ...methods import Methods
@@ -31,7 +30,7 @@ class Demonstration:
 
     @classmethod
     def of(cls, sweep: TranslationStep, pair: Pair, sentence: Corpus) -> Self:
-        """`sentence` is one row in English and, if there is a reference, in the target."""
+        """`sentence` is one row in the source and, if there is a reference, in the target."""
         scorer = sweep.scorer
         if scorer and scorer.needs_references and not any(sentence.texts.get(pair.target, ())):
             scorer = None
@@ -100,7 +99,9 @@ class EditedTrees:
             return []
         sweep, tokenizer = self.sweep, host.tokenizer(self.sweep.model)
         [source] = sweep.sources.to_pylist()
-        name = "the translation of " + sentence_name(source["sentence"], ENGLISH, source["source"])
+        name = "the translation of " + sentence_name(
+            source["sentence"], sweep.source, source["source"]
+        )
         passage = sweep.translator.answered(
             tokenizer, source["target"], source["source"], self.baseline
         )
@@ -134,5 +135,5 @@ def dose_content(results: Sweep, pair: Pair, rows: Sequence[dict[str, Any]]) -> 
                 "flags": [flag.replace("_", " ") for flag in FLAGS if row[flag]],
             }
         )
-    removed = f"{language_name(pair.axis)} axis removed"
+    removed = f"{results.axes.label(pair.axis)} axis removed"
     return {"source": rows[0]["source"], "removed": removed, "doses": doses}

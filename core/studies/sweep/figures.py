@@ -93,7 +93,7 @@ class SweepFigures:
             "If a cosine is near 1, removing either axis removes much of the other too.",
             [charts.cosine_grid(rows, names)],
             rows,
-            "At each edited layer. All axes are contrasts with English, and so somewhat alike.",
+            "At each edited layer. Languages' axes share their contrast, so are somewhat alike.",
         )
 
     def output_languages(self, pair: Pair, control: str = NONE) -> Figure:

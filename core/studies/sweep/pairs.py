@@ -38,7 +38,9 @@ def needed_languages(settings: SweepSettings) -> list[str]:
                 if len({find_language(name, family) for name in pair} - {None}) == 2:
                     needed += family
         if "unrelated" in settings.controls:
-            own = [find_language(name, _UNRELATED) for name in pair]
+            own = [
+                find_language(n, _UNRELATED) for n in (*pair, settings.source, settings.contrast)
+            ]
             needed.append(settings.unrelated or next(t for t in _UNRELATED if t not in own))
     return needed
 
@@ -63,28 +65,30 @@ def chosen_pairs(settings: SweepSettings, setup: Setup) -> list[Pair]:
             if pair.name not in pairs or not pairs[pair.name].layers:
                 pairs[pair.name] = pair
     for pair in pairs.values():
-        setup.axes.refuse_english(pair.axis)
+        setup.axes.refuse_contrast(pair.axis)
+        if not setup.axes.is_language(pair.target) and not setup.texts(pair.target):
+            raise GlottoscopeError(f"{pair.name} cannot be run: {pair.target!r} is not a language.")
+        setup.own_axes.refuse_zero(pair.axis, pair.layers)
     return list(pairs.values())
 
 
 def _parsed(name: str, setup: Setup) -> Pair:
-    parts = name.split("/")
+    parts = name.split("/", 1 if setup.axes.is_own(name.partition("/")[2]) else -1)
     if len(parts) != 2 or not all(map(str.strip, parts)):
         raise GlottoscopeError(f"A pair is written target/axis, as in gl/es, not {name!r}.")
-    target, axis = map(setup.language, parts)
-    return Pair(target, axis)
+    return Pair(setup.language(parts[0]), setup.axis(parts[1]))
 
 
 def unrelated_to(pair: Pair, settings: SweepSettings, setup: Setup) -> str:
     if settings.unrelated:
-        language = setup.language(settings.unrelated)
+        language = setup.axis(settings.unrelated)
         if language in (pair.target, pair.axis):
             raise GlottoscopeError(
                 f"{language_name(language)} is not unrelated to {pair.name}: it is part of it."
             )
         return language
     for language in _UNRELATED:
-        if setup.axes.can_make(language) and language not in (pair.target, pair.axis):
+        if setup.axes.can_make(language) and language not in (pair.target, pair.axis, setup.source):
             return language
     raise GlottoscopeError(
         f"The axis sentences have no language that we know to be unrelated to {pair.name}. "

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ...corpus import language_name
 from ...printing import aligned, figure, interval, percent, significant
 from .results import COSINES, Sweep, has_cosines
 
@@ -18,10 +19,10 @@ def _pair(row: dict[str, Any]) -> str:
 
 def _doses(results: Sweep) -> str:
     languages = results.output_languages().to_pylist()
-    english = {
+    contrasted = {
         (_pair(row), row["control"], row["alpha"]): row["share"]
         for row in languages
-        if row["output_language"] == "en"
+        if row["output_language"] == results.axes.contrast
     }
     rows = results.summary().to_pylist()
     digits = results.digits
@@ -35,7 +36,7 @@ def _doses(results: Sweep) -> str:
             f"{row['delta']:+{digits}}",
             interval(row, f"+{digits}"),
             percent(row["on_target"]),
-            percent(english.get((_pair(row), row["control"], row["alpha"]), 0)),
+            percent(contrasted.get((_pair(row), row["control"], row["alpha"]), 0)),
             *(percent(row[flag]) for flag in flags),
             significant(row["norm_removed"]),
             f"{significant(100 * row['share_removed'], 2)}%",
@@ -45,7 +46,11 @@ def _doses(results: Sweep) -> str:
         if row["alpha"] or row["control"] == "none"
     ]
     header = ["pair", "control", "alpha", "score", "change", "95% interval"]
-    header += ["in target", "in English", *(flag.replace("_", " ") for flag in flags)]
+    header += [
+        "in target",
+        f"in {language_name(results.axes.contrast)}",
+        *(flag.replace("_", " ") for flag in flags),
+    ]
     header += ["norm removed", "of state", "N"]
     resampled = " or ".join({row["resampled"]: None for row in rows})
     title = f"Mean sentence {results.scorer}, and its paired change (bootstrap over {resampled})"

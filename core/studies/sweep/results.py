@@ -19,6 +19,7 @@ from ...store.export import signed_table, with_signature, write_rows
 from ...store.sweeps import finished_rows
 from ..checks import check_choice
 from ..result import Result
+from ..translation.axes import Axes
 from ..translation.results import Translations
 from ..translation.step import NONE, Pair, TranslationStep
 from .baselines import too_poor
@@ -88,6 +89,10 @@ class Sweep(Translations, Result):
     @property
     def alphas(self) -> tuple[float, ...]:
         return (0.0, *self._step.alphas)
+
+    @property
+    def axes(self) -> Axes:
+        return self._step.axes
 
     @property
     def scorer(self) -> str:
@@ -193,7 +198,8 @@ class Sweep(Translations, Result):
     def poor_baselines(self) -> dict[str, str]:
         """For each target that the unedited model cannot translate into, a warning with why."""
         baselines = self.frame[self.frame["alpha"] == 0].drop_duplicates(["target", "sentence"])
-        found = {tag: too_poor(tag, rows) for tag, rows in baselines.groupby("target", sort=False)}
+        targets = baselines.groupby("target", sort=False)
+        found = {tag: too_poor(tag, rows, self._step.source) for tag, rows in targets}
         return {target: warning for target, warning in found.items() if warning}
 
     def repeated_baseline(self, group: str = "all") -> pa.Table:

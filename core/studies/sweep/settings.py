@@ -26,9 +26,7 @@ def _doses(alphas: tuple[float, ...]) -> tuple[float, ...]:
 class SweepSettings(AxisSettings):
     command = "sweep"
     model: Text = model_option(SMALL_TRANSLATOR)
-    pairs: Names = option(
-        (), "As in gl/es: translate English into Galician with the Spanish axis removed."
-    )
+    pairs: Names = option((), "As in gl/es: translate into Galician with the Spanish axis removed.")
     presets: Annotated[tuple[Preset, ...], LISTED] = option(
         (), "The thesis's pairs, both ways.", flag="--preset"
     )

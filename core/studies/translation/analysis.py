@@ -3,15 +3,17 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
+import pyarrow as pa
+
 from ...corpus import Corpus
-from ...corpus.holdout import ENGLISH
 from ...corpus.languages import find_language
-from ...engine.work import signature_of
+from ...engine.work import Rows, signature_of
 from ...store import Store
 from ...store.claims import Claim, claim, output_claims
-from ...store.schema import CENTRES
+from ...store.schema import CENTRES, RUN_AXES
 from ..analysis import Analysis, Results
 from .axes import Axes
 from .settings import AxisSettings
@@ -29,6 +31,7 @@ class AxisAnalysis(Analysis[Asked, Results]):
     def __init__(self, settings: Asked, setup: Setup) -> None:
         self.settings, self.setup, self.model = settings, setup, setup.model
         self.files = [*setup.whole.files, *(setup.axis_corpus.files if setup.axis_corpus else ())]
+        self.files += map(Path, filter(None, [setup.own_axes.file]))
 
     @property
     @abstractmethod
@@ -38,16 +41,33 @@ class AxisAnalysis(Analysis[Asked, Results]):
     @property
     def corpora(self) -> dict[str, Corpus]:
         evaluated, for_axes = self.used_languages
+        setup = self.setup
         return {
-            "corpus": _only(self.setup.evaluated, evaluated, None),
-            "axes": _only(self.setup.axes.corpus, for_axes, _NOT_KEPT),
+            "corpus": _only(setup.evaluated, [setup.source, *evaluated], None),
+            "axes": _only(
+                setup.axes.corpus, [setup.source, setup.axes.contrast, *for_axes], _NOT_KEPT
+            ),
         }
+
+    def listing(self, store: Store) -> Rows:
+        """With the user's own axes, so that the run opens without their file."""
+        own = self.setup.own_axes.vectors.items()
+        rows = [{"run": self.run_key, "name": name, "vectors": list(axis)} for name, axis in own]
+        return {
+            **super().listing(store),
+            **({RUN_AXES: pa.Table.from_pylist(rows)} if rows else {}),
+        }
+
+    def claims(self, store: Store) -> Iterable[Claim]:
+        if self.run_key and self.setup.own_axes.vectors:
+            yield claim(RUN_AXES, [self.run_key], needed=False)
 
     def decided(self) -> dict[str, Any]:
         whole, axes = self.setup.whole, self.setup.axis_corpus
         given = self.settings.axis_corpus
         axis_corpus = axes.source if axes and given is not None else None
-        return super().decided() | {"corpus": whole.source, "axis_corpus": axis_corpus}
+        own = None if self.settings.axes is None else self.setup.own_axes.file
+        return super().decided() | {"corpus": whole.source, "axis_corpus": axis_corpus, "axes": own}
 
     def early_signature(self) -> str:
         """Before the step that signs its results is known."""
@@ -56,8 +76,7 @@ class AxisAnalysis(Analysis[Asked, Results]):
 
 
 def axis_claim(axes: Axes, languages: Sequence[str]) -> Claim:
-    sentences = (own for language in languages for own in axes.sentences(language))
-    return claim(CENTRES, map(axes.reader.key, sentences))
+    return claim(CENTRES, axes.centres(languages))
 
 
 def translation_claims(step: TranslationStep, store: Store) -> Iterable[Claim]:
@@ -66,10 +85,7 @@ def translation_claims(step: TranslationStep, store: Store) -> Iterable[Claim]:
 
 
 def _only(corpus: Corpus, languages: Collection[str], instead: str | None) -> Corpus:
-    used = {
-        corpus.match(ENGLISH),
-        *filter(None, (find_language(tag, corpus.languages) for tag in languages)),
-    }
+    used = {find_language(tag, corpus.languages) for tag in languages}
     texts = {
         tag: own if tag in used else tuple(text and instead for text in own)
         for tag, own in corpus.texts.items()

@@ -1,7 +1,7 @@
 """Language axes: how a sentence's state is read, and the mean states that axes are made of."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -9,11 +9,13 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ...corpus import Corpus, language_name
-from ...corpus.holdout import AXIS_SENTENCES, ENGLISH, english_texts
+from ...corpus.holdout import AXIS_SENTENCES, ENGLISH, source_texts
+from ...corpus.languages import find_language
 from ...corpus.sources import STARTER, STARTER_AXES
 from ...engine.work import Rows, Stage
 from ...errors import CorpusError, GlottoscopeError, ModelError
-from ...geometry.axes import contrastive_axis
+from ...geometry.axes import contrastive_axis, unit
+from ...geometry.own_axes import OwnAxes
 from ...keys import content_key
 from ...models import prompts
 from ...models.host import ModelHost
@@ -21,7 +23,7 @@ from ...models.identity import ENCODER_DECODER, ModelFacts, ModelRef
 from ...models.language_codes import find_code
 from ...models.tokens import Passage, Tokenizer
 from ...store import Store
-from ...store.schema import CENTRES
+from ...store.schema import CENTRES, STATES, Table
 from ...store.store import matrices
 from ..checks import refuse_non_finite, refuse_unreadable, sentence_name, unknown_notes
 from .names import prompt_name
@@ -35,16 +37,17 @@ class Prompted(NamedTuple):
     name: str  # for messages
     parts: tuple[str, ...]  # all that the model is given, for keys
     language: str
-    around: tuple[str, str]  # the prompt's own words, around the sentence or an encoder's English
+    around: tuple[str, str]  # the prompt's own words, around the sentence or an encoder's source
     text: str
-    english: str
+    source: str
+    source_language: str
 
     def passage(self, tokenizer: Tokenizer) -> Passage:
         before, after = map(tokenizer.marked, self.around)
         if not tokenizer.decoder_start:
             return tokenizer.passage(before, self.text, after)
-        source = before + self.english + after
-        return tokenizer.translation(source, self.text, ENGLISH, self.language)
+        source = before + self.source + after
+        return tokenizer.translation(source, self.text, self.source_language, self.language)
 
 
 @dataclass(frozen=True)
@@ -55,30 +58,33 @@ class StateReader:
     facts: ModelFacts
     own_prompts: Mapping[str, str]  # the user's, by language
     pooling: str
+    source: str = ENGLISH  # the language that an encoder-decoder's encoder reads
 
     def template(self, language: str) -> str:
         codes = tuple((self.facts.targets or "").split())
         # A decoder with one target has no tag to lack, and can be made to write any text.
         if len(codes) > 1 and language != ENGLISH and not find_code(language, codes):
             raise ModelError(f"{self.model.label} cannot write {language_name(language)}.")
-        template = self.own_prompts.get(language) or prompts.state_prompt(self.facts, language)
+        ours = prompts.state_prompt(self.facts, language, self.source)
+        template = self.own_prompts.get(language) or ours
         if template is None:
             raise GlottoscopeError(
                 f"We have no completion prompt in {language_name(language)}. Give your own "
                 f'translation of "Continue the following sentence:", as in '
                 f'--axis-prompt "{language}=... {{sentence}}".'
             )
-        return template
+        return prompts.with_source(template, prompt_name(self.source, self.model.methods))
 
-    def prompted(self, sentence: int, language: str, text: str, english: str) -> Prompted:
+    def prompted(self, sentence: int, language: str, text: str, source: str) -> Prompted:
         template, name = self.template(language), prompt_name(language, self.model.methods)
         around = prompts.around(template, name)
         if self.facts.kind == ENCODER_DECODER:
-            parts = (english.join(around), text, language if self.facts.only_translates else "")
+            direction = language if self.source == ENGLISH else f"{self.source}>{language}"
+            parts = (source.join(around), text, direction if self.facts.only_translates else "")
         else:
             parts = (around[0], text, around[1])
         called = sentence_name(sentence, language, text)
-        return Prompted(called, parts, language, around, text, english)
+        return Prompted(called, parts, language, around, text, source, self.source)
 
     def key(self, sentences: Iterable[Prompted]) -> str:
         return content_key(
@@ -129,6 +135,10 @@ def read_states(
     return np.stack([states[row] for row in range(len(readings))])
 
 
+def state_rows(keys: Sequence[str], states: NDArray[np.float32]) -> dict[Table, pa.Table]:
+    return {STATES: pa.table({"state": keys, "values": [list(state) for state in states]})}
+
+
 @dataclass(frozen=True)
 class CentreUnit:
     """One language's mean state over the axis sentences."""
@@ -138,6 +148,7 @@ class CentreUnit:
     model: ModelRef
     key: str
     readings: Sequence[Reading]
+    kept: Sequence[str] = ()  # the keys of the sentences' own states, if those are wanted too
 
     def run(self, host: ModelHost) -> Rows:
         states = read_states(self.model, self.readings, host)
@@ -145,83 +156,138 @@ class CentreUnit:
         means = {n: [list(p.mean(0, dtype=float).astype(np.float32))] for n, p in parts.items()}
         passages = [reading.passage for reading in self.readings]
         unknown = sum(p.tokens.unknown for p in passages) / sum(len(p.own) for p in passages)
-        return {CENTRES: pa.table({"centre": [self.key], "unknown_share": [unknown], **means})}
+        rows = {CENTRES: pa.table({"centre": [self.key], "unknown_share": [unknown], **means})}
+        return rows | (state_rows(self.kept, states) if self.kept else {})
 
 
 @dataclass(frozen=True)
 class Axes:
-    """The axes that a fixed set of sentences gives."""
+    """The axes that a fixed set of sentences gives. One of the user's `own` goes before them."""
 
     reader: StateReader
     corpus: Corpus
+    contrast: str = ENGLISH
+    own: OwnAxes = field(default_factory=OwnAxes)
 
-    @staticmethod
-    def refuse_english(language: str) -> None:
-        if language == ENGLISH:
-            raise GlottoscopeError("English has no axis: every axis is a contrast with English.")
+    def is_own(self, name: str) -> bool:
+        return name in self.own.vectors
+
+    def made(self, names: Iterable[str]) -> list[str]:
+        """Those of `names` whose axes are made of the sentences."""
+        return [name for name in names if not self.is_own(name)]
+
+    def has_axis(self, name: str) -> bool:
+        return name != self.contrast or self.is_own(name)
+
+    def is_language(self, name: str) -> bool:
+        """An own axis can have any name, and "sad" is then not the code of Sandawe."""
+        return not self.is_own(name) or name in (ENGLISH, *self.corpus.languages)
+
+    def label(self, name: str) -> str:
+        return language_name(name) if self.is_language(name) else name
+
+    def refuse_contrast(self, language: str) -> None:
+        if not self.has_axis(language):
+            name = language_name(language)
+            raise GlottoscopeError(
+                f"{name} has no axis: every axis is a contrast with {name}. --contrast names "
+                f"another language to subtract."
+            )
 
     def sentences(self, language: str) -> tuple[list[Prompted], list[Prompted]]:
-        """The axis sentences that `language` has, and the same ones in English."""
-        self.refuse_english(language)
-        rows = self.translations(language)
+        """The axis sentences that `language` has, and the same ones in the contrast language."""
+        self.refuse_contrast(language)
+        rows, corpus = self.rows(language), self.corpus
         if len(rows) < MIN_AXIS_SENTENCES:
+            own = f" In {self.own.label} there are {', '.join(self.own.vectors)}."
             raise CorpusError(
                 f"There are too few sentences for the axis of {language_name(language)}: "
-                f"{len(rows)} in {self.corpus.name}, and it takes at least {MIN_AXIS_SENTENCES} "
+                f"{len(rows)} in {corpus.name}, and it takes at least {MIN_AXIS_SENTENCES} "
                 f"({AXIS_SENTENCES} are usual). Take them from elsewhere with --axis-corpus."
+                f"{own * bool(self.own.vectors)}"
             )
-        return (
-            [self.reader.prompted(n, language, text, english) for n, english, text in rows],
-            [self.reader.prompted(n, ENGLISH, english, english) for n, english, _ in rows],
+        ours, contrasted = (
+            [self.reader.prompted(n, tag, text, source) for n, source, text in self._of(tag, rows)]
+            for tag in (language, self.contrast)
         )
+        return ours, contrasted
+
+    def rows(self, language: str) -> list[int]:
+        """Those of the corpus that make the axis of `language`."""
+        contrasted = source_texts(self.corpus, self.contrast)
+        return [row for row in self._translated(language) if contrasted[row]]
 
     def translations(self, language: str) -> list[tuple[int, str, str]]:
-        """Number, English text and translation of each axis sentence that has both."""
-        try:
-            texts = self.corpus.texts[self.corpus.match(language)]
-        except CorpusError:
-            return []
-        rows = zip(self.corpus.sentences, english_texts(self.corpus), texts, strict=True)
-        return [(number, english, text) for number, english, text in rows if english and text]
+        """Number, source and translation of each axis sentence that has both."""
+        return self._of(language, self._translated(language))
 
     def can_make(self, language: str) -> bool:
         try:
-            self.sentences(language)
+            self.key(language)
         except GlottoscopeError:
             return False
         return True
 
     def key(self, language: str) -> str:
-        return content_key(*map(self.reader.key, self.sentences(language)))
+        """Refuses an axis that cannot be had."""
+        own = self.own.keys.get(language)
+        return own or content_key(*map(self.reader.key, self.sentences(language)))
 
     def fields(self, languages: Sequence[str]) -> dict[str, object]:
         """For a signature."""
-        templates = [self.reader.template(language) for language in [ENGLISH, *languages]]
-        return {
-            "axes": f"{self.corpus.name}@{content_key([self.key(t) for t in languages])[:8]}",
+        made = self.made(languages)
+        own = [self.key(name) for name in languages if self.is_own(name)]
+        templates = [self.reader.template(language) for language in [self.contrast, *made]]
+        fields: dict[str, object] = {
+            "axes": f"{self.corpus.name}@{content_key([self.key(t) for t in made])[:8]}",
             "axis-n": len(self.corpus),
             "axis-prompts": content_key(templates)[:8],
             "pooling": self.reader.pooling,
         }
+        pivots = {"source": self.reader.source, "contrast": self.contrast}
+        fields |= {name: tag for name, tag in pivots.items() if tag != ENGLISH}
+        return fields | ({"own-axes": content_key(own)[:8]} if own else {})
 
     def notes(self, languages: Sequence[str]) -> list[str]:
-        counts = {language: len(self.translations(language)) for language in languages}
-        few = [f"{count} for {tag}" for tag, count in counts.items() if count < AXIS_SENTENCES]
-        note = f"Axes rest on fewer than the thesis's {AXIS_SENTENCES} sentences: {', '.join(few)}."
-        written = "The axis sentences are model-written: for trying the tool, not for publishing."
-        return [note] * bool(few) + [written] * (self.corpus.source in (STARTER, STARTER_AXES))
+        made, notes = self.made(languages), []
+        if self.own.vectors:
+            own = ", ".join(filter(self.is_own, languages)) or "none"
+            others = f" Made of the axis sentences: {', '.join(made)}." * bool(made)
+            notes.append(f"Axes taken from {self.own.label}: {own}.{others}")
+        counts = {language: len(self.rows(language)) for language in made}
+        if few := [f"{count} for {tag}" for tag, count in counts.items() if count < AXIS_SENTENCES]:
+            notes.append(
+                f"Axes rest on fewer than the thesis's {AXIS_SENTENCES} sentences: "
+                f"{', '.join(few)}."
+            )
+        if self.corpus.source in (STARTER, STARTER_AXES) and (made or not self.own.vectors):
+            notes.append(
+                "The axis sentences are model-written: for trying the tool, not for publishing."
+            )
+        return notes
 
     def unknown_notes(self, languages: Sequence[str], store: Store) -> list[str]:
-        keys = {self.reader.key(self.sentences(tag)[0]): tag for tag in languages}
+        keys = {self.reader.key(self.sentences(tag)[0]): tag for tag in self.made(languages)}
         rows = store.rows(CENTRES, keys, "centre, unknown_share").to_pylist()
         shares = {keys[row["centre"]]: row["unknown_share"] for row in rows}
         return unknown_notes(self.reader.model, {t: shares[t] for t in languages if shares.get(t)})
 
-    def stages(self, languages: Sequence[str], store: Store, host: ModelHost) -> list[Stage]:
-        sets = {self.reader.key(s): s for tag in languages for s in self.sentences(tag)}
+    def centres(self, languages: Sequence[str]) -> dict[str, list[Prompted]]:
+        """The sentences of each mean state that these axes take, by its key."""
+        return {self.reader.key(s): s for tag in self.made(languages) for s in self.sentences(tag)}
+
+    def stages(
+        self, languages: Sequence[str], store: Store, host: ModelHost, keep_states: bool = False
+    ) -> list[Stage]:
+        reader, sets = self.reader, self.centres(languages)
         missing = store.missing(CENTRES, sets)
         units = [
-            CentreUnit(self.reader.model, key, self.reader.tokenized(sentences, host))
+            CentreUnit(
+                reader.model,
+                key,
+                reader.tokenized(sentences, host),
+                [reader.key([sentence]) for sentence in sentences if keep_states],
+            )
             for key, sentences in sets.items()
             if key in missing
         ]
@@ -231,13 +297,29 @@ class Axes:
         self, languages: Sequence[str], store: Store, part: str = "mean"
     ) -> dict[str, NDArray[np.float64]]:
         """The axes (layers, hidden) that are stored; with `part`, those of half the sentences."""
-        keys = {tag: [*map(self.reader.key, self.sentences(tag))] for tag in languages}
+        keys = {tag: [*map(self.reader.key, self.sentences(tag))] for tag in self.made(languages)}
         rows = store.rows(
             CENTRES, {key for pair in keys.values() for key in pair}, f"centre, {part}"
         )
         means = dict(zip(rows["centre"].to_pylist(), matrices(rows[part]), strict=True))
-        return {
-            tag: contrastive_axis(means[own], means[english])
-            for tag, (own, english) in keys.items()
-            if own in means and english in means
+        found = {
+            tag: contrastive_axis(means[own], means[contrast])
+            for tag, (own, contrast) in keys.items()
+            if own in means and contrast in means
         }
+        if part == "mean":
+            found |= {name: unit(self.own.vectors[name]) for name in filter(self.is_own, languages)}
+        return {name: found[name] for name in languages if name in found}
+
+    def _translated(self, language: str) -> list[int]:
+        tag = find_language(language, self.corpus.languages)
+        sources = source_texts(self.corpus, self.reader.source)
+        return [
+            n for n, source in enumerate(sources) if tag and source and self.corpus.texts[tag][n]
+        ]
+
+    def _of(self, language: str, rows: Sequence[int]) -> list[tuple[int, str, str]]:
+        if not rows:
+            return []
+        sources, texts = (source_texts(self.corpus, t) for t in (self.reader.source, language))
+        return [(self.corpus.sentences[n], sources[n] or "", texts[n] or "") for n in rows]

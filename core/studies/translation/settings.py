@@ -1,18 +1,43 @@
 """The settings that geometry and sweeps share."""
 
+import os
+from collections.abc import Mapping
 from itertools import chain
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from ...errors import CorpusError
 from ...options import Count, Number, Text, listed, option
 from ..settings import AUTO, AskingOptions, CorpusOptions, Names, Settings, Source
 
 
+def _axes(value: Any) -> Any:
+    if value is None or isinstance(value, str | os.PathLike | Mapping):
+        return value
+    raise ValueError("it should be a path, or a mapping from names to tensors")
+
+
 class AxisSettings(AskingOptions, CorpusOptions, Settings):
     """For an analysis that makes axes, selects layers by them and may translate."""
 
+    source: Text = option(
+        "en", "The language that is translated from.", metavar="LANGUAGE", label="Source language"
+    )
+    contrast: Text = option(
+        "en",
+        "The language whose mean state is subtracted in every axis.",
+        metavar="LANGUAGE",
+        label="Contrast language",
+    )
+    axes: Annotated[Any, AfterValidator(_axes)] = option(
+        None,
+        "Your own axes: a .safetensors file with a tensor (layers, hidden) under each name, as "
+        "--axes-out writes it. In Python, also a mapping from names to tensors.",
+        metavar="FILE",
+        finds="file",
+        label="File of your own axes",
+    )
     shots: Count = option(4, "Examples for few-shot.", metavar="N", label="Examples")
     scorer: Text = option(
         AUTO,
@@ -88,6 +113,9 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
     @property
     def details(self) -> list[str]:
         described = {
+            "source": f"from {self.source}",
+            "contrast": f"contrasted with {self.contrast}",
+            "axes": "own axes",
             "families": f"families {'; '.join(map(','.join, self.families))}",
             "threshold": f"threshold {self.threshold:g}",
             "select_by": f"selected by {self.select_by}",
@@ -96,4 +124,4 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
         return [words for n, words in described.items() if getattr(self, n) != self.default(n)]
 
     def named_languages(self) -> list[str]:
-        return ["en", *self.axis_prompts, *chain(*self.families)]
+        return ["en", self.source, self.contrast, *self.axis_prompts, *chain(*self.families)]

@@ -8,9 +8,10 @@ from typing import Any, Self
 
 from ... import scoring
 from ...corpus import Corpus, language_name
-from ...corpus.holdout import ENGLISH, english_texts, hold_out, stratified_sample
+from ...corpus.holdout import ENGLISH, hold_out, source_texts, stratified_sample
 from ...corpus.languages import find_language, parse_language, shortest_tags
 from ...errors import CorpusError
+from ...geometry.own_axes import OwnAxes
 from ...models import prompts
 from ...models.identity import ModelFacts, ModelRef
 from ..analysis import Sources
@@ -29,22 +30,28 @@ class Setup:
     whole: Corpus
     axis_corpus: Corpus | None
     settings: AxisSettings
+    own_axes: OwnAxes
 
     @classmethod
     def of(cls, settings: AxisSettings, sources: Sources, languages: Sequence[str]) -> Self:
         """Only `languages` and those that the settings name are downloaded."""
         needed = [*settings.named_languages(), *languages]
         whole, axes = (
-            sources.corpus(role, source, settings.encoding, [ENGLISH], needed)
+            sources.corpus(role, source, settings.encoding, [settings.source], needed)
             for role, source in (("corpus", settings.corpus), ("axes", settings.axis_corpus))
         )
         assert whole
         model = sources.model("model", settings.model, settings.dtype)
-        return cls(model, sources.facts(model), whole, axes, settings)
+        own = OwnAxes() if settings.axes is None else sources.axes(settings.axes, model)
+        return cls(model, sources.facts(model), whole, axes, settings, own)
 
     @cached_property
     def _held_out(self) -> tuple[Corpus, Corpus]:
-        return hold_out(self.whole, self.axis_corpus)
+        return hold_out(self.whole, self.axis_corpus, self.settings.source)
+
+    @cached_property
+    def source(self) -> str:
+        return self.language(self.settings.source)
 
     @cached_property
     def evaluated(self) -> Corpus:
@@ -53,7 +60,9 @@ class Setup:
             return corpus.select(limit=settings.limit)
         if corpus.sample_seed is not None and len(corpus) <= settings.sample:
             return corpus  # a stored run's, which has no column to stratify by
-        return stratified_sample(corpus, settings.sample, settings.seed, settings.complexity)
+        return stratified_sample(
+            corpus, settings.sample, settings.seed, settings.complexity, self.source
+        )
 
     @cached_property
     def axes(self) -> Axes:
@@ -61,8 +70,9 @@ class Setup:
             self.language(name): prompts.check_template(template, f"axis prompt for {name}")
             for name, template in self.settings.axis_prompts.items()
         }
-        reader = StateReader(self.model, self.facts, own, self.settings.pooling)
-        return Axes(reader, self._held_out[1])
+        reader = StateReader(self.model, self.facts, own, self.settings.pooling, self.source)
+        corpus, contrast = self._held_out[1], self.language(self.settings.contrast)
+        return Axes(reader, corpus, contrast, self.own_axes)
 
     def language(self, name: str) -> str:
         """The tag for a language that the corpus need not have. Its English is always `en`."""
@@ -72,14 +82,35 @@ class Setup:
         tag = parse_language(name)
         return shortest_tags([tag])[0] if tag else self.whole.match(name)
 
-    def sentences(self, languages: Sequence[str]) -> Corpus:
-        """The evaluated sentences in English and in those of `languages` that the corpus has."""
+    def axis(self, name: str) -> str:
+        """The name of one of the user's own axes, or else a language's tag."""
+        if self.axes.is_own(name.strip()):
+            return name.strip()
+        try:
+            return self.language(name)
+        except CorpusError as error:
+            if not (own := self.own_axes).vectors:
+                raise
+            raise CorpusError(
+                f"{name!r} is no language, and no axis of {own.label}: {', '.join(own.vectors)}."
+            ) from error
+
+    def texts(self, language: str) -> tuple[str | None, ...]:
+        """The evaluated sentences in `language`. Empty if the corpus does not have it."""
         corpus = self.evaluated
-        texts = {tag: corpus.texts[tag] for tag in languages if tag in corpus.texts}
-        return replace(corpus, texts={ENGLISH: english_texts(corpus), **texts})
+        tag = find_language(ENGLISH, corpus.languages) if language == ENGLISH else language
+        return corpus.texts.get(tag or "", ())
+
+    def sentences(self, languages: Sequence[str]) -> Corpus:
+        """The evaluated sentences in the source, and in those of `languages` that are there."""
+        corpus = self.evaluated
+        texts = {tag: own for tag in languages if (own := self.texts(tag))}
+        return replace(corpus, texts={self.source: source_texts(corpus, self.source), **texts})
 
     def translator(self, targets: Sequence[str]) -> Translator:
-        return Translator.of(self.model, self.facts, self.settings, targets, self._examples)
+        return Translator.of(
+            self.model, self.facts, self.settings, targets, self._examples, source=self.source
+        )
 
     def _examples(self, target: str) -> list[tuple[str, str]]:
         """Few-shot examples are the first axis sentences, which are never evaluated."""
@@ -90,11 +121,11 @@ class Setup:
                 f"A base model needs {shots} example translations into {language_name(target)}, "
                 f"and the axis sentences have {len(rows)}. Give --axis-corpus, or lower --shots."
             )
-        return [(" ".join(english.split()), " ".join(text.split())) for _, english, text in rows]
+        return [(" ".join(source.split()), " ".join(text.split())) for _, source, text in rows]
 
     def scorer(self, targets: Sequence[str], sources: Sources) -> scoring.ScorerRef:
         """The default depends on the corpus alone, and is never swapped for one that can be had."""
-        lacking = [t for t in targets if not any(self.evaluated.texts.get(t, ()))]
+        lacking = [t for t in targets if not any(self.texts(t))]
         names, name = ", ".join(map(language_name, lacking)), self.settings.scorer
         try:
             wanted = name if name != AUTO else scoring.KIWI if lacking else "chrf"

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from ... import scoring
 from ...corpus import Corpus, language_name
-from ...corpus.holdout import ENGLISH
 from ...engine.work import Stage, Step, signature_of, table_of
 from ...errors import GlottoscopeError
 from ...geometry.axes import without
@@ -59,7 +58,7 @@ class TranslationStep:
 
     translator: Translator
     axes: Axes
-    corpus: Corpus  # English, and references by target
+    corpus: Corpus  # the sources, and references by target
     pairs: tuple[Pair, ...]
     scorer: scoring.ScorerRef | None
     alphas: tuple[float, ...] = ()
@@ -74,6 +73,11 @@ class TranslationStep:
     def model(self) -> ModelRef:
         return self.translator.model
 
+    @property
+    def source(self) -> str:
+        """The language that is translated from."""
+        return self.translator.source
+
     @cached_property
     def key(self) -> str:
         manifest = [self.sources.to_pydict(), self.condition_rows.to_pydict()]
@@ -87,7 +91,8 @@ class TranslationStep:
     def languages(self) -> frozenset[str]:
         """Those that outputs are expected in, besides the common ones."""
         own = (language for pair in self.pairs for language in (pair.target, pair.axis))
-        return self.other_languages | {*own, *self.unrelated.values()}
+        named = filter(self.axes.is_language, [*own, *self.unrelated.values()])
+        return self.other_languages | {self.source, self.axes.contrast, *named}
 
     @cached_property
     def conditions(self) -> dict[Condition, str]:
@@ -143,7 +148,11 @@ class TranslationStep:
                 self.model.methods.outputs, detector, self.expected_languages(target)
             )
             for sentence, document, source, reference in zip(
-                corpus.sentences, corpus.documents, corpus.texts[ENGLISH], references, strict=True
+                corpus.sentences,
+                corpus.documents,
+                corpus.texts[self.source],
+                references,
+                strict=True,
             ):
                 needs = scorer is not None and scorer.needs_references
                 if source and (reference or not needs):
@@ -232,7 +241,7 @@ class TranslationStep:
         tokenizer = host.tokenizer(self.model)
         for row in self.sources.to_pylist():
             if row["sentence"] in sentences:
-                name = sentence_name(row["sentence"], ENGLISH, row["source"])
+                name = sentence_name(row["sentence"], self.source, row["source"])
                 self.translator.refuse_too_long(tokenizer, row["target"], row["source"], name)
 
     def edits(self, store: Store) -> dict[str, Edit | None]:
@@ -259,8 +268,12 @@ class TranslationStep:
         return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
 
     def _controls(self, pair: Pair) -> Sequence[str]:
-        """A pair such as es/es has no orthogonal control: no part of its axis is orthogonal."""
-        controls = [c for c in self.controls if c != "orthogonal" or pair.target != pair.axis]
+        """A pair such as es/es has no orthogonal control: no part of its axis is orthogonal.
+
+        Nor has a pair whose target is the contrast language, which has no axis.
+        """
+        distinct = pair.target != pair.axis and self.axes.has_axis(pair.target)
+        controls = [c for c in self.controls if c != "orthogonal" or distinct]
         return [NONE, *controls] if self.alphas else []
 
     def _languages(self, pair: Pair, control: str) -> list[str]:

@@ -71,11 +71,16 @@ def checked_style(model: ModelRef, facts: ModelFacts, wanted: str, system: str) 
 
 
 def untranslatable(
-    model: ModelRef, facts: ModelFacts, languages: Sequence[str], *, into_english: bool
+    model: ModelRef,
+    facts: ModelFacts,
+    languages: Sequence[str],
+    *,
+    into_english: bool,
+    source: str = ENGLISH,
 ) -> str | None:
-    """Why a translation model cannot translate between English and all of `languages`."""
-    others = [tag for tag in languages if not find_code(tag, (ENGLISH,))]
-    sources, targets = (others, [ENGLISH]) if into_english else ([ENGLISH], others)
+    """Why a translation model cannot translate between `source` and all of `languages`."""
+    others = [tag for tag in languages if not find_code(tag, (source,))]
+    sources, targets = (others, [ENGLISH]) if into_english else ([source], others)
     for way, tags, known in (("from", sources, facts.sources), ("into", targets, facts.targets)):
         codes = tuple((known or "").split())
         lacking = [tag for tag in tags if not find_code(tag, codes, any_script=way == "from")]
@@ -88,16 +93,17 @@ def untranslatable(
 
 @dataclass(frozen=True)
 class Translator:
-    """Its `language` is the one that is not English, whichever way it translates."""
+    """Its `language` is the target or, if it translates `into_english`, the one that it reads."""
 
     model: ModelRef
     style: str
     template: str
     system: str
-    examples: Mapping[str, Sequence[tuple[str, str]]]  # by target: English and its translation
+    examples: Mapping[str, Sequence[tuple[str, str]]]  # by target: a source and its translation
     max_new_tokens: int
     into_english: bool = False
     reason: str = ""  # for its style: a clause, to follow "because"
+    source: str = ENGLISH  # the language translated from, unless `into_english`
 
     @classmethod
     def of(
@@ -109,10 +115,13 @@ class Translator:
         examples: Callable[[str], Sequence[tuple[str, str]]] = lambda _: (),
         *,
         into_english: bool = False,
+        source: str = ENGLISH,
     ) -> Self:
-        """From English into `languages`, or the other way. Refuses what the model cannot do."""
+        """From `source` into `languages`, or from them into English. Refuses what it cannot do."""
         style, reason = checked_style(model, facts, asking.style, asking.system)
-        if refusal := untranslatable(model, facts, languages, into_english=into_english):
+        if refusal := untranslatable(
+            model, facts, languages, into_english=into_english, source=source
+        ):
             raise ModelError(refusal)
         ours = prompts.INTO_ENGLISH_PROMPTS if into_english else prompts.TRANSLATION_PROMPTS
         template = prompts.check_template(asking.prompt or ours[style], "prompt")
@@ -121,8 +130,11 @@ class Translator:
         )
         if into_english:
             return made
-        if ENGLISH in languages:
-            raise GlottoscopeError("English cannot be a target: translation starts from it.")
+        if source in languages:
+            raise GlottoscopeError(
+                f"{language_name(source)} cannot be a target: translation starts from it. "
+                f"--source names another language to start from."
+            )
         shots = {tag: examples(tag) for tag in languages} if style == prompts.FEW_SHOT else {}
         named = "{language}" in template or any(shots.values()) or facts.targets
         if len(languages) > 1 and not named:
@@ -131,14 +143,15 @@ class Translator:
             raise GlottoscopeError(
                 "The prompt must hold {language}, or it would be the same for every target."
             )
-        return replace(made, examples=shots)
+        template = prompts.with_source(template, prompt_name(source, model.methods))
+        return replace(made, template=template, examples=shots, source=source)
 
     def message(self, language: str, source: str) -> str:
         """The prompt, before any chat template."""
         name = prompt_name(language, self.model.methods)
         shots = [
-            f"{prompts.fill(self.template, name, english)} {translation}"
-            for english, translation in self.examples.get(language, ())
+            f"{prompts.fill(self.template, name, example)} {translation}"
+            for example, translation in self.examples.get(language, ())
         ]
         return "\n\n".join([*shots, prompts.fill(self.template, name, source)])
 
@@ -201,7 +214,7 @@ class Translator:
         return self.style != prompts.CHAT  # a chat template writes its own BOS
 
     def _direction(self, language: str) -> tuple[str, str]:
-        return (language, ENGLISH) if self.into_english else (ENGLISH, language)
+        return (language, ENGLISH) if self.into_english else (self.source, language)
 
     def _stop(self, tokenizer: Tokenizer) -> str:
         """The text that ends an answer, if any does."""

@@ -5,7 +5,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.charts.viewers import DOSE_VIEWER
 from glottoscope.core.corpus import Corpus, language_name
-from glottoscope.core.corpus.holdout import ENGLISH
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.sweep.demonstration import Demonstration, dose_content
 from glottoscope.core.studies.sweep.results import Sweep
@@ -26,8 +25,8 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
     pair = pair_box(controls, step, [pair.name for pair in step.pairs])
     sources = {"corpus": "Corpus", "typed": "Type your own"}
     if is_read_only() or url.segments(controls, "From", "source", sources) == "corpus":
-        sentence = step.corpus.take([pick_sentence(step.corpus, ENGLISH)])
-    elif (typed := _typed(pair)) is None:
+        sentence = step.corpus.take([pick_sentence(step.corpus, step.source)])
+    elif (typed := _typed(pair, step.source)) is None:
         return
     else:
         sentence = typed
@@ -65,16 +64,17 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
     show_signature(results.signature)
 
 
-def _typed(pair: Pair) -> Corpus | None:
+def _typed(pair: Pair, source: str) -> Corpus | None:
     left, right = st.columns([3, 2])
     with left:
-        text = url.line("An English sentence", "text-en", placeholder="Type it and press Enter")
+        label = f"A sentence in {literal(language_name(source))}"
+        text = url.line(label, f"text-{source}", placeholder="Type it and press Enter")
     with right:
         label = f"A reference in {literal(language_name(pair.target))}, if the scorer needs one"
         reference = url.line(label, f"text-{pair.target}", placeholder="Optional")
     if not text.strip():
         return None
-    return Corpus.typed({ENGLISH: text} | ({pair.target: reference} if reference.strip() else {}))
+    return Corpus.typed({source: text} | ({pair.target: reference} if reference.strip() else {}))
 
 
 def _slider(results: Sweep, pair: Pair, alpha: float) -> None:

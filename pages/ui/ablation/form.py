@@ -51,7 +51,7 @@ def sweep_analysis(choice: Choice) -> SweepAnalysis:
                 ),
                 accept_new_options=True,
                 select_all=False,
-                help="gl/es translates English into Galician with the Spanish axis removed.",
+                help="gl/es translates into Galician with the Spanish axis removed.",
             )
             url.bound(several, "The thesis's pairs", "presets", presets, options=_PRESETS)
             url.bound(
@@ -83,7 +83,7 @@ def sweep_analysis(choice: Choice) -> SweepAnalysis:
 def pair_box(place: DeltaGenerator, step: TranslationStep, present: Collection[str]) -> Pair:
     pairs = {pair.name: pair for pair in step.pairs if pair.name in present}
     names = {
-        name: f"{name}: {language_name(pair.target)} without the {language_name(pair.axis)} axis"
+        name: f"{name}: {language_name(pair.target)} without the {step.axes.label(pair.axis)} axis"
         for name, pair in pairs.items()
     }
     return pairs[url.choice(place.selectbox, "Pair", "pair", names, label_visibility="collapsed")]

@@ -9,7 +9,9 @@ import streamlit as st
 
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.engine.model_choice import FactsStep, choose_model
+from glottoscope.core.engine.own_axes import checked_axes
 from glottoscope.core.errors import ModelError
+from glottoscope.core.geometry.own_axes import OwnAxes
 from glottoscope.core.models.identity import ModelFacts, ModelRef, canonical_name
 from glottoscope.core.scoring import ScorerRef, identify_scorer
 
@@ -62,6 +64,9 @@ class PageSources:
     ) -> Corpus | None:
         names = list(dict.fromkeys([*languages, *also]))
         return cached_corpus(source, encoding, names).including(also) if source else None
+
+    def axes(self, source: Any, model: ModelRef) -> OwnAxes:
+        return checked_axes(source, model, self.facts(model))
 
     def scorer(self, name: str, comet_python: str | None) -> ScorerRef:
         if os.path.exists(os.path.expanduser(name)):
