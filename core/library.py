@@ -2,13 +2,16 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from inspect import Parameter
 from typing import TYPE_CHECKING, Any
 
-from .engine.engine import OnProgress, PathLike, open_engine
+from .engine.engine import Engine, OnProgress, PathLike, open_engine
 from .options import Options, Place, unknown_key
+from .progress_bars import in_notebook, progress_bars
 from .runs.stored_run import named_runs
+from .scoring.own import lent
 from .studies.performing import perform
 from .studies.registry import build, settings_type
 from .study_files.reading import read_study, replaceable
@@ -30,7 +33,8 @@ _ABOUT = """
 Only what the cache lacks is computed. A mistake raises `GlottoscopeError`, and notes go to the
 "glottoscope" logger.
 
-on_progress: A function that is given a `Progress` as the work goes on.
+on_progress: A function that is given a `Progress` as the work goes on. Without one, a notebook
+    shows progress bars.
 """
 
 
@@ -56,8 +60,16 @@ def _describe(function: Any, leading: Sequence[str], fields: Fields, doc: str) -
     function.__doc__ = "\n".join([inspect.cleandoc(doc), _ABOUT.rstrip(), *wrapped])
 
 
-def _place(values: dict[str, Any]) -> Place:
-    return Place(**{name: values.pop(name) for name in _PLACE if name in values})
+@contextmanager
+def _call(values: dict[str, Any], on_progress: OnProgress) -> Iterator[tuple[Engine, OnProgress]]:
+    """What one call works with. In `values`, a name takes the place of a scorer's function."""
+    with ExitStack() as stack:
+        if callable(values.get("scorer")):
+            values["scorer"] = stack.enter_context(lent(values["scorer"]))
+        if on_progress is None and in_notebook():
+            on_progress = stack.enter_context(progress_bars())
+        place = Place(**{name: values.pop(name) for name in _PLACE if name in values})
+        yield stack.enter_context(open_engine(place)), on_progress
 
 
 def _function(name: str, command: str, leading: str, doc: str) -> Callable[..., Any]:
@@ -70,7 +82,7 @@ def _function(name: str, command: str, leading: str, doc: str) -> Callable[..., 
         for key in named.keys() - signature.parameters.keys():
             raise unknown_key(key, signature.parameters)
         values = signature.bind(*args, **named).arguments
-        with open_engine(_place(values)) as engine:
+        with _call(values, on_progress) as (engine, on_progress):
             return perform(build(kind(**values), engine), engine, on_progress)
 
     function.__name__ = function.__qualname__ = name
@@ -127,9 +139,9 @@ def run_study(study: PathLike, *, on_progress: OnProgress = None, **values: Any)
 
     An analysis's option that is given here replaces the file's value.
     """
-    place, comet_python = _place(values), values.pop("comet_python", None)
-    listed = read_study(study, values)
-    with open_engine(place) as engine:
+    comet_python = values.pop("comet_python", None)
+    with _call(values, on_progress) as (engine, on_progress):
+        listed = read_study(study, values)
         return [perform(own, engine, on_progress) for own in prepare(listed, engine, comet_python)]
 
 
@@ -138,20 +150,18 @@ def survey_study(study: PathLike, **values: Any) -> list["Survey"]:
     from .studies.survey import survey
 
     values.pop("on_progress", None)  # it computes nothing
-    place, comet_python = _place(values), values.pop("comet_python", None)
-    listed = read_study(study, values)
-    with open_engine(place) as engine:
-        analyses = prepare(listed, engine, comet_python)
+    comet_python = values.pop("comet_python", None)
+    with _call(values, None) as (engine, _):
+        analyses = prepare(read_study(study, values), engine, comet_python)
         return [survey(analysis, engine.store, engine.host) for analysis in analyses]
 
 
 def compute_again(key: str, *, on_progress: OnProgress = None, **values: Any) -> Any:
     """Run a stored run's settings on its stored sentences under today's methods, as a new run."""
-    place, comet_python = _place(values), values.pop("comet_python", None)
-    style = values.pop("style", "auto")
-    for name in values:
+    comet_python, style = values.pop("comet_python", None), values.pop("style", "auto")
+    for name in values.keys() - _PLACE.keys():
         raise unknown_key(name, [*_RUNNING, "style"])
-    with open_engine(place) as engine:
+    with _call(values, on_progress) as (engine, on_progress):
         [run] = named_runs([key], engine.store)
         return perform(run.again(engine.store, engine, comet_python, style), engine, on_progress)
 

@@ -7,7 +7,6 @@ import click
 from ..options import Place
 from ..studies.registry import ANALYSES, build, settings_type
 from .options import made, parameters
-from .progress import progress_bars
 
 if TYPE_CHECKING:
     from ..engine.engine import Engine
@@ -32,6 +31,7 @@ def analysis_command(name: str) -> click.Command:
 
 def show(analysis: "Analysis[Any, Any]", engine: "Engine") -> None:
     """Run it with progress bars, and print its results."""
+    from ..progress_bars import progress_bars
     from ..studies.performing import perform
 
     with progress_bars() as on_progress:

@@ -1,8 +1,8 @@
 """What the published corpora share: each language is a file, fetched when it is first asked for."""
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -56,11 +56,13 @@ class Published(ABC):
         refuse_if_read_only("read corpora")
         files = {tag: path for tag in tags if (path := self.stored(self.codes[tag]))}
         if absent := [tag for tag in tags if tag not in files]:
-            from tqdm import tqdm
+            from ..progress_bars import Bars
 
-            interval = 0.1 if sys.stderr.isatty() else 10  # spare a log file
             title = f"Downloading {self.name}"
-            with tqdm(absent, title, unit="language", mininterval=interval) as bar:
-                files |= {tag: self.fetch(self.codes[tag]) for tag in bar}
+            with closing(Bars.here()) as bars:
+                bars.show({title: (0, len(absent))})
+                for done, tag in enumerate(absent, 1):
+                    files[tag] = self.fetch(self.codes[tag])
+                    bars.show({title: (done, len(absent))})
         corpus = self.join({tag: files[tag] for tag in tags})
         return replace(corpus, name=self.name, source=self.source, catalogue=self)

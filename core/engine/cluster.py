@@ -16,7 +16,7 @@ from ..errors import GlottoscopeError
 from ..models.devices import check_device, resolve_device
 from ..models.host import ModelHost
 from .cluster_worker import BUILD, Hardware, HardwareQuery
-from .work import Rows, StaysHere, Unit
+from .work import Rows, Unit
 
 if TYPE_CHECKING:
     import distributed
@@ -49,7 +49,7 @@ class Cluster:
         return _UNITS_PER_WORKER * max(1, len(self._addresses()))
 
     def submit(self, unit: Unit) -> Future[Rows]:
-        if not isinstance(unit, StaysHere):
+        if not getattr(unit, "stays_here", False):
             return self._send(unit)
         future: Future[Rows] = Future()
         future.set_result(unit.run(ModelHost("cpu")))

@@ -44,6 +44,8 @@ class Unit(Protocol):
 class StaysHere:
     """The base of units whose inputs would take longer to send to a worker than to work on."""
 
+    stays_here = True
+
 
 @dataclass(frozen=True)
 class Stage:

@@ -67,6 +67,7 @@ class ScorerType(ABC):
     digits: ClassVar[str]  # the format of its scores
     neural: ClassVar[bool]  # it runs a network, and so takes turns with the model on its device
     scores_outputs: ClassVar[bool] = True  # or else the model only reads the reference
+    in_memory: ClassVar[bool] = False  # it is a user's function, which no other process can call
     name: str  # as a `ScorerRef` stores it
     label: str  # short, and without any path of this machine
     higher_is_better: bool = True

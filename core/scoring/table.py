@@ -4,6 +4,7 @@ from .comet import Comet
 from .errors import ScorerError
 from .lexical import Lexical
 from .loss import Loss
+from .own import Own
 from .scorer import ScorerType
 
 KIWI = "Unbabel/wmt22-cometkiwi-da"
@@ -20,12 +21,12 @@ SCORERS: dict[str, ScorerType] = {
 
 
 def scorer_type(name: str) -> ScorerType:
-    """The table's entry for `name`, or one for the COMET checkpoint at that Hub id or path."""
+    """The table's entry for `name`, or one for a user's function or a COMET checkpoint."""
     for short, entry in SCORERS.items():
         if name.lower() in (short, entry.name.lower()):
             return entry
-    if checkpoint := Comet.at(name):
-        return checkpoint
+    if found := Own.at(name) or Comet.at(name):
+        return found
     raise ScorerError(
         f"There is no scorer {name!r}. Use {', '.join(SCORERS)}, or the Hub id or path of a COMET "
         f"checkpoint."

@@ -31,7 +31,7 @@ class Demonstration:
     @classmethod
     def of(cls, sweep: TranslationStep, pair: Pair, sentence: Corpus) -> Self:
         """`sentence` is one row in the source and, if there is a reference, in the target."""
-        scorer = sweep.scorer
+        scorer = None if sweep.scorer and sweep.scorer.type.in_memory else sweep.scorer
         if scorer and scorer.needs_references and not any(sentence.texts.get(pair.target, ())):
             scorer = None
         single = replace(sweep, corpus=sentence, pairs=(pair,), scorer=scorer)

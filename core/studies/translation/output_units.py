@@ -30,6 +30,10 @@ class ScoreUnit(_OutputUnit):
     scorer: scoring.ScorerRef
     target: str
 
+    @property
+    def stays_here(self) -> bool:
+        return self.scorer.type.in_memory
+
     def run(self, host: ModelHost) -> Rows:
         if self.scorer.type.neural:
             device = resolve_device(host.device)
@@ -37,8 +41,8 @@ class ScoreUnit(_OutputUnit):
         else:
             scorer = scoring.load_scorer(self.scorer, "cpu")
         columns = self.outputs.to_pydict()
-        references = columns["reference"] if self.scorer.needs_references else None
-        scores = scorer.score(self.target, columns["source"], columns["output"], references)
+        texts = (columns[name] for name in ("source", "output", "reference"))
+        scores = scorer.score(self.target, *texts)
         return {
             SCORES: pa.table(
                 {

@@ -41,7 +41,8 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
     shots: Count = option(4, "Examples for few-shot.", metavar="N", label="Examples")
     scorer: Text = option(
         AUTO,
-        "chrf, bleu, ter, kiwi, comet, or a COMET Hub id or checkpoint.",
+        "chrf, bleu, ter, kiwi, comet, or a COMET Hub id or checkpoint. From Python, also "
+        "a function of the lists (sources, outputs, references) that scores each output.",
         metavar="NAME",
         usual="chrf where the corpus has references, else kiwi",
         finds="scorer",

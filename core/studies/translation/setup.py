@@ -133,6 +133,8 @@ class Setup:
         except scoring.ScorerUnavailable as error:
             why = f"{self.whole.name} has no references in {names}, so the scorer is COMET-Kiwi. "
             raise scoring.ScorerUnavailable(f"{why if name == AUTO else ''}{error}") from error
+        if scorer.type.in_memory:  # a user's function gets references where there are any
+            return replace(scorer, needs_references=not lacking)
         if scorer.needs_references and lacking:
             raise CorpusError(
                 f"{scorer.label} needs reference translations, and {self.whole.name} has none in "

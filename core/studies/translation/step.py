@@ -156,9 +156,10 @@ class TranslationStep:
             ):
                 needs = scorer is not None and scorer.needs_references
                 if source and (reference or not needs):
+                    reads = needs or (scorer is not None and scorer.type.in_memory)
                     keys = [
                         self.translator.key(target, source),
-                        scorer_key and content_key(scorer_key, source, needs and reference),
+                        scorer_key and content_key(scorer_key, source, reads and reference),
                         content_key(detector_key, source),
                     ]
                     rows.append([sentence, target, document, source, reference, *keys])
