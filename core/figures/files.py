@@ -15,6 +15,7 @@ from ..charts.spec import LIGHT, specification, style, with_rows
 from ..errors import GlottoscopeError
 from ..store.export import csv_bytes
 from .figure import Figure
+from .typesetting import typeset
 
 PICTURES = ("svg", "png", "pdf")
 FORMATS = (*PICTURES, "csv")
@@ -111,10 +112,11 @@ def _converted(svg: str, kind: str, signatures: Sequence[str]) -> bytes:
     import vl_convert
     from PIL import Image, PngImagePlugin
 
-    if kind == "pdf":
-        return vl_convert.svg_to_pdf(svg)
     if kind == "svg":
         return svg.encode()
+    svg = typeset(svg)
+    if kind == "pdf":
+        return vl_convert.svg_to_pdf(svg)
     # In pixels the signature cannot be copied, so it is in the file's text as well.
     text, file = PngImagePlugin.PngInfo(), io.BytesIO()
     text.add_itxt("Signature", "\n".join(signatures))

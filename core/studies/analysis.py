@@ -127,6 +127,8 @@ class Analysis(ABC, Generic[Asked, Results]):
         settings = self.settings.changed(**self.decided())
         if any(getattr(settings, n) == "" for n, o in settings.options().items() if o.finds):
             raise CorpusError("Its corpus or axes were made in Python, so no command reads them.")
+        if self.scorer and self.scorer.type.in_memory:
+            raise CorpusError("Its scorer was a Python function, so no command can call it.")
         return settings
 
     def listing(self, store: Store) -> Rows:

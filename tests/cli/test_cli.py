@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
@@ -96,3 +98,10 @@ def test_results_never_replace_the_corpus(glottoscope, llama, tmp_path):
     result = glottoscope("compare", "--model", llama, "--corpus", corpus, "--out", corpus)
     assert "it is the corpus" in result.stderr
     assert corpus.read_text() == content
+
+
+def test_progress_in_a_pipe_is_plain_lines(llama):
+    command = [sys.executable, "-c", "from glottoscope.core.cli import main; main()", "compare"]
+    options = ["--model", llama, "--languages", "en,de", "--limit", "2"]
+    written = subprocess.run([*command, *options], capture_output=True, check=True).stderr
+    assert b"trees 4/4" in written and b"\x1b" not in written and b"\r" not in written

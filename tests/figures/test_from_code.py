@@ -1,20 +1,23 @@
 """Figures without a browser: from results, from the command and from study files."""
 
+import io
 import json
 import pickle
 import shutil
 import subprocess
+from base64 import b64encode
 from xml.etree import ElementTree
 
 import altair as alt
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from glottoscope.core import GlottoscopeError, SentenceTrees, open_run, run_study, write_figures
 from glottoscope.core.charts.spec import specification
 from glottoscope.core.figures.figure import Figure
-from glottoscope.core.figures.files import figure_file, whole_chart
+from glottoscope.core.figures.files import drawing_file, figure_file, whole_chart
 from glottoscope.core.figures.gallery import by_name, tree_figures
 from glottoscope.core.figures.notebook import sentence_content
 
@@ -95,6 +98,23 @@ def test_text_stays_text_in_a_pdf():
     [figure] = tree_figures(sentence_content(trees), 0)
     text = text_of(figure_file(figure, "pdf"))
     assert all(word in text for word in (*words, "model:m"))
+
+
+def test_text_that_cannot_be_set_is_a_browsers_picture_or_else_gets_a_warning(caplog):
+    Image.new("RGB", (4, 4)).save(pixels := io.BytesIO(), "png")
+    link = f"data:image/png;base64,{b64encode(pixels.getvalue()).decode()}"
+
+    def pdf(words, picture=f'<image width="9" height="9" href="{link}"/>'):
+        inner = f'<text y="20" font-family="Liberation Sans">{words}</text>{picture}'
+        svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="99" height="30">{inner}</svg>'
+        return drawing_file(svg, "pdf", [])
+
+    assert "子ども" in text_of(made := pdf("子ども")) and b"/Image" not in made
+    for words in "किताब", "\U000e0fff":  # with vowel signs, and in no font
+        assert not text_of(made := pdf(words)).strip() and b"/Image" in made
+    assert not caplog.text
+    pdf("किताब", picture="")
+    assert "'किताब', are not drawn correctly" in caplog.text
 
 
 def test_the_command_writes_a_runs_figures(lab, glottoscope, tmp_path):

@@ -59,7 +59,7 @@ function styledCopy(source, colours = new Map()) {
 const OTHER_SCRIPT = /[^\u0000-\u052f\u1e00-\u206f]/; // than Latin, Greek, Cyrillic and punctuation
 const PAINT_SCALE = 8;
 
-/** `text` as a picture. The server's converter may lack its font, and garbles Indic vowel signs. */
+/** A picture of `text`, for the server's converter if it lacks the font or would garble vowel signs. */
 function paint(text, { ink, font }) {
   const value = (name, fallback) => text.getAttribute(name) ?? fallback;
   const size = parseFloat(value("font-size"));
@@ -72,7 +72,7 @@ function paint(text, { ink, font }) {
   pen.fillText(text.textContent, size, 1.5 * size);
   const x = value("x", 0) - size - advance * { start: 0, middle: 0.5, end: 1 }[value("text-anchor", "start")];
   const place = { x, y: value("y", 0) - 1.5 * size, width, height, transform: value("transform", "scale(1)") };
-  text.replaceWith(addSvg(null, "image", { ...place, href: canvas.toDataURL() }));
+  text.after(addSvg(null, "image", { ...place, href: canvas.toDataURL() }));
 }
 
 /** One SVG file of `figures` ({heading, svg}), one below the other, over the lines of `footer`. */
