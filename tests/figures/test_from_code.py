@@ -109,9 +109,9 @@ def test_text_that_cannot_be_set_is_a_browsers_picture_or_else_gets_a_warning(ca
         svg = f'<svg xmlns="http://www.w3.org/2000/svg" width="99" height="30">{inner}</svg>'
         return drawing_file(svg, "pdf", [])
 
-    assert "子ども" in text_of(made := pdf("子ども")) and b"/Image" not in made
+    assert "子ども" in text_of(made := pdf("子ども")) and b"/Subtype /Image" not in made
     for words in "किताब", "\U000e0fff":  # with vowel signs, and in no font
-        assert not text_of(made := pdf(words)).strip() and b"/Image" in made
+        assert not text_of(made := pdf(words)).strip() and b"/Subtype /Image" in made
     assert not caplog.text
     pdf("किताब", picture="")
     assert "'किताब', are not drawn correctly" in caplog.text
