@@ -110,7 +110,7 @@ def test_text_that_cannot_be_set_is_a_browsers_picture_or_else_gets_a_warning(ca
         return drawing_file(svg, "pdf", [])
 
     assert "子ども" in text_of(made := pdf("子ども")) and b"/Subtype /Image" not in made
-    for words in "किताब", "\U000e0fff":  # with vowel signs, and in no font
+    for words in "किताब", "\U000d0000":  # with vowel signs, and in no font
         assert not text_of(made := pdf(words)).strip() and b"/Subtype /Image" in made
     assert not caplog.text
     pdf("किताब", picture="")
