@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from .studies.compare.results import Comparison
     from .studies.geometry.results import Geometry
     from .studies.metrics.results import Metrics
+    from .studies.series.results import Series
     from .studies.survey import Survey
     from .studies.sweep.results import Sweep
     from .studies.words.results import SharedStructure
@@ -62,6 +63,7 @@ __all__ = [
     "ModelComparison",
     "Progress",
     "SentenceTrees",
+    "Series",
     "SharedStructure",
     "Survey",
     "Sweep",
@@ -96,6 +98,7 @@ _MODULES = {
     "ModelComparison": ".studies.compare.model_results",
     "Progress": ".engine.runner",
     "SentenceTrees": ".structure.sentence_trees",
+    "Series": ".studies.series.results",
     "SharedStructure": ".studies.words.results",
     "Survey": ".studies.survey",
     "Sweep": ".studies.sweep.results",

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from inspect import Parameter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from .engine.engine import Engine, OnProgress, PathLike, open_engine
 from .options import Options, Place, unknown_key
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from .studies.compare.results import Comparison
     from .studies.geometry.results import Geometry
     from .studies.metrics.results import Metrics
+    from .studies.series.results import Series
     from .studies.survey import Survey
     from .studies.sweep.results import Sweep
     from .studies.words.results import SharedStructure
@@ -36,6 +37,23 @@ Only what the cache lacks is computed. A mistake raises `GlottoscopeError`, and 
 on_progress: A function that is given a `Progress` as the work goes on. Without one, a notebook
     shows progress bars.
 """
+
+
+Results = TypeVar("Results")
+
+
+class _OneOrSeries(Protocol[Results]):
+    """A function that gives a `Series` for several models."""
+
+    @overload
+    def __call__(
+        self, model: list[Any] | Mapping[str, Any], *args: Any, **keywords: Any
+    ) -> "Series[Results]": ...
+
+    @overload
+    def __call__(
+        self, model: PathLike | tuple[Any, Any], *args: Any, **keywords: Any
+    ) -> Results: ...
 
 
 def _describe(function: Any, leading: Sequence[str], fields: Fields, doc: str) -> None:
@@ -93,25 +111,25 @@ def _function(name: str, command: str, leading: str, doc: str) -> Callable[..., 
 sentence_trees: Callable[..., "SentenceTrees"] = _function(
     "sentence_trees", "trees", "model text", "The StructLens trees of one sentence, at every layer."
 )
-compare_languages: Callable[..., "Comparison"] = _function(
+compare_languages: _OneOrSeries["Comparison"] = _function(
     "compare_languages",
     "compare",
     "model corpus= languages=",
     "Tree edit distances between languages, for each sentence and layer.",
 )
-compare_models: Callable[..., "ModelComparison"] = _function(
+compare_models: _OneOrSeries["ModelComparison"] = _function(
     "compare_models",
     "compare",
     "model against corpus= languages=",
     "Tree edit distances between two models, which are in memory one after the other.",
 )
-shared_structure: Callable[..., "SharedStructure"] = _function(
+shared_structure: _OneOrSeries["SharedStructure"] = _function(
     "shared_structure",
     "words",
     "model corpus= languages=",
     "How far a model gives a sentence and its translation the same tree of words.",
 )
-language_metrics: Callable[..., "Metrics"] = _function(
+language_metrics: _OneOrSeries["Metrics"] = _function(
     "language_metrics",
     "metrics",
     "model corpus= languages=",

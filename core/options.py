@@ -16,6 +16,7 @@ from typing import Annotated, Any, Literal, Self, get_args, get_origin
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
 from .errors import GlottoscopeError
+from .models.names import model_name
 
 
 class WrongValue(GlottoscopeError):
@@ -38,6 +39,7 @@ class Option:
     all_flag: str = ""  # a flag that stands for all of a list's choices
     metavar: str | None = None
     repeatable: bool = False
+    several: bool = False  # it names one model, or a series of them
     usual: str = ""  # the default in words, where its value does not tell
     finds: Literal["", "model", "corpus", "scorer", "file"] = ""  # it may be the path of one
     suffixes: tuple[str, ...] = (
@@ -54,6 +56,8 @@ def option(default: Any, help: str, **about: Any) -> Any:
     """A field of `Options`. With `...` as its default it is required."""
     field = Field(default, description=help)
     field.metadata.append(Option(help, **about))
+    if about.get("finds") == "model":  # it may be a network with its tokenizer
+        field.metadata.append(BeforeValidator(model_name))
     return field
 
 

@@ -84,7 +84,7 @@ def banded_lines(
     field = str(x.shorthand).partition(":")[0]
     tooltip = [
         alt.Tooltip("series:N", title="Curve"),
-        alt.Tooltip(f"{field}:Q", title=field.capitalize()),
+        alt.Tooltip(str(x.shorthand), title=field.capitalize()),
         alt.Tooltip(f"{value}:Q", title=title, format=digits),
     ]
     bands = []

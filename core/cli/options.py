@@ -7,6 +7,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from ..models.series import split_label
 from ..options import Options, Place, WrongValue
 
 
@@ -20,6 +21,8 @@ def parameters(kind: type[Options], *names: str, hidden: bool = False) -> Iterat
         if bool in kinds:
             flag += f"/{flag.replace('--', '--no-')}" * default
             about["is_flag"] = True
+        elif option.several:
+            about |= {"multiple": True, "callback": _one_or_series, "metavar": "MODEL"}
         elif option.repeatable:
             about |= {"multiple": True, "callback": _by_key if dict in kinds else None}
             about["metavar"] = option.metavar or "LIST"
@@ -68,6 +71,11 @@ def _not_empty(_: click.Context, __: click.Parameter, value: str | None) -> str 
     if value is not None and not value.replace(",", "").strip():
         raise click.BadParameter("it is empty.")
     return value
+
+
+def _one_or_series(_: click.Context, __: click.Parameter, values: Sequence[str]) -> Any:
+    is_one = len(values) == 1 and not split_label(values[0])[0]
+    return values[0] if is_one else values
 
 
 def _by_key(_: click.Context, option: click.Parameter, values: Sequence[str]) -> dict[str, str]:

@@ -24,7 +24,8 @@ def _replacing() -> list[click.Parameter]:
         if option.replaceable
         for parameter in parameters(kind, name, hidden=True)
     )
-    return list({parameter.name: parameter for parameter in options}.values())
+    in_order = sorted(options, key=lambda own: own.multiple)  # so that --model may be repeated
+    return list({parameter.name: parameter for parameter in in_order}.values())
 
 
 @taking(Place)
@@ -56,9 +57,8 @@ def run(study: str, dry_run: bool, as_text: bool, comet_python: str | None, **va
         analyses = prepare(listed, engine, comet_python)
         for number, analysis in enumerate(analyses, 1):
             settings = analysis.settings
-            models = " against ".join(
-                filter(None, [settings.model, getattr(settings, "against", "")])
-            )
+            own = ", ".join(label for label, _ in settings.series) or settings.model
+            models = " against ".join(filter(None, [own, getattr(settings, "against", "")]))
             title = f"== {number} of {len(analyses)}. {settings.command}: {models}"
             click.echo("\n" * (number > 1) + f"{title}\n")
             if dry_run:

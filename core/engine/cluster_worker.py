@@ -85,7 +85,7 @@ def _on_this_machine(ref: ModelRef) -> ModelRef:
     except ModelUnavailable as error:
         raise ModelError(f"{error} Each worker needs the model at that path.") from error
     except ModelError:
-        found = identify(ref.name, ref.dtype, _memos(), trust_remote_code=ref.trusted)
+        found = identify(ref.pinned, ref.dtype, _memos(), trust_remote_code=ref.trusted)
     if found.revision != ref.revision:
         raise ModelError(f"Its {ref.name} holds other files than yours did when the run began.")
     return replace(ref, stamp=found.stamp)

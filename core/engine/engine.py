@@ -11,6 +11,7 @@ from ..corpus import Corpus, read_corpus
 from ..geometry.own_axes import OwnAxes
 from ..models.host import ModelHost
 from ..models.identity import ModelFacts, ModelRef
+from ..models.series import checkpoints
 from ..options import Place
 from ..scoring import ScorerRef, identify_scorer
 from ..store import Store
@@ -41,6 +42,9 @@ class Engine:
                 name, dtype, self.host.device, self.store, trust_remote_code=self.trust_remote_code
             )
         return self._models[name, dtype]
+
+    def checkpoints(self, name: str) -> list[str]:
+        return checkpoints(name)
 
     def facts(self, model: ModelRef) -> ModelFacts:
         finding = FactsStep(model)

@@ -14,7 +14,8 @@ from ..keys import content_key
 from ..methods import Methods
 from ..models.devices import resolve_dtype
 from ..models.host import ModelHost
-from ..models.identity import ModelFacts, ModelRef, ModelUnavailable, canonical_name, identify
+from ..models.identity import ModelFacts, ModelRef, ModelUnavailable, identify
+from ..models.names import IN_MEMORY, canonical_name
 from ..store import Store
 from ..store.history import run_rows
 from ..store.schema import MODELS
@@ -31,7 +32,8 @@ def choose_model(
 ) -> ModelRef:
     """The model as it is now or, where it cannot be had, as it was in its latest run."""
     name = canonical_name(model)
-    dtype = resolve_dtype(dtype, device, store.memos)
+    if not name.startswith(IN_MEMORY):  # which keeps its own precision
+        dtype = resolve_dtype(dtype, device, store.memos)
     try:
         return identify(name, dtype, store.memos, trust_remote_code=trust_remote_code)
     except ModelUnavailable as error:
@@ -39,11 +41,11 @@ def choose_model(
         names = name, os.path.abspath(name)
         runs = (stored_models(row["pinned"]).values() for row in run_rows(store))
         stored = (model for own in runs for model in own)
-        found = next((m for m in stored if m.name in names or f"{m.name}@{m.commit}" == name), None)
+        found = next((m for m in stored if m.unpinned in names or m.pinned == name), None)
         if found is None:
             raise
         logging.getLogger("glottoscope").warning("%s Looking for its stored results.", error)
-        return replace(found, dtype=dtype)
+        return replace(found, dtype=found.dtype if found.in_memory else dtype, alias="")
 
 
 def stored_models(pinned: Mapping[str, Any]) -> dict[str, ModelRef]:
@@ -66,9 +68,9 @@ def with_files(model: ModelRef, store: Store, trust_remote_code: bool = False) -
     if not model.is_local:
         return replace(model, trusted=trusted)
     with suppress(ModelError):
-        found = identify(model.name, model.dtype, store.memos, trust_remote_code=trusted)
+        found = identify(model.pinned, model.dtype, store.memos, trust_remote_code=trusted)
         if found == model:
-            return replace(found, methods=model.methods)
+            return replace(found, methods=model.methods, alias=model.alias)
     return model
 
 

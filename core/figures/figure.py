@@ -78,4 +78,5 @@ def stacked(tables: Sequence[pa.Table], signatures: Sequence[str]) -> pa.Table:
 def short_names(first: str, second: str) -> list[str]:
     """Two models' names without their owners, and never the same."""
     names = [label.rpartition("/")[2] for label in (first, second)]
-    return names if len(set(names)) == 2 else [f"{first} (first)", f"{second} (second)"]
+    names = names if len(set(names)) == 2 else [first, second]
+    return names if first != second else [f"{first} (first)", f"{second} (second)"]

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from ..read_only import refuse_if_read_only
 from . import hub
 from .files import ADAPTER_CONFIG, CONFIG, loaded_files, weight_files
 from .memo import remember
+from .names import CHECKPOINT, IN_MEMORY, Name, lent
 
 # Ends the revision of a model that runs its own code, whose results may differ from stock ones.
 _OWN_CODE = "+code"
@@ -30,16 +32,19 @@ class ModelRef:
     `methods` are those that its results are keyed by: today's, unless it comes from a stored run.
     """
 
-    name: str  # a Hub id, or the absolute path of a folder
+    name: str  # a Hub id, the absolute path of a folder, or `IN_MEMORY` and what it came from
     revision: str  # a hash of the files that are loaded; in the first release, a Hub commit
     dtype: str
-    stamp: str = field(default="", compare=False)  # of a folder's files, when it was fingerprinted
+    # Of a folder's files, when it was fingerprinted; or the name that finds a model in memory.
+    stamp: str = field(default="", compare=False)
     trusted: bool = field(default=False, compare=False)  # whether its own code may run
     methods: Methods = field(default_factory=Methods, compare=False)
     hub_commit: str | None = field(default=None, compare=False)  # one that has those files
     # An adapter's base, unless it lies beside it: its label, and its commit or its hash.
     base: str | None = field(default=None, compare=False)
     base_commit: str | None = field(default=None, compare=False)
+    seed: int | None = field(default=None, compare=False)  # of random weights, in place of its own
+    alias: str = field(default="", compare=False)  # what tells it from the other models of its run
 
     @property
     def has_own_code(self) -> bool:
@@ -64,15 +69,37 @@ class ModelRef:
         return os.path.isabs(self.name)
 
     @property
+    def in_memory(self) -> bool:
+        return self.name.startswith(IN_MEMORY)
+
+    @property
+    def unpinned(self) -> str:
+        """The name that finds its latest version."""
+        return str(Name(self.name, seed=self.seed))
+
+    @property
+    def pinned(self) -> str:
+        """The name with its commit and that of an adapter's base, where they are on the Hub."""
+        base = self.base_commit if hub.COMMIT.fullmatch(self.base_commit or "") else None
+        return str(
+            Name(f"{self.name}@{self.commit}" if self.commit else self.name, base, self.seed)
+        )
+
+    @property
     def label(self) -> str:
-        """The name without any path of this machine."""
+        """What readers know it by. It holds no path of this machine."""
+        return self.alias or str(Name(self._pathless, seed=self.seed))
+
+    @property
+    def _pathless(self) -> str:
         return Path(self.name).name if self.is_local else self.name
 
     @property
     def cited(self) -> str:
-        """The label with the start of the Hub commit or a folder's hash; any base likewise."""
+        """The name with the start of the Hub commit or a folder's hash; any base likewise."""
         base = f"+{self.base}@{(self.base_commit or '')[:12]}" if self.base else ""
-        return f"{self.label}@{(self.commit or self.revision)[:12]}{base}"
+        own = f"{self._pathless}@{(self.commit or self.revision)[:12]}{base}"
+        return str(Name(own, seed=self.seed))
 
     @property
     def key(self) -> str:
@@ -142,23 +169,55 @@ class Source:
         return classes
 
 
-def canonical_name(model: str | os.PathLike[str]) -> str:
-    """The absolute path if `model` is a folder or is written as a path, else the Hub id."""
-    name = os.path.expanduser(model).strip()
-    if not name:
-        raise ModelError("No model was given. Give a Hub id or a folder.")
-    return os.path.abspath(name) if os.path.exists(name) or name.startswith(".") else name
-
-
 def identify(name: str, dtype: str, memos: Path, *, trust_remote_code: bool = False) -> ModelRef:
     """What `name`, a `canonical_name`, holds now. None of the model's code runs here."""
     refuse_if_read_only("look up models")
+    name, base_commit, seed = Name.of(name)
+    if name.startswith(IN_MEMORY):
+        ref = _in_memory(name, dtype)
+    else:
+        ref = _in_files(name, base_commit, dtype, memos, trust_remote_code)
+    if seed is None:
+        return ref
+    # transformers decides how each weight is drawn, and torch draws it.
+    content, plus, marks = ref.revision.partition("+")
+    content = content_key(content, "random", seed, version("transformers"), version("torch"))
+    return replace(ref, revision=content + plus + marks, seed=seed)
+
+
+def lent_parts(name: str) -> tuple[Any, Any]:
+    """The network and tokenizer of a model in memory."""
+    if (found := lent(name)) is None:
+        raise ModelUnavailable(
+            "This model was in the memory of another Python program, or is gone from this one's. "
+            "Give it again there, without workers, or save it and give its folder."
+        )
+    from .memory import unwrapped
+
+    return unwrapped(found[0]), found[1]
+
+
+def _in_memory(name: str, dtype: str) -> ModelRef:
+    network, tokenizer = lent_parts(name)
+    from .memory import fingerprint, precision
+
+    dtype, two_stacks = precision(network, dtype), network.config.is_encoder_decoder
+    revision = fingerprint(network, tokenizer) + _TWO_STACKS * bool(two_stacks)
+    return ModelRef(name.rpartition("#")[0], revision, dtype, stamp=name)
+
+
+def _in_files(
+    name: str, base_commit: str | None, dtype: str, memos: Path, trust_remote_code: bool
+) -> ModelRef:
     names, sources = [name], [_found(name)]
     files = _file_names(sources[0], memos)
     has_base = CONFIG in files and any("adapter_" not in file for file in weight_files(files))
     if ADAPTER_CONFIG in files and not has_base:
-        names.append(_base_name(sources[0]))
+        named = _base_name(sources[0])
+        names.append(f"{named.partition('@')[0]}@{base_commit}" if base_commit else named)
         sources.append(_found_base(names[1], sources[0], memos))
+    elif base_commit:
+        raise ModelError(f"{name} is not an adapter with a base of its own. Leave +base@ out.")
     classes = [c for source in sources for c in source.own_classes()] if trust_remote_code else []
     if elsewhere := [c.partition("--")[0] for c in classes if "--" in c]:
         raise ModelError(
@@ -182,6 +241,8 @@ def identify(name: str, dtype: str, memos: Path, *, trust_remote_code: bool = Fa
 
 def sources_of(ref: ModelRef) -> list[Source]:
     """Where its files are: its own, and then those of an adapter's base if they lie apart."""
+    if ref.in_memory:
+        return []
     if not ref.is_local and not ref.commit:
         raise ModelUnavailable(
             f"{ref.label} could not be looked up on the Hugging Face Hub, and these results are "
@@ -198,7 +259,7 @@ def sources_of(ref: ModelRef) -> list[Source]:
 
 def refuse_changed(ref: ModelRef) -> None:
     """Weights saved since the folder was fingerprinted would be stored under the old key."""
-    if _stamp(sources_of(ref), code=ref.has_own_code) != ref.stamp:
+    if not ref.in_memory and _stamp(sources_of(ref), code=ref.has_own_code) != ref.stamp:
         raise ModelError(f"The files of {ref.label} have changed since the run began. Run again.")
 
 
@@ -259,6 +320,12 @@ def _local_files(source: Source, *, code: bool) -> dict[str, Path]:
     if not os.path.exists(folder):
         raise ModelUnavailable(f"There is no model folder {folder}.")
     if not any(os.path.isfile(folder / file) for file in (CONFIG, ADAPTER_CONFIG)):
+        if inner := sorted(filter(CHECKPOINT.fullmatch, map(os.path.basename, folder.glob("*")))):
+            raise ModelError(
+                f"{folder} holds checkpoints. Choose one, such as {folder / inner[0]}.",
+                command="Only compare, words and metrics take them all, as their --model.",
+                page="The Models page takes them all.",
+            )
         raise ModelError(
             f"{folder} is not a model folder: it has no config.json. Give the folder that "
             f"save_pretrained() wrote."

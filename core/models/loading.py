@@ -1,7 +1,10 @@
 """Loading a model or its tokenizer through transformers."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -22,9 +25,12 @@ from .identity import (
     ModelFacts,
     ModelRef,
     Source,
+    identify,
+    lent_parts,
     refuse_changed,
     sources_of,
 )
+from .memory import twin
 from .stacks import LoadedModel, with_stacks
 from .tokens import Tokenizer
 from .tuning import END_OF_TEXT, card_verdict
@@ -56,9 +62,9 @@ def load_skeleton(ref: ModelRef) -> LoadedModel:
     """The model's modules and shapes, without fetching any weights. It cannot run."""
     with _loading(ref) as sources:
         config = _config(ref, sources)
-        auto, own = _classes(ref, sources[-1], config)
+        auto, own = _classes(ref, sources, config)
         with torch.device("meta"):
-            network = own(config) if own else auto.from_config(config, trust_remote_code=False)
+            network = _untrained(auto, own, config)
     return with_stacks(ref, network, two_stacks=_KINDS.get(auto, ENCODER) == ENCODER_DECODER)
 
 
@@ -67,8 +73,8 @@ def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
     blocks = len(load_skeleton(ref).writer.blocks)
     with _loading(ref) as sources:
         config = _config(ref, sources)
-        kind = _KINDS.get(_classes(ref, sources[-1], config)[0], ENCODER)
-        listed = _generation_config(sources, config).eos_token_id
+        kind = _KINDS.get(_classes(ref, sources, config)[0], ENCODER)
+        listed = _generation_config(ref, sources, config).eos_token_id
     if kind == ENCODER_DECODER and (languages := tokenizer.conventions.languages()):
         return ModelFacts(kind, blocks, False, None, None, *map(" ".join, languages))
     if not tokenizer.backend.chat_template:
@@ -76,7 +82,8 @@ def load_facts(ref: ModelRef, tokenizer: Tokenizer) -> ModelFacts:
     end, stops = tokenizer.turn_end, None
     if isinstance(end, int) and not END_OF_TEXT.fullmatch(tokenizer.spelt([end])):
         stops = end in (listed if isinstance(listed, list) else [listed])
-    return ModelFacts(kind, blocks, True, card_verdict(sources[0].text("README.md")), stops)
+    card = card_verdict(sources[0].text("README.md")) if sources else None
+    return ModelFacts(kind, blocks, True, card, stops)
 
 
 def load_width(ref: ModelRef) -> int:
@@ -88,13 +95,11 @@ def load_width(ref: ModelRef) -> int:
 def load_tokenizer(ref: ModelRef) -> Tokenizer:
     with _loading(ref) as sources:
         config = _config(ref, sources)
-        # An adapter may bring a tokenizer, with new tokens or a chat template.
-        source = next((s for s in sources if s.text("tokenizer_config.json")), sources[-1])
-        backend = transformers.AutoTokenizer.from_pretrained(**_pinned(ref, source), config=config)
-        if not backend.chat_template:  # a multimodal model may keep it with its processor
-            backend.chat_template = source.settings("chat_template.json").get("chat_template")
-        two_stacks = _KINDS.get(_classes(ref, sources[-1], config)[0], ENCODER) == ENCODER_DECODER
-        start = _decoder_start(config, _generation_config(sources, config)) if two_stacks else ()
+        backend = _tokenizer(ref, sources, config)
+        two_stacks = _KINDS.get(_classes(ref, sources, config)[0], ENCODER) == ENCODER_DECODER
+        start = (
+            _decoder_start(config, _generation_config(ref, sources, config)) if two_stacks else ()
+        )
     # With its files missing, transformers builds a tokenizer that knows only special tokens.
     if len(backend) <= len(backend.all_special_ids) + 1:
         raise ModelError(
@@ -103,36 +108,71 @@ def load_tokenizer(ref: ModelRef) -> Tokenizer:
     return Tokenizer(backend, _context(config, backend.model_max_length), start)
 
 
+def _tokenizer(ref: ModelRef, sources: list[Source], config: PreTrainedConfig) -> Any:
+    if ref.in_memory:
+        return copy.deepcopy(lent_parts(ref.stamp)[1])
+    # An adapter may bring a tokenizer, with new tokens or a chat template.
+    source = next((s for s in sources if s.text("tokenizer_config.json")), sources[-1])
+    backend = transformers.AutoTokenizer.from_pretrained(**_pinned(ref, source), config=config)
+    if not backend.chat_template:  # a multimodal model may keep it with its processor
+        backend.chat_template = source.settings("chat_template.json").get("chat_template")
+    return backend
+
+
 def load_model(ref: ModelRef, device: str, **placement: Any) -> LoadedModel:
     """Load and check `ref` on a device that is present.
 
     On "cuda" it spreads over the cards, then the CPU. `placement` overrides that with accelerate's
-    options, such as `device_map`.
+    options, such as `device_map`. A model in memory stays where it is.
     """
     with _loading(ref) as sources:
         config = _config(ref, sources)
-        auto, own = _classes(ref, sources[-1], config)
+        auto, own = _classes(ref, sources, config)
         kind = _KINDS.get(auto, ENCODER)
-        network, report = (own or auto).from_pretrained(
-            **_pinned(ref, sources[-1]),
-            config=config,
-            dtype=getattr(torch, ref.dtype),
-            output_loading_info=True,
-            use_kernels=False,  # or on CUDA it would fetch code from the Hub, and run it
-            # It would apply an adapter beside the weights itself, and report on that alone.
-            adapter_kwargs={"subfolder": "no-adapter"} if ref.has_adapter else None,
-            **({"device_map": "auto" if device == "cuda" else device} | placement),
-        )
+        report: dict[str, Any] = {"missing_keys": [], "unexpected_keys": []}
+        if ref.seed is not None:
+            with torch.random.fork_rng(devices=[]), torch.device("cpu"):
+                torch.default_generator.manual_seed(ref.seed)
+                network = _untrained(auto, own, config, dtype=getattr(torch, ref.dtype)).to(device)
+        elif ref.in_memory:
+            network = _borrowed(ref, kind)
+        else:
+            network, report = (own or auto).from_pretrained(
+                **_pinned(ref, sources[-1]),
+                config=config,
+                dtype=getattr(torch, ref.dtype),
+                output_loading_info=True,
+                use_kernels=False,  # or on CUDA it would fetch code from the Hub, and run it
+                # It would apply an adapter beside the weights itself, and report on that alone.
+                adapter_kwargs={"subfolder": "no-adapter"} if ref.has_adapter else None,
+                **({"device_map": "auto" if device == "cuda" else device} | placement),
+            )
         model = with_stacks(ref, network, two_stacks=kind == ENCODER_DECODER)
         model = with_weights_checked(model, report["missing_keys"], report["unexpected_keys"])
-        if ref.has_adapter:
+        if ref.in_memory and kind != ENCODER and network.get_output_embeddings() is None:
+            model = replace(model, missing=("lm_head.weight",))
+        if ref.has_adapter and ref.seed is None:
             apply_adapter(network, sources[0])
         if kind != ENCODER:
-            network.generation_config = _generation_config(sources, config)
+            network.generation_config = _generation_config(ref, sources, config)
         if not all(source.commit for source in sources):
             _detach_from_files(network)
         network.eval()
         return verified(model, kind)
+
+
+def _untrained(auto: Any, own: Any, config: PreTrainedConfig, **options: Any) -> PreTrainedModel:
+    """With the weights that its architecture starts training from."""
+    if own:
+        return own._from_config(config, **options)
+    return auto.from_config(config, trust_remote_code=False, **options)
+
+
+def _borrowed(ref: ModelRef, kind: str) -> Any:
+    if identify(ref.stamp, ref.dtype, Path()) != ref:
+        raise ModelError(f"{ref.label} has changed since these results were asked for. Run again.")
+    network = twin(lent_parts(ref.stamp)[0])
+    return network.base_model if kind == ENCODER else network
 
 
 def _detach_from_files(network: PreTrainedModel) -> None:
@@ -186,7 +226,12 @@ def _trust_hint(ref: ModelRef) -> str:
 
 def _config(ref: ModelRef, sources: list[Source]) -> PreTrainedConfig:
     """Refuses all that it can before any weights are fetched."""
-    config = transformers.AutoConfig.from_pretrained(**_pinned(ref, sources[-1]))
+    if ref.in_memory:
+        network = lent_parts(ref.stamp)[0]
+        config = copy.deepcopy(network.config)
+        config.architectures = [type(network).__name__]
+    else:
+        config = transformers.AutoConfig.from_pretrained(**_pinned(ref, sources[-1]))
     # A configuration can ask for kernels from the Hub too.
     config._attn_implementation = config._experts_implementation = None
     text = config.get_text_config()
@@ -209,9 +254,16 @@ def _config(ref: ModelRef, sources: list[Source]) -> PreTrainedConfig:
     return config
 
 
-def _generation_config(sources: list[Source], config: PreTrainedConfig) -> GenerationConfig:
-    saved = [source.settings("generation_config.json") for source in sources]
-    saved += [sources[-1].settings(CONFIG), config.get_text_config(decoder=True).to_dict()]
+def _generation_config(
+    ref: ModelRef, sources: list[Source], config: PreTrainedConfig
+) -> GenerationConfig:
+    if ref.in_memory:
+        own = getattr(lent_parts(ref.stamp)[0], "generation_config", None)
+        saved = [part.to_dict() for part in (own, config) if part]
+    else:
+        saved = [source.settings("generation_config.json") for source in sources]
+        saved.append(sources[-1].settings(CONFIG))
+    saved.append(config.get_text_config(decoder=True).to_dict())
     found = {
         name: next((own[name] for own in saved if own.get(name) is not None), None)
         for name in _TOKEN_SETTINGS
@@ -236,12 +288,16 @@ def _decoder_start(config: PreTrainedConfig, generation: GenerationConfig) -> tu
     return (start,) if forced is None else (start, forced)
 
 
-def _classes(ref: ModelRef, source: Source, config: PreTrainedConfig) -> tuple[Any, Any]:
+def _classes(ref: ModelRef, sources: list[Source], config: PreTrainedConfig) -> tuple[Any, Any]:
     """The Auto class for the model's kind and, if it is trusted to run one, its own class.
 
     We fetch that ourselves: an Auto class keeps the first that it saw, even after an edit.
     """
-    named = getattr(config, "auto_map", {}) if ref.trusted else {}
+    if ref.in_memory:
+        network, auto = lent_parts(ref.stamp)[0], _auto_class(config)
+        unknown = auto is transformers.AutoModel and network.can_generate()
+        return transformers.AutoModelForCausalLM if unknown else auto, type(network)
+    source, named = sources[-1], getattr(config, "auto_map", {}) if ref.trusted else {}
     kind = next((kind for kind in _OWN_KINDS if kind in named), None)
     if kind is None:
         return _auto_class(config), None

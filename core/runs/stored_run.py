@@ -18,7 +18,7 @@ from ..store import Store
 from ..store.geometry import stored_axes
 from ..store.history import corpus_contents, run_rows
 from ..studies.analysis import Analysis, Sources
-from ..studies.listing import pinned_name
+from ..studies.listing import models_title, pinned_name, pinned_names, studied
 from ..studies.registry import build, settings_type
 from ..studies.settings import AUTO, Settings
 
@@ -62,12 +62,13 @@ class StoredRun:
     @property
     def labels(self) -> list[str]:
         """Those of the models that it studies."""
-        return [self.models[role].label for role in ("model", "against") if role in self.models]
+        against = [self.models["against"]] if "against" in self.models else []
+        return [model.label for model in (*studied(self.models), *against)]
 
     @property
     def subject(self) -> str:
         """Its models and corpus, without any path."""
-        return f"{' against '.join(self.labels)} on {self.corpus_name}"
+        return f"{models_title(self.models)} on {self.corpus_name}"
 
     @property
     def details(self) -> list[str]:
@@ -124,7 +125,7 @@ class RunSources:
 
     def model(self, role: str, name: str, dtype: str) -> ModelRef:
         roles = sorted(self.run.models, key=lambda own: own != role)
-        own = next((own for own in roles if getattr(self.run.settings, own) == name), None)
+        own = next((own for own in roles if self.run.models[own].pinned == name), None)
         if own is None:
             raise ModelError(f"Run {self.run.short_key} has no results of {name}.")
         model = self.run.models[own]
@@ -133,6 +134,9 @@ class RunSources:
         # Format 2 did not keep them, and put a language's full name in its prompts.
         names = {tag: language_name(tag) for c in self.corpora.values() for tag in c.languages}
         return replace(model, methods=replace(model.methods, names=names))
+
+    def checkpoints(self, name: str) -> list[str]:
+        return []  # a series is stored with each of its models
 
     def facts(self, model: ModelRef) -> ModelFacts:
         if (facts := FactsStep(model).read(self.store)) is None:
@@ -213,8 +217,8 @@ def _stored_run(row: dict[str, Any]) -> StoredRun:
     models, scorer = stored_models(pinned), pinned["scorer"]
     scorer = scorer and replace(ScorerRef(**here(scorer)), comet_python=None)
     # Nor can it list one model and have another loaded.
-    named = {**models, "scorer": scorer} if scorer else models
-    settings |= {role: pinned_name(ref) for role, ref in named.items()}
+    settings |= pinned_names(models, series=isinstance(settings.get("model"), dict))
+    settings |= {"scorer": pinned_name(scorer)} if scorer else {}
     return StoredRun(
         row["run"],
         kind(**settings),

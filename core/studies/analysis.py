@@ -20,7 +20,7 @@ from ..scoring import ScorerRef
 from ..store import Store
 from ..store.claims import Claim, tally
 from ..store.export import replacing, write_rows
-from .listing import pinned_name, run_rows
+from .listing import models_title, pinned_name, pinned_names, run_rows
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -37,6 +37,9 @@ class Sources(Protocol):
 
     def model(self, role: str, name: str, dtype: str) -> ModelRef:
         """`role` is the setting that names it, and its key in `Analysis.models`."""
+
+    def checkpoints(self, name: str) -> list[str]:
+        """The models of the series that `name` stands for. Empty if it is one model."""
 
     def facts(self, model: ModelRef) -> ModelFacts: ...
 
@@ -93,6 +96,11 @@ class Analysis(ABC, Generic[Asked, Results]):
         return ""
 
     @property
+    def parts(self) -> "Sequence[Analysis[Any, Any]]":
+        """Those that its work consists of: itself, or one for each model of a series."""
+        return [self]
+
+    @property
     def models(self) -> dict[str, ModelRef]:
         """By the name of their setting."""
         return {"model": self.model}
@@ -118,12 +126,14 @@ class Analysis(ABC, Generic[Asked, Results]):
 
     def decided(self) -> dict[str, Any]:
         """What its settings came to, where another machine or day could decide otherwise."""
-        values = {name: pinned_name(model) for name, model in self.models.items()}
+        values = pinned_names(self.models, series=bool(self.settings.series))
         scorer = {"scorer": pinned_name(self.scorer)} if self.scorer else {}
         return values | scorer | {"dtype": self.model.dtype}
 
     def reproduction(self) -> Asked:
         """The settings that give the same results from a command."""
+        if any(model.in_memory for model in self.models.values()):
+            raise CorpusError("Its model was in memory, in Python, so no command can load it.")
         settings = self.settings.changed(**self.decided())
         if any(getattr(settings, n) == "" for n, o in settings.options().items() if o.finds):
             raise CorpusError("Its corpus or axes were made in Python, so no command reads them.")
@@ -216,8 +226,7 @@ class Analysis(ABC, Generic[Asked, Results]):
     @property
     def subject(self) -> str:
         """Its models and corpus, without any path."""
-        labels = (self.models[name].label for name in ("model", "against") if name in self.models)
-        return f"{' against '.join(labels)} on {self.corpora['corpus'].name}"
+        return f"{models_title(self.models)} on {self.corpora['corpus'].name}"
 
 
 def write_output(content: pa.Table | bytes, path: Path) -> None:

@@ -2,8 +2,10 @@
 
 import json
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from datetime import UTC, datetime
+from itertools import count, takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +13,8 @@ import pyarrow as pa
 
 from ..engine.work import Rows
 from ..models.identity import ModelRef
+from ..models.names import CHECKPOINT
+from ..models.series import Member
 from ..scoring import ScorerRef
 from ..store import Store
 from ..store.schema import RUN_CORPORA, RUNS
@@ -26,7 +30,37 @@ _MODEL_FIELDS = [f.name for f in fields(ModelRef) if f.name not in ("stamp", "tr
 
 def pinned_name(ref: ModelRef | ScorerRef) -> str:
     """The name with its commit, if it is on the Hub."""
+    if isinstance(ref, ModelRef):
+        return ref.pinned
     return f"{ref.name}@{ref.commit}" if ref.commit else ref.name
+
+
+def member_role(number: int) -> str:
+    """The key of a series's model, counted from 0, among its run's models."""
+    return f"model {number + 1}" if number else "model"
+
+
+def studied(models: Mapping[str, ModelRef]) -> list[ModelRef]:
+    """A run's model, or those of its series."""
+    return [models[role] for role in takewhile(models.__contains__, map(member_role, count()))]
+
+
+def pinned_names(models: Mapping[str, ModelRef], *, series: bool) -> dict[str, Any]:
+    """The settings that name exactly a run's `models`."""
+    names = {role: own.pinned for role, own in models.items() if not role.startswith("model ")}
+    return names | ({"model": {own.label: own.pinned for own in studied(models)}} if series else {})
+
+
+def models_title(models: Mapping[str, ModelRef]) -> str:
+    """A run's models in a few words, without any path."""
+    labels = [model.label for model in studied(models)]
+    title = f"{len(labels)} models from {labels[0]} to {labels[-1]}"
+    title = (
+        title
+        if len(labels) > 3
+        else " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
+    )
+    return f"{title} against {models['against'].label}" if "against" in models else title
 
 
 def without_folders(settings: Asked) -> Asked:
@@ -86,7 +120,10 @@ def run_rows(
 
 def _relative(value: Any) -> Any:
     """A path as if it were in the current folder. A checkpoint is known by its model's folder."""
+    if isinstance(value, tuple):
+        return tuple(Member(label, _relative(name)) for label, name in value)
     if not isinstance(value, str | Path) or not os.path.isabs(value):
         return value
     path = Path(value)
-    return "/".join([".", *path.parts[1:][-3 if path.suffix == ".ckpt" else -1 :]])
+    kept = 3 if path.suffix == ".ckpt" else 2 if CHECKPOINT.match(path.name) else 1
+    return "/".join([".", *path.parts[1:][-kept:]])

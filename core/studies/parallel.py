@@ -1,5 +1,6 @@
 """What analyses of the trees of sentences and their translations share."""
 
+from abc import abstractmethod
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -11,6 +12,7 @@ from ..store.claims import Claim
 from ..store.schema import DISTANCES, TREES
 from ..store.structure import Pairing, layer_count
 from .analysis import Analysis, Results, Sources
+from .measures import Measure
 from .settings import ParallelSettings
 from .trees.step import TOKEN, WORD, TreeStep
 
@@ -65,6 +67,10 @@ class ParallelAnalysis(Analysis[Asked, Results]):
             raise GlottoscopeError(
                 f"There is no layer {layer}: {self.model.label} has layers 0 to {layers - 1}."
             )
+
+    @abstractmethod
+    def measures(self, results: Results) -> dict[str, Measure]:
+        """What a series compares between its models, by name, with the main one first."""
 
     def notes(self) -> list[str]:
         return self.trees.corpus.notes() + self.trees.left_out()

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..errors import GlottoscopeError
+from ..models.series import Member, expanded
 
 if TYPE_CHECKING:
     from .analysis import Analysis, Sources
@@ -26,11 +27,24 @@ def settings_type(command: str) -> "type[Settings]":
 
 def build(settings: "Settings", sources: "Sources") -> "Analysis[Any, Any]":
     """Look up what `settings` name, and refuse what can be refused without any weights."""
-    return _part(settings.command, "analysis")(settings, sources)
+    kind = _part(settings.command, "analysis")
+    series = settings.series
+    if not series and settings.options()["model"].several and sources.checkpoints(settings.model):
+        series = (Member("", settings.model),)
+    if series:
+        listed = settings.changed(model=expanded(series, sources.checkpoints))
+        return _class("series", "analysis")(listed, sources, kind)
+    if getattr(settings, "differences", None):
+        raise GlottoscopeError("Differences take a series of models, and there is only one.")
+    return kind(settings, sources)
 
 
 def _part(command: str, module: str) -> Any:
     if command not in ANALYSES:
         raise GlottoscopeError(f"No command is {command!r}. Use {', '.join(ANALYSES)}.")
-    found = import_module(f"{__package__}.{command}.{module}")
-    return getattr(found, command.capitalize() + module.capitalize())
+    return _class(command, module)
+
+
+def _class(folder: str, module: str) -> Any:
+    found = import_module(f"{__package__}.{folder}.{module}")
+    return getattr(found, folder.capitalize() + module.capitalize())

@@ -23,6 +23,7 @@ class Result:
     _origin: "tuple[Analysis[Any, Any], Path] | None" = None  # its analysis, and the cache's folder
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         # A dataclass would write its own, with every row in it.
         cls.__repr__ = Result.__repr__  # type: ignore[method-assign]
 

@@ -1,13 +1,15 @@
 """The settings that several analyses share. Each analysis's model is made of these and its own."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, PlainSerializer, WrapValidator, model_validator
 
 from ..errors import CorpusError
 from ..models.presets import DEFAULT_MODEL, RECOMMENDED_MODEL
+from ..models.series import Member, is_several, members
 from ..options import LISTED, Count, Options, Positive, Text, Whole, option, output
 
 AUTO = "auto"
@@ -23,9 +25,30 @@ Source = Annotated[Any, AfterValidator(lambda value: value if value is None else
 Names = Annotated[tuple[Text, ...], LISTED]
 
 
-def model_option(default: str) -> Any:
+def _one_or_several(value: Any, one: Callable[[Any], str]) -> Any:
+    if not is_several(value):
+        return one(value)
+    return tuple(Member(one(label), one(name)) for label, name in members(value))
+
+
+def _written(value: str | tuple[Member, ...]) -> Any:
+    if isinstance(value, str):
+        return value
+    return dict(value) if all(label for label, _ in value) else [*map(str, value)]
+
+
+# One model's name, or a tuple of `Member`.
+Models = Annotated[Text, WrapValidator(_one_or_several), PlainSerializer(_written)]
+
+
+def model_option(default: str, *, several: bool = False) -> Any:
     about = f"A Hub id, optionally with @revision, or a folder. {RECOMMENDED_MODEL} is small and "
-    return option(default, f"{about}multilingual.", finds="model")
+    series = (
+        " Several, each optionally as LABEL=MODEL, or a folder of checkpoint-N folders, are a "
+        "series. MODEL+random has random weights."
+    )
+    about += f"multilingual.{series * several}"
+    return option(default, about, finds="model", several=several)
 
 
 class Settings(Options):
@@ -40,6 +63,11 @@ class Settings(Options):
         None, "Write its figures in this folder.", role="output", metavar="DIR", suffixes=()
     )
     figure_format: Literal["pdf", "svg", "png"] = option("pdf", "Their format.", role="print")
+
+    @property
+    def series(self) -> tuple[Member, ...]:
+        """Its models in order. Empty if it is about one."""
+        return ()
 
     @property
     def pages(self) -> tuple[str, ...]:
@@ -103,9 +131,17 @@ class LanguageOptions(CorpusOptions):
 class ParallelSettings(LanguageOptions, TreeSettings):
     """For an analysis of the trees of sentences and their translations."""
 
+    model: Models = model_option(DEFAULT_MODEL, several=True)
+    differences: Path | None = output(
+        "For a series, write each model's figures with their paired difference from the first's."
+    )
     layer: Count | None = option(
         None, "The layer to print.", role="print", metavar="K", usual="middle"
     )
+
+    @property
+    def series(self) -> tuple[Member, ...]:
+        return () if isinstance(self.model, str) else self.model
 
     @property
     def details(self) -> list[str]:

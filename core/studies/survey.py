@@ -41,11 +41,18 @@ class Survey:
 def survey(analysis: Analysis[Any, Any], store: Store, host: ModelHost) -> Survey:
     """What is stored is what an empty cache would lack, minus what this one lacks."""
     analysis.check(store, host)
-    steps, several = list(analysis.steps(store)), "against" in analysis.models
-    missing = _items(steps, store, host, several)
+    parts: list[list[Step]] = []
+    for part in analysis.parts:  # what no model affects, such as linking words, is done once
+        parts.append([own for own in part.steps(store) if all(own not in p for p in parts)])
+
+    def items(cache: Store) -> Counter[str]:
+        several = "against" in analysis.models
+        return sum((_items(steps, cache, host, several) for steps in parts), Counter())
+
+    missing = items(store)
     try:
         with tempfile.TemporaryDirectory() as empty:
-            totals = _items(steps, Store(empty), host, several)
+            totals = items(Store(empty))
     except ModelError:
         totals = None
     stages = {

@@ -10,9 +10,11 @@ from typing import Any
 
 from ..corpus.sources import is_name
 from ..errors import GlottoscopeError
+from ..models.names import Name
+from ..models.series import ALL_CHECKPOINTS, Member, expanded, is_several
 from ..options import Place, unknown_key
 from ..studies.registry import ANALYSES, settings_type
-from ..studies.settings import Settings
+from ..studies.settings import ParallelSettings, Settings
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 # A nearer setting of one of these replaces a farther setting of the other.
@@ -159,7 +161,7 @@ def _refuse_unknown(key: str, kinds: Sequence[type[Settings]]) -> None:
 def _values(
     kind: type[Settings], given: Mapping[str, Any], folder: Path, problems: Problems, place: str
 ) -> dict[str, Any]:
-    """Those of the `given` values that `kind` takes. `model` is always a list."""
+    """Those of the `given` values that `kind` takes."""
     values: dict[str, Any] = {}
     for key, value in given.items():
         if (name := kind.field_for(key)) and name in kind.options(*_FROM_FILES):
@@ -168,10 +170,22 @@ def _values(
                     value = [*values[name], *kind.checked(name, value)]
                 elif name in values:
                     raise GlottoscopeError(f"{name} is given twice, under two spellings.")
-                several = name == "model" and isinstance(value, list | tuple) and value
-                found = [_checked(kind, name, each, folder) for each in several or [value]]
-                values[name] = found if name == "model" else found[0]
+                several = name == "model" and is_several(value)
+                values[name] = (
+                    _models(value, folder) if several else _checked(kind, name, value, folder)
+                )
     return values
+
+
+def _models(given: Any, folder: Path) -> tuple[Member, ...]:
+    if not isinstance(given, Mapping):  # the name of a folder may hold a =, and is then no label
+        given = [
+            folder / m if isinstance(m, str) and os.path.exists(folder / m) else m for m in given
+        ]
+    return tuple(
+        Member(label, _checked(Settings, "model", name, folder))
+        for label, name in ParallelSettings.checked("model", given)
+    )
 
 
 def _checked(kind: type[Settings], name: str, given: Any, folder: Path) -> Any:
@@ -191,7 +205,8 @@ def _checked(kind: type[Settings], name: str, given: Any, folder: Path) -> Any:
     written = value.strip()
     path = folder / os.path.expanduser(written)
     as_path = written.startswith((".", "~")) or written.endswith(".ckpt") or option.finds == "file"
-    if written and (as_path or os.path.exists(path)):
+    place = Name.of(str(path)).place if option.finds == "model" else str(path)
+    if written and (as_path or os.path.exists(place) or place.endswith(ALL_CHECKPOINTS)):
         return str(path)
     if os.path.exists(written):  # it would be read in place of what is published under that name
         raise GlottoscopeError(
@@ -202,9 +217,24 @@ def _checked(kind: type[Settings], name: str, given: Any, folder: Path) -> Any:
 
 
 def _by_model(kind: type[Settings], values: dict[str, Any]) -> Iterator[Settings]:
-    """In the name of a file to write, {model} is the model's name without its owner or folder."""
-    for model in dict.fromkeys(values.get("model") or [kind.default("model")]):
-        paths = {name: str(values[name]) for name in kind.options("output") if name in values}
-        named = {name: path.replace("{model}", Path(model).name) for name, path in paths.items()}
+    """One series, or an analysis for each model, whose label replaces {model} in files' names.
+
+    A plain list is a series only if that is the way to write its files.
+    """
+    models, outputs = values.get("model", kind.default("model")), kind.options("output")
+    paths = {name: str(values[name]) for name in outputs if name in values}
+    together = isinstance(models, str) or any(label for label, _ in models)
+    together |= any(outputs[name].suffixes for name in paths) and (
+        len(models) > 1 or "differences" in paths
+    )
+    if together and kind.options()["model"].several and "{model}" not in "".join(paths.values()):
+        yield kind(**values)
+        return
+    for label, model in expanded(
+        [Member("", models)] if isinstance(models, str) else models
+    ).items():
+        named = {
+            name: path.replace("{model}", label.replace("/", "-")) for name, path in paths.items()
+        }
         own: dict[str, Any] = values | named | {"model": model}
         yield kind(**own)

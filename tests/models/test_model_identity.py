@@ -204,6 +204,9 @@ def test_an_adapter_and_its_base_can_be_on_the_hub(hub, llama, tmp_path, choose,
         assert sentence_trees("lab/adapter", "Offline.").tokens
     publish(hub, "lab/base", "c", tiny.save("llama", tmp_path / "other", seed=1))
     assert choose("lab/adapter").key != ref.key
+    assert ref.pinned == f"lab/adapter@{'b' * 40}+base@{'a' * 40}"  # as "Reproduce this" gives it
+    assert choose(ref.pinned).key == ref.key
+    assert_same_trees(ref.pinned, oracle)
 
 
 def test_an_adapter_can_bring_new_tokens(llama, tmp_path):

@@ -10,12 +10,15 @@ import pyarrow as pa
 from ...engine.work import Step
 from ...keys import content_key
 from ...models.identity import ModelRef
+from ...models.series import short_names
 from ...store import Store
 from ...store.claims import Claim
 from ...store.schema import DISTANCES
 from ...store.structure import PAPER, REVERSED
 from ..analysis import Sources
+from ..measures import Measure
 from ..parallel import ParallelAnalysis, tree_claims
+from .measures import measures
 from .model_results import ModelComparison
 from .printout import printout
 from .results import Comparison
@@ -34,6 +37,10 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
         self.trees = replace(self.trees, unit=settings.unit)
         name = settings.against
         other = None if name is None else sources.model("against", name, settings.dtype)
+        if other and other.label == self.model.label and not self.model.alias:
+            own, others = short_names([settings.model, str(name)])
+            self.model, other = replace(self.model, alias=own), replace(other, alias=others)
+            self.trees = replace(self.trees, model=self.model)
         self.step = ComparisonStep(self.trees, other, settings.controls)
         if not self.outdated:  # format 2 also listed trees with nothing to compare
             self.step.refuse_empty()
@@ -73,6 +80,9 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
 
     def warnings(self, results: Comparison, store: Store) -> list[str]:
         return [note for trees in self.step.structures for note in trees.notes(store)]
+
+    def measures(self, results: Comparison) -> dict[str, Measure]:
+        return measures(results)
 
     def printout(self, results: Comparison) -> str:
         return printout(results, self.settings.layer)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from ...store import Store
 from ...store.structure import layer_count
 from ...structure.sentence_trees import matching_layers
-from .pair_rows import by_layer
+from .pair_rows import same_heads
 from .results import Comparison
 from .step import ComparisonStep
 
@@ -42,6 +42,7 @@ class ModelComparison(Comparison):
             step,
             found._distances,
             found._controls,
+            store.folder,
             tuple(matching_layers(len(found.layers), depth)),
             _on_shared_sentences([Comparison.read(each, store, controls=False) for each in within]),
         )
@@ -60,14 +61,12 @@ class ModelComparison(Comparison):
 
         It covers the sentences that both cut into the same two or more tokens.
         """
-        rows = self._distances.filter(
-            pc.field("shared_edges").is_valid() & (pc.field("tokens_a") > 1)
-        )
-        return self._layer_means(
-            rows,
-            lambda own: by_layer(own, "shared_edges") / (own["tokens_a"].to_numpy()[:, None] - 1),
-            None,
-        )
+        return self._layer_means(self._cut_alike, same_heads, None)
+
+    @property
+    def _cut_alike(self) -> pa.Table:
+        alike = pc.field("shared_edges").is_valid() & (pc.field("tokens_a") > 1)
+        return self._distances.filter(alike)
 
     def language_sentences(self, languages: Sequence[str], layer: int) -> pa.Table:
         """As `pair_sentences`, for several languages in one list, with a column `language`."""

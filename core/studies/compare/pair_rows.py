@@ -39,6 +39,11 @@ def normalised(rows: pa.Table) -> NDArray[np.float64]:
     return by_layer(rows, "ted") / sizes(rows)[1][:, None]
 
 
+def same_heads(rows: pa.Table) -> NDArray[np.float64]:
+    """The share (sentences, layers) of edges that two models' trees both have."""
+    return by_layer(rows, "shared_edges") / (rows["tokens_a"].to_numpy()[:, None] - 1)
+
+
 def groups(rows: pa.Table) -> Groups:
     return Groups.of(rows["document"].to_pylist(), rows["texts"].to_pylist())
 

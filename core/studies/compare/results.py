@@ -12,15 +12,22 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from ...engine.model_choice import with_files
+from ...engine.runner import run
 from ...errors import GlottoscopeError
+from ...models.host import ModelHost
 from ...statistics import BOOTSTRAP, bootstrap_means
 from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.store import query_tables
 from ...store.structure import EQUAL_LENGTH, PAPER, REVERSED, UNRELATED
+from ...structure.sentence_trees import SentenceTrees
 from ..checks import check_choice
 from ..result import Result
+from ..trees.states import MeansStep
+from ..trees.step import TOKEN, TreeStep
 from . import length_controls
 from .length_controls import FLOOR, VIEWS, LengthEffect, Nearness
 from .pair_rows import groups, mirrored, normalised, of_pair, pair_means
@@ -62,6 +69,7 @@ class Comparison(Result):
     _step: ComparisonStep
     _distances: pa.Table  # a row for each sentence and pair, with all layers in `ted`
     _controls: Mapping[str, pa.Table]  # the same for each control that is wholly stored
+    _cache: Path
 
     @classmethod
     def read(cls, step: ComparisonStep, store: Store, *, controls: bool = True) -> Self:
@@ -69,7 +77,8 @@ class Comparison(Result):
             distances = step.pairing().distances(store).filter(pc.field("ted").is_valid())
             views = step.control_views if controls and len(distances) == step.size else []
             found = {view: step.pairing(view).distances(store) for view in views}
-        return cls(step, distances, {v: r for v, r in found.items() if not r["ted"].null_count})
+        whole = {view: rows for view, rows in found.items() if not rows["ted"].null_count}
+        return cls(step, distances, whole, store.folder)
 
     @property
     def languages(self) -> tuple[str, ...]:
@@ -125,6 +134,25 @@ class Comparison(Result):
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write `rows()` as .csv, .parquet or .jsonl."""
         write_rows(self.rows(), Path(path))
+
+    def trees(self, *, against: bool = False) -> dict[tuple[int, str], SentenceTrees]:
+        """All trees, by the sentence's number and its language. With `against`, that model's."""
+        return self._structure(against).trees(Store(self._cache))
+
+    def states(
+        self, *, against: bool = False, device: str = "auto", trust_remote_code: bool = False
+    ) -> dict[str, NDArray[np.float32]]:
+        """Each sentence's mean state over its tokens: by language, (sentences, layers, hidden).
+
+        The model runs on `device` for those that the cache lacks. A sentence that a language
+        lacks is NaN.
+        """
+        store, trees = Store(self._cache), self._structure(against)
+        model = trees.model
+        model = with_files(model, store, trust_remote_code or model.trusted)
+        means = MeansStep(replace(trees, model=model, unit=TOKEN))
+        run(means, store, ModelHost(device))
+        return means.read(store)
 
     def means(self, view: str = PAPER, *, both_ways: bool = False) -> pa.Table:
         """The mean normalised distance of each pair at each layer, without intervals."""
@@ -212,6 +240,11 @@ class Comparison(Result):
         from .tables import distance_tables
 
         return distance_tables(self) if self.layers else []
+
+    def _structure(self, against: bool) -> TreeStep:
+        if against and not self._step.other:
+            raise GlottoscopeError("This comparison has only one model.")
+        return self._step.structures[against]
 
     def _once(self, name: object, make: Callable[[], pa.Table]) -> pa.Table:
         """A page asks for the same tables at every layer."""

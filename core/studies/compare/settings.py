@@ -23,6 +23,8 @@ class CompareSettings(UnitOptions, ParallelSettings):
 
     @property
     def pages(self) -> tuple[str, ...]:
+        if self.series:
+            return ("Models",)
         pages = ("Models",) * bool(self.against) + ("Languages",) * (len(self.languages) > 1)
         return (*pages, "Trees")
 

@@ -20,11 +20,13 @@ from ...signature import Signature
 from ...store import Store, schema
 from ...store.claims import Claim, claim
 from ..analysis import Sources
+from ..measures import Measure
 from ..parallel import ParallelAnalysis, tree_claims
 from ..translation.setup import decided_style, style_notes
 from ..translation.translator import NONE, Translator, untranslatable
 from .alignment import UNRELATED, AlignmentStep
 from .into_english import IntoEnglishStep, ReadyStep
+from .measures import measures
 from .passes import PassStep
 from .printout import printout
 from .results import Metrics
@@ -179,6 +181,9 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
 
     def warnings(self, results: Metrics, store: Store) -> list[str]:
         return super().warnings(results, store) + results.notes
+
+    def measures(self, results: Metrics) -> dict[str, Measure]:
+        return measures(results)
 
     def printout(self, results: Metrics) -> str:
         return printout(results, self.pivot, self.settings.layer)

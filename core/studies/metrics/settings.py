@@ -58,7 +58,7 @@ class MetricsSettings(AskingOptions, ParallelSettings):
 
     @property
     def pages(self) -> tuple[str, ...]:
-        return "Languages", "Trees"
+        return ("Models",) if self.series else ("Languages", "Trees")
 
     @property
     def link(self) -> dict[str, str]:

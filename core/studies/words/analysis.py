@@ -14,8 +14,10 @@ from ...models.identity import ModelRef
 from ...store import Store
 from ...store.claims import Claim
 from ..analysis import Sources
+from ..measures import Measure
 from ..parallel import ParallelAnalysis, tree_claims
 from .aligner import DTYPE, Aligner
+from .measures import measures
 from .own_links import OwnLinks, check_links_destination
 from .printout import printout
 from .results import SharedStructure
@@ -92,6 +94,9 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
 
     def warnings(self, results: SharedStructure, store: Store) -> list[str]:
         return super().warnings(results, store) + results.notes
+
+    def measures(self, results: SharedStructure) -> dict[str, Measure]:
+        return measures(results)
 
     def printout(self, results: SharedStructure) -> str:
         return printout(results, self.settings.layer)

@@ -40,7 +40,7 @@ class WordsSettings(ParallelSettings):
 
     @property
     def pages(self) -> tuple[str, ...]:
-        return "Languages", "Trees"
+        return ("Models",) if self.series else ("Languages", "Trees")
 
     @property
     def details(self) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...corpus.parses import Parse
-from ...statistics import Estimate, Groups, bootstrap_ratios
+from ...statistics import Estimate, Groups, Ratio, bootstrap_ratios
 from ...words.counts import Floats, GoldHits, Pairs, edge_counts, gold_hits, parse_counts
 from ...words.forest import NO_TREE, Forest, Indices
 from ...words.links import Links
@@ -56,18 +56,20 @@ class Tally:
         """Each measure that can be had, with its number of sentences. All share their draws."""
         found = {}
         for name, measure in MEASURES.items():
-            needs = measure.needs or measure.counts
-            if not self.counts.keys() >= {*needs}:
-                continue
-            usable = ~np.isnan(sum(self.counts[count][:, :1] for count in needs))
-            if sentences := int(usable.sum()):
-                counts = [np.where(usable, self.counts[count], 0) for count in measure.counts]
-                found[name] = measure.formula, counts, sentences
-        samples = {name: (formula, counts) for name, (formula, counts, _) in found.items()}
-        estimates = bootstrap_ratios(samples, groups)
-        yield from ((name, estimates[name], found[name][2]) for name in found)
-        if found.keys() >= {"shared", "unrelated"}:
-            yield BEYOND, estimates["shared"].less(estimates["unrelated"]), found["shared"][2]
+            if self.counts.keys() >= {*(measure.needs or measure.counts)}:
+                found[name] = int(self._usable(measure).sum())
+        estimates = bootstrap_ratios({n: self.ratio(n) for n in found if found[n]}, groups)
+        yield from ((name, estimate, found[name]) for name, estimate in estimates.items())
+        if estimates.keys() >= {"shared", "unrelated"}:
+            yield BEYOND, estimates["shared"].less(estimates["unrelated"]), found["shared"]
+
+    def ratio(self, name: str) -> Ratio:
+        """A measure's formula and counts. A sentence that it cannot use counts nothing."""
+        usable = self._usable(measure := MEASURES[name])
+        return measure.formula, [np.where(usable, self.counts[own], 0) for own in measure.counts]
+
+    def _usable(self, measure: Measure) -> np.ndarray:
+        return ~np.isnan(sum(self.counts[own][:, :1] for own in measure.needs or measure.counts))
 
     def columns(self, layers: int) -> dict[str, Any]:
         """A value for each row and layer. Means over donors are the only fractions."""

@@ -12,7 +12,8 @@ from glottoscope.core.engine.model_choice import FactsStep, choose_model
 from glottoscope.core.engine.own_axes import checked_axes
 from glottoscope.core.errors import ModelError
 from glottoscope.core.geometry.own_axes import OwnAxes
-from glottoscope.core.models.identity import ModelFacts, ModelRef, canonical_name
+from glottoscope.core.models.identity import ModelFacts, ModelRef
+from glottoscope.core.models.names import canonical_name
 from glottoscope.core.scoring import ScorerRef, identify_scorer
 
 from ..shell import engine
@@ -43,6 +44,9 @@ class PageSources:
         else:
             model = _hub_model(name, dtype, device, trust)
         return own_code.confirm(model)
+
+    def checkpoints(self, name: str) -> list[str]:
+        return []  # only the Models page shows a series, and it lists the models itself
 
     def facts(self, model: ModelRef) -> ModelFacts:
         step = FactsStep(model)

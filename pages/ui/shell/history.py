@@ -49,8 +49,8 @@ def parameters(run: StoredRun) -> dict[str, Any]:
     values: dict[str, Any] = {"run": run.short_key, **run.settings.link}
     if is_read_only():  # they can hold paths of the server
         return values
-    names = {role: model.name for role, model in run.models.items()}
-    revisions = {(model.name, model.revision) for model in run.models.values()}
+    names = {role: model.unpinned for role, model in run.models.items()}
+    revisions = {(model.unpinned, model.revision) for model in run.models.values()}
     if len({*names.values()}) < len(revisions):  # two revisions of one model keep their commits
         names = {}
     names |= {"scorer": run.scorer.name} if run.scorer else {}

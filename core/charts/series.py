@@ -1,0 +1,131 @@
+"""Charts of a measure through a series of models, each beside its difference from the first."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import altair as alt
+import pandas as pd
+import pyarrow as pa
+
+from ..corpus import language_name
+from .marks import banded_lines, coloured, frame, named_colours, panel_title, rule, span
+
+PICKED = "picked"  # the name of a selection
+_HEIGHT = 400
+_DIFFERENCE = {"difference": "value", "difference_low": "low", "difference_high": "high"}
+
+
+class ModelAxis(NamedTuple):
+    """Models are evenly spaced, whatever their steps."""
+
+    models: Sequence[str]
+    steps: Mapping[str, int | None]  # of those that are not controls
+
+    @property
+    def by_step(self) -> bool:
+        return len({*self.steps.values()} - {None}) == len(self.steps) > 1
+
+    @property
+    def title(self) -> str:
+        return "Training step" if self.by_step else "Model"
+
+    @property
+    def ticks(self) -> dict[str, str]:
+        """By model. Controls come last, so that the others' lines are unbroken."""
+        own = {m: f"{step:,}" if self.by_step else m for m, step in self.steps.items()}
+        return own | {model: model for model in self.models if model not in own}
+
+    def x(self, **scale: Any) -> alt.X:
+        ticks = list(self.ticks.values())
+        angle = 0 if max(map(len, ticks)) * len(ticks) <= 44 else -35
+        axis = alt.Axis(labelAngle=angle, labelLimit=170, grid=False, labelOverlap=len(ticks) > 24)
+        return alt.X("model:N", title=self.title, axis=axis).scale(domain=ticks, **scale)
+
+
+def by_model(
+    table: pa.Table, axis: ModelAxis, languages: Sequence[str], title: str, digits: str
+) -> list[alt.LayerChart]:
+    """From one layer of `Series.differences`. Points can be clicked."""
+    rows = _ticked(table, axis)
+    colour = coloured(named_colours(languages, rows["language_b"]), orient="bottom", columns=4)
+    rows = rows.assign(series=rows["language_b"].map(language_name))
+    changes = rows.drop(columns=list(_DIFFERENCE.values())).rename(columns=_DIFFERENCE)
+    x, trained = (
+        axis.x(type="point", padding=0.3),
+        alt.FieldOneOfPredicate(field="label", oneOf=[*axis.steps]),
+    )
+    panels = [(rows, title), (changes, f"Difference from {axis.models[0]}")]
+    charts = []
+    for panel, (own, name) in enumerate(panels):
+        if own["value"].isna().all():
+            continue
+        *lines, points = banded_lines(own, x, "value", name, colour, digits=digits, panel=panel)
+        base = alt.Chart(own).encode(x, colour)
+        ends = base.mark_rule(opacity=0.45, strokeWidth=2, aria=False)
+        marks = [line.transform_filter(trained) for line in lines]
+        marks.append(
+            ends.encode(alt.Y("low:Q", title=name), y2="high:Q").transform_filter(~trained)
+        )
+        if panel:
+            marks.insert(0, rule(y=0))
+        else:
+            dotted = base.mark_line(strokeDash=[2, 3], strokeWidth=1.4, aria=False)
+            dashes = base.mark_tick(size=12, thickness=1.4, orient="horizontal", aria=False)
+            control = alt.Y("control:Q", title=name)
+            marks.append(dotted.encode(control).transform_filter(trained))
+            marks.append(dashes.encode(control).transform_filter(~trained))
+            click = alt.selection_point(PICKED, fields=["label", "language_b"], toggle=False)
+            points = points.mark_point(size=60, filled=True, cursor="pointer").add_params(click)
+        charts.append(alt.LayerChart(layer=[*marks, points], height=_HEIGHT, padding={"top": 6}))
+    return charts
+
+
+def by_depth(table: pa.Table, axis: ModelAxis, title: str, digits: str) -> list[alt.LayerChart]:
+    """From one pair of `Series.differences`. Cells can be clicked."""
+    rows = _ticked(table, axis)
+    last = int(rows["first_layer"].max())
+    rows["differs"] = (rows["difference_low"] > 0) | (rows["difference_high"] < 0)
+    depths = alt.Axis(
+        values=sorted({round(last * quarter / 4) for quarter in range(5)}),
+        labelExpr=f"format(datum.value / {last}, '.0%')",
+        grid=False,
+    )
+    y = alt.Y("first_layer:O", title="Relative depth", axis=depths, sort="descending")
+    tooltip = [
+        alt.Tooltip("label:N", title="Model"),
+        alt.Tooltip("layer:Q", title="Layer"),
+        alt.Tooltip("value:Q", title=title, format=digits),
+        alt.Tooltip("difference:Q", title="Difference", format=f"+{digits}"),
+        alt.Tooltip("difference_low:Q", title="95% from", format=f"+{digits}"),
+        alt.Tooltip("difference_high:Q", title="95% to", format=f"+{digits}"),
+    ]
+    grid = alt.Chart(rows).encode(axis.x(paddingInner=0.04), y)
+    key = alt.Legend(orient="bottom", title=None, gradientThickness=8, gradientLength=180)
+    click = alt.selection_point(PICKED, fields=["label", "first_layer"], toggle=False)
+    shades = alt.Color("value:Q", legend=key).scale(scheme="viridis", domain=span(rows, "value"))
+    cells = grid.mark_rect(cursor="pointer").encode(shades, tooltip=tooltip).add_params(click)
+    panels = {title: [cells]}
+    if rows["difference"].notna().any():
+        reach = max(map(abs, span(rows, "difference")))
+        signed = alt.Color("difference:Q", legend=key).scale(
+            scheme="redblue", domain=[-reach, reach]
+        )
+        dots = grid.transform_filter(alt.datum.differs).mark_circle(size=14, opacity=1, aria=False)
+        panels[f"Difference from {axis.models[0]}"] = [
+            grid.mark_rect().encode(signed, tooltip=tooltip),
+            dots.encode(
+                fill=alt.value("#10141b"), stroke=alt.value("white"), strokeWidth=alt.value(0.6)
+            ),
+        ]
+    return [
+        alt.LayerChart(
+            layer=marks, height=_HEIGHT + 60, title=panel_title(name), padding={"top": 6}
+        )
+        for name, marks in panels.items()
+    ]
+
+
+def _ticked(table: pa.Table, axis: ModelAxis) -> pd.DataFrame:
+    """`model` becomes its tick, and `label` keeps its label."""
+    rows = frame(table)
+    return rows.assign(label=rows["model"], model=rows["model"].map(axis.ticks))

@@ -1,0 +1,1 @@
+"""One analysis of several models, such as the checkpoints of a training run."""

@@ -1,0 +1,204 @@
+"""Any analysis of parallel sentences, for one model after another, as one run."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cached_property, partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ...corpus import Corpus
+from ...engine.work import Step
+from ...keys import content_key
+from ...models.host import ModelHost
+from ...models.identity import ModelRef
+from ...store import Store
+from ...store.claims import Claim
+from ...store.structure import layer_count
+from ...structure.sentence_trees import matching_layers
+from ..analysis import Analysis, Sources
+from ..listing import member_role, pinned_names
+from ..parallel import ParallelAnalysis
+from ..result import with_origin
+from ..settings import ParallelSettings
+from .printout import printout
+from .results import Part, Series
+
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+    from ...figures.figure import Figure
+    from ...figures.table import Table
+
+Member = ParallelAnalysis[Any, Any]
+
+
+class SeriesAnalysis(Analysis[ParallelSettings, Series[Any]]):
+    """`members` are the analyses of its models. They make no runs of their own."""
+
+    def __init__(self, settings: Any, sources: Sources, kind: Callable[..., Member]) -> None:
+        self.settings, self.layer = settings, settings.layer
+        # What is left is written by the first alone, as no model affects it.
+        alone = dict.fromkeys(n for n, own in settings.options("output").items() if own.suffixes)
+        self.members = [
+            kind(
+                settings.changed(**alone, model=name, layer=None if number else settings.layer),
+                _AsMember(sources, member_role(number), label),
+            )
+            for number, (label, name) in enumerate(settings.series)
+        ]
+        self.first = self.members[0]
+        self.model, self.files, self.trees = self.first.model, self.first.files, self.first.trees
+
+    @cached_property
+    def key(self) -> str:
+        return content_key("series", [(own.model.label, own.key) for own in self.members])
+
+    @property
+    def reading(self) -> object:
+        return [own.run_key for own in self.members]
+
+    @property
+    def models(self) -> dict[str, ModelRef]:
+        own = {member_role(number): each.model for number, each in enumerate(self.members)}
+        return own | self.first.models
+
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        """A model that translates keeps the English references too."""
+        return max((own.corpora for own in self.members), key=lambda own: len(own["corpus"].texts))
+
+    @property
+    def methods_used(self) -> Sequence[str]:
+        return _each_once(own.methods_used for own in self.members)
+
+    @property
+    def pivot(self) -> str:
+        """The language whose pairs are shown unless another is asked for."""
+        return getattr(self.first, "pivot", min(self.trees.corpus.languages, key="en".__ne__))
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        return chain.from_iterable(member.steps(store) for member in self.members)
+
+    @property
+    def parts(self) -> Sequence[Member]:
+        return self.members
+
+    def check(self, store: Store, host: ModelHost) -> None:
+        for member in self.members:
+            member.check(store, host)
+
+    def decided(self) -> dict[str, Any]:
+        """Where the models differ, as in their prompt style, each still decides for itself."""
+        each = [member.decided() for member in self.members]
+        found = (item for own in each for item in own.items())
+        same = {k: v for k, v in found if all(own.get(k, v) == v for own in each)}
+        return same | pinned_names(self.models, series=True)
+
+    def reproduction(self) -> ParallelSettings:
+        self.first.reproduction()  # it refuses sentences that no command can choose
+        return super().reproduction()
+
+    def claims(self, store: Store) -> Iterable[Claim]:
+        return chain.from_iterable(member.claims(store) for member in self.members)
+
+    def signature(self, store: Store) -> str:
+        return "\n".join(member.signature(store) for member in self.members)
+
+    def results(self, store: Store) -> Series[Any] | None:
+        parts = {}
+        for member in self.members:
+            if (found := member.results(store)) is not None:
+                with_origin(found, member, store)
+                layers = layer_count(store, member.trees.manifest)
+                parts[member.model.label] = Part(
+                    member.model, found, layers, member.measures(found)
+                )
+            elif member is self.first:
+                return None
+        whole = sum(part.results.complete for part in parts.values()) == len(self.members)
+        return Series(parts, self.trees.corpus, whole)
+
+    def notes(self) -> list[str]:
+        return _each_once(member.notes() for member in self.members)
+
+    def warnings(self, results: Series[Any], store: Store) -> list[str]:
+        return _each_once(member.warnings(own, store) for member, own in self._stored(results))
+
+    def printout(self, results: Series[Any]) -> str:
+        return printout(results, self.pivot, self.layer)
+
+    def outputs(self, results: Series[Any]) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        made = {}
+        for member, own in self._stored(results):
+            if self.layer is not None:
+                layers = results._parts[member.model.label].layers
+                layer = matching_layers(len(results.layers), layers)[self.layer] if layers else None
+                (member := copy(member)).settings = member.settings.changed(layer=layer)
+            made[member.model.label] = member.outputs(own)
+
+        def joined(name: str) -> pa.Table | bytes:
+            parts = {label: own[name]() for label, own in made.items()}
+            if isinstance(parts[results.models[0]], bytes):
+                return b"".join(map(_labelled_conllu, parts, parts.values()))
+            return results._stacked(parts)
+
+        shared = {name: partial(joined, name) for name in made[results.models[0]]}
+        return {**shared, "differences": results.differences}
+
+    def write(self, results: Series[Any]) -> None:
+        super().write(results)
+        self.first.write(results[results.models[0]])
+
+    def blocks(self, results: Series[Any], store: Store, sentences: int) -> Iterable["Block"]:
+        from ..trees.figures import tree_block
+        from .report import series_blocks
+
+        yield from series_blocks(results, self.pivot, self.layer)
+        trained = [member.trees for member in self.members if member.model.seed is None]
+        yield tree_block([self.trees, *trained[1:][-1:]], store, sentences)
+
+    def tables(self, results: Series[Any]) -> list["Table"]:
+        from .report import series_tables
+
+        own = series_tables(results, self.subject, self.pivot, self.layer)
+        return own + self.first.joint_tables(self._stored(results))
+
+    def headline(self, page: str, store: Store) -> "Figure | None":
+        from .figures import SeriesFigures
+
+        if not (found := self.results(store)) or not found.measures:
+            return None
+        figure = SeriesFigures(found, found.measures[0], self.pivot).by_model()
+        return replace(figure, charts=figure.charts[:1], about="")
+
+    def _stored(self, results: Series[Any]) -> list[tuple[Member, Any]]:
+        labelled = {member.model.label: member for member in self.members}
+        return [(labelled[label], results[label]) for label in results]
+
+
+class _AsMember:
+    """The series's `Sources`, in which "model" is one of its models under its label."""
+
+    def __init__(self, sources: Sources, role: str, label: str) -> None:
+        self._sources, self._role, self._label = sources, role, label
+
+    def model(self, role: str, name: str, dtype: str) -> ModelRef:
+        if role != "model":
+            return self._sources.model(role, name, dtype)
+        return replace(self._sources.model(self._role, name, dtype), alias=self._label)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._sources, name)
+
+
+def _each_once(lists: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(lists)))
+
+
+def _labelled_conllu(label: str, trees: bytes) -> bytes:
+    """Each sentence's id starts with its model's label."""
+    start = f"# sent_id = {'_'.join(label.split())}-".encode()
+    return re.sub(rb"(?m)^# sent_id = ", lambda _: start, trees)

@@ -1,0 +1,92 @@
+"""Figures of one measure through a series of models."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...charts import series as charts
+from ...corpus import language_name
+from ...figures.figure import Figure, Sample, resampled
+from ..measures import Pair
+from .printout import grid, shown_layer
+from .results import Series
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesFigures:
+    series: Series[Any]
+    measure: str
+    pivot: str
+
+    @cached_property
+    def rows(self) -> pa.Table:
+        return self.series.differences(self.measure, self.pivot)
+
+    @property
+    def has_layers(self) -> bool:
+        return self.rows["layer"].null_count < len(self.rows)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        sides = (self.rows[f"language_{side}"].to_pylist() for side in "ab")
+        return list(dict.fromkeys(zip(*sides, strict=True)))
+
+    @cached_property
+    def axis(self) -> charts.ModelAxis:
+        parts = self.series._parts
+        steps = {label: own.step for label, own in parts.items() if own.model.seed is None}
+        return charts.ModelAxis(self.series.models, steps)
+
+    def by_model(self, layer: int | None = None) -> Figure:
+        layer, measure = shown_layer(self.series, layer), self.series._measures[self.measure]
+        rows = self.rows.filter(pc.field("first_layer") == layer) if self.has_layers else self.rows
+        beside = any(a != b for a, b in self.pairs)
+        name = f"series-{self.measure}" + f"-{self.pivot}" * beside
+        name += f"-layer-{layer}" * self.has_layers
+        title = f"{measure.title}, by {self.axis.title.lower()}"
+        if not len(rows):
+            return Figure(name, title, "Nothing is measured for this language yet.")
+        reading = f"Right, where a band clears 0, that model differs from {self._first}."
+        reading += f" Left, dotted lines are {measure.control_name}." * bool(measure.control)
+        about = f"Each language with {language_name(self.pivot)}" if beside else "Each language"
+        about += f"{grid(self.series, self.measure, self.pivot, layer).place}. "
+        return Figure(
+            name,
+            title,
+            reading,
+            charts.by_model(rows, self.axis, self.series.languages, measure.title, measure.digits),
+            rows,
+            f"{about}{resampled(rows)}{', paired for the differences' * self._is_paired}.",
+            Sample.of(rows, self.series.complete),
+        )
+
+    def by_depth(self, pair: Pair) -> Figure:
+        measure = self.series._measures[self.measure]
+        rows = self.rows.filter(
+            (pc.field("language_a") == pair[0]) & (pc.field("language_b") == pair[1])
+        )
+        dots = " A dot marks a difference whose 95% interval, paired by sentence, excludes 0."
+        return Figure(
+            f"series-{self.measure}-{'-'.join(dict.fromkeys(pair))}-by-depth",
+            f"{measure.title}, by {self.axis.title.lower()} and depth",
+            f"Right, blue is more than in {self._first} and red is less.{dots * self._is_paired}",
+            charts.by_depth(rows, self.axis, measure.title, measure.digits),
+            rows,
+            f"{pair_name(pair)}.",
+            Sample.of(rows, self.series.complete),
+        )
+
+    @property
+    def _first(self) -> str:
+        return self.series.models[0]
+
+    @property
+    def _is_paired(self) -> bool:
+        return self.rows["difference_low"].null_count < len(self.rows)
+
+
+def pair_name(pair: Pair) -> str:
+    return " and ".join(map(language_name, dict.fromkeys(pair)))

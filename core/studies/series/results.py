@@ -1,0 +1,204 @@
+"""The results of several models, and their differences from the first."""
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...corpus import Corpus
+from ...errors import GlottoscopeError
+from ...models.identity import ModelRef
+from ...models.series import training_step
+from ...store.export import write_rows
+from ...structure.sentence_trees import matching_layers
+from ..checks import check_choice
+from ..measures import Measure, Pair
+from ..result import Result
+from .differences import paired_difference, sentence_values
+
+Row = dict[str, Any]
+Own = TypeVar("Own")
+_ESTIMATE = ("value", "low", "high")
+_DIFFERENCE = ("difference", "difference_low", "difference_high")
+_COLUMNS = pa.schema(
+    {"model": pa.string(), "step": pa.int64()}
+    | dict.fromkeys(["measure", "language_a", "language_b"], pa.string())
+    | {"layer": pa.int32(), "depth": pa.float64(), "first_layer": pa.int32()}
+    | dict.fromkeys([*_ESTIMATE, "control", *_DIFFERENCE], pa.float64())
+    | {"sentences": pa.int64(), "resampled": pa.string(), "signature": pa.string()}
+)
+
+
+class Part(NamedTuple):
+    """One model's share of a series."""
+
+    model: ModelRef
+    results: Any
+    layers: int  # 0 if nothing of it is by layer
+    measures: Mapping[str, Measure]
+
+    @property
+    def step(self) -> int | None:
+        if self.model.seed is not None:
+            return None
+        return training_step(self.model.label, self.model.name)
+
+    def labelled(self, rows: pa.Table) -> pa.Table:
+        """Its `rows` with `model` first, and the relative `depth` after any layer."""
+        if {"layer", "depth"} & {*rows.column_names} == {"layer"}:
+            depth = pc.divide(rows["layer"].cast(pa.float64()), max(self.layers - 1, 1))
+            rows = rows.add_column(rows.column_names.index("layer") + 1, "depth", depth)
+        return rows.add_column(0, "model", pa.repeat(self.model.label, len(rows)))
+
+
+@dataclass(frozen=True, eq=False)
+class Series(Result, Generic[Own]):
+    """One analysis of several models, as far as it is stored. `series[label]` is one model's."""
+
+    _parts: Mapping[str, Part]  # by label
+    corpus: Corpus
+    complete: bool
+
+    def __getitem__(self, label: str) -> Own:
+        return self._part(label).results
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """Their labels, in order."""
+        return tuple(self._parts)
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        return self.corpus.languages
+
+    @property
+    def layers(self) -> range:
+        """The first model's. Each meets another's layer at the nearest relative depth."""
+        return range(self._first.layers)
+
+    @property
+    def measures(self) -> list[str]:
+        """The names that `differences` takes, with the main one first."""
+        return list(self._measures)
+
+    @property
+    def signature(self) -> str:
+        """A line for each model."""
+        return "\n".join(part.results.signature for part in self._parts.values())
+
+    def rows(self) -> pa.Table:
+        """Every model's `rows()`, with its label as `model`, and each layer's relative `depth`."""
+        return self._stacked({label: self[label].rows() for label in self})  # type: ignore[attr-defined]
+
+    def summary(self, *args: Any, **keywords: Any) -> pa.Table:
+        """Every model's `summary` with these arguments, with `model` and `depth` as in `rows`."""
+        parts = self._parts.items()
+        return self._stacked(
+            {label: own.results.summary(*args, **keywords) for label, own in parts}
+        )
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write `rows()` as .csv, .parquet or .jsonl."""
+        write_rows(self.rows(), Path(path))
+
+    def differences(self, measure: str | None = None, pivot: str | None = None) -> pa.Table:
+        """Each model's `value` of one measure or all, and its `difference` from the first model's.
+
+        Both have 95% intervals, and the difference's is paired by sentence. There is a row for
+        each pair of languages and `first_layer`; `layer` is the model's own at that depth. With a
+        `pivot`, measures of pairs have only that language's, with it as `language_a`.
+        """
+        if measure is None:
+            tables = (self.differences(name, pivot) for name in self.measures)
+            return pa.concat_tables([_COLUMNS.empty_table(), *tables])
+        check_choice("measure in this series called", measure, self.measures)
+        key = measure, pivot and self.corpus.match(pivot)
+        if key not in self._differences:
+            self._differences[key] = pa.Table.from_pylist([*self._compared(*key)], _COLUMNS)
+        return self._differences[key]
+
+    def changed_sentences(self, measure: str, model: str, a: str, b: str, layer: int) -> pa.Table:
+        """One pair's sentences, those that differ most from the first model's first."""
+        check_choice("measure in this series called", measure, self.measures)
+        pair = self.corpus.match(a), self.corpus.match(b)
+        both = [part.measures.get(measure) for part in (self._part(model), self._first)]
+        own, first = (each and each.statistics(pair) for each in both)
+        if not own or not first:
+            raise GlottoscopeError(f"There are no sentences behind this difference in {measure}.")
+        columns: Row = sentence_values(own, first, layer)
+        columns["difference"] = columns["value"] - columns["first_value"]
+        for side, tag in zip("ab", pair, strict=True):
+            texts = dict(zip(self.corpus.sentences, self.corpus.texts[tag], strict=True))
+            columns[f"text_{side}"] = [texts[number] for number in columns["sentence"]]
+        return pa.table(columns).take(np.argsort(-np.abs(columns["difference"]), kind="stable"))
+
+    def _compared(self, measure: str, pivot: str | None) -> Iterator[Row]:
+        first, first_rows, before = self._first.measures.get(measure), {}, {}
+        for label, part in self._parts.items():
+            if not (own := part.measures.get(measure)):
+                continue
+            found = _by_pair(own.summary(pivot))
+            controls = _by_pair(own.control(pivot)) if own.control else {}
+            signature = f"{part.results.signature}|first:{self._first.model.cited}"
+            matched = matching_layers(len(self.layers), part.layers) if self.layers else []
+            if first and part is self._first:
+                first_rows, before = found, {pair: first.statistics(pair) for pair in found}
+            for pair, rows in found.items():
+                statistics = own.statistics(pair)
+                change = None
+                if statistics and (baseline := before.get(pair)):
+                    change = paired_difference(statistics, baseline)
+                places: Any = [(None, None)] if None in rows else enumerate(matched)
+                for at, layer in (place for place in places if place[1] in rows):
+                    row = rows[layer] | {"model": label, "step": part.step, "measure": measure}
+                    row |= {"first_layer": at, "signature": signature}
+                    row["depth"] = layer and layer / (part.layers - 1)
+                    row["control"] = controls.get(pair, {}).get(layer, {}).get("value")
+                    if change:
+                        ends = change.columns("value", at or 0).values()
+                        row |= dict(zip(_DIFFERENCE, ends, strict=True))
+                    elif at in first_rows.get(pair, {}):
+                        row["difference"] = row["value"] - first_rows[pair][at]["value"]
+                    yield row
+
+    def _stacked(self, tables: Mapping[str, pa.Table]) -> pa.Table:
+        """Models' tables, by label, as one."""
+        own = [self._parts[label].labelled(rows) for label, rows in tables.items()]
+        return pa.concat_tables([*filter(len, own)] or own[:1], promote_options="permissive")
+
+    def _part(self, label: str) -> Part:
+        check_choice("model in this series called", label, self.models)
+        return self._parts[label]
+
+    @property
+    def _first(self) -> Part:
+        return next(iter(self._parts.values()))
+
+    @cached_property
+    def _measures(self) -> dict[str, Measure]:
+        """Those that any model has."""
+        return {n: own for part in self._parts.values() for n, own in part.measures.items()}
+
+    @cached_property
+    def _differences(self) -> dict[tuple[str, str | None], pa.Table]:
+        return {}
+
+
+def _by_pair(summary: pa.Table) -> dict[Pair, dict[int | None, Row]]:
+    """The rows that have a value, by layer."""
+    found: dict[Pair, dict[int | None, Row]] = {}
+    for row in summary.to_pylist():
+        if row["value"] is not None:
+            kept = {k: row[k] for k in (*_ESTIMATE, "sentences", "resampled", "layer")}
+            pair = {k: row[k] for k in ("language_a", "language_b")}
+            found.setdefault((row["language_a"], row["language_b"]), {})[row["layer"]] = kept | pair
+    return found

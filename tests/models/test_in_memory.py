@@ -1,0 +1,137 @@
+"""Models that are no folder or repository: a caller's own, and one with random weights."""
+
+import gc
+import weakref
+
+import peft
+import pytest
+import torch
+
+from glottoscope.core import (
+    GlottoscopeError,
+    ablation_sweep,
+    compare_languages,
+    compare_models,
+    compute_again,
+    language_metrics,
+    open_run,
+    sentence_trees,
+    stored_runs,
+)
+
+from .. import oracles, tiny
+from ..conftest import Work
+
+TEXT = "When the rain stopped, we left."
+FEW = {"languages": ["en", "de"], "limit": 2}
+
+
+def heads(model):
+    return sentence_trees(model, TEXT).heads.tolist()
+
+
+@pytest.mark.parametrize("name", ["llama", "xlm-r", "t5"])
+def test_a_model_in_memory_gives_what_its_folder_does(name, checkpoint):
+    network, tokenizer = tiny.build(name)
+    assert heads((network.train(), tokenizer)) == heads(checkpoint(name))  # without dropout
+
+
+def test_it_predicts_and_translates_as_its_folder_does(llama, axis_corpus):
+    def results(model):
+        sweep = ablation_sweep(
+            model,
+            ["es/es"],
+            layers=[2],
+            alphas=[0.5],
+            scorer="chrf",
+            limit=2,
+            max_new_tokens=3,
+            axis_corpus=axis_corpus,
+        )
+        perplexity = language_metrics(model, metrics="perplexity", **FEW).rows()["value"]
+        return sweep.rows().drop_columns("signature"), perplexity
+
+    assert results(tiny.build("llama")) == results(llama)
+
+
+def test_results_follow_a_change_in_place_and_are_reused_without_one():
+    network, tokenizer = model = tiny.build("llama")
+    before, weight = heads(model), network.model.layers[0].mlp.down_proj.weight
+    weight.data *= 8  # which no version counter sees
+    ids = torch.tensor([tokenizer(TEXT)["input_ids"]])
+    states = oracles.block_states(network, network.model.layers, input_ids=ids)
+    assert heads(model) == [oracles.nearest_earlier(layer) for layer in states] != before
+    weight.data /= 8
+    sentence_trees((network.train(), tokenizer), TEXT, on_progress=(work := Work()))
+    assert not work and heads(model) == before
+
+
+def test_the_model_is_left_as_it_was_and_is_not_kept_alive(llama, caplog):
+    network, tokenizer = tiny.build("llama")
+    network.train().model.layers[1].eval()
+    network.generation_config.top_k = 7
+    network.model.layers[0].register_forward_hook(lambda *_: pytest.fail("a caller's hook ran"))
+
+    def state():
+        modules = [(m.training, [*m._forward_hooks], [*vars(m)]) for m in network.modules()]
+        weights = [(w.data_ptr(), w.requires_grad) for w in network.parameters()]
+        random = torch.get_rng_state().tolist()
+        return (
+            modules,
+            weights,
+            network.generation_config.to_dict(),
+            network.config.to_dict(),
+            random,
+        )
+
+    before = state()
+    found = language_metrics((network, tokenizer), metrics="cosine", **FEW)
+    assert state() == before and "without them" in caplog.text
+    assert found.rows()["value"] == language_metrics(llama, metrics="cosine", **FEW).rows()["value"]
+    alive = weakref.ref(network.lm_head.weight)
+    network = None
+    gc.collect()
+    assert alive() is None and len(found.summary())
+
+
+def test_an_adapter_counts_only_while_it_is_on():
+    network, tokenizer = tiny.build("llama")
+    plain = heads((network, tokenizer))
+    config = peft.LoraConfig(r=4, target_modules="all-linear", init_lora_weights=False)
+    adapted = peft.get_peft_model(network, config)
+    assert heads((adapted, tokenizer)) != plain
+    with adapted.disable_adapter():
+        assert heads((adapted, tokenizer)) == plain
+
+
+def test_its_run_opens_without_it_and_says_what_cannot_be_done(llama):
+    found = compare_models(llama, tiny.build("llama"), **FEW)
+    assert set(found.rows()["ted"].to_pylist()) == {0}
+    [stored] = stored_runs()
+    assert stored.state == "finished" and open_run(stored.key).rows() == found.rows()
+    with pytest.raises(GlottoscopeError, match="cannot be had here"):
+        compute_again(stored.key)
+    with pytest.raises(GlottoscopeError, match="no command can load it"):
+        found._origin[0].reproduction()
+
+
+def test_a_model_that_cannot_be_used_says_why():
+    network, tokenizer = tiny.build("llama")
+    for model, more, cause in [
+        (network, {}, "needs its tokenizer"),
+        ((network, "gpt2"), {}, "must be a tokenizer"),
+        ((torch.nn.Linear(2, 2), tokenizer), {}, "not a model of transformers"),
+        ((network, tokenizer), {"dtype": "float16"}, "is in float32, not float16"),
+    ]:
+        with pytest.raises(GlottoscopeError, match=cause):
+            compare_languages(model, **FEW, **more)
+    with pytest.raises(GlottoscopeError, match="lm_head"):
+        language_metrics((network.model, tokenizer), metrics="perplexity", **FEW)
+
+
+def test_random_weights_are_the_architectures_own_start_under_a_seed(llama):
+    state = torch.get_rng_state()
+    found = sentence_trees(f"{llama}+random@5", TEXT)
+    assert torch.equal(state, torch.get_rng_state()) and "+random@5|" in found.signature
+    assert found.heads.tolist() == heads(tiny.build("llama", seed=5))
+    assert found.heads.tolist() not in (heads(llama), heads(f"{llama}+random@6"))
