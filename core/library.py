@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 from .engine.engine import Engine, OnProgress, PathLike, open_engine
 from .options import Options, Place, unknown_key
 from .progress_bars import in_notebook, progress_bars
-from .runs.stored_run import named_runs
+from .runs.stored_run import one_run
 from .scoring.own import lent
 from .studies.performing import perform
 from .studies.registry import build, settings_type
@@ -180,7 +180,7 @@ def compute_again(key: str, *, on_progress: OnProgress = None, **values: Any) ->
     for name in values.keys() - _PLACE.keys():
         raise unknown_key(name, [*_RUNNING, "style"])
     with _call(values, on_progress) as (engine, on_progress):
-        [run] = named_runs([key], engine.store)
+        run = one_run(key, engine.store)
         return perform(run.again(engine.store, engine, comet_python, style), engine, on_progress)
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from .engine.engine import PathLike, warn
 from .errors import GlottoscopeError
 from .runs.bundles import Imported, export_bundle, import_bundle
-from .runs.states import RunSummary, delete_run, summarise
-from .runs.stored_run import StoredRun, named_runs, read_runs
+from .runs.states import RunSummary, delete_run, rename_run, stop_run, summarise
+from .runs.stored_run import StoredRun, named_runs, one_run, read_runs
 from .store import Store
 from .store.export import check_destination, check_folder, replacing
 from .studies.checks import check_choice
@@ -19,20 +19,35 @@ from .studies.result import with_origin
 def stored_runs(*, cache: PathLike | None = None) -> list[RunSummary]:
     """The runs in the cache, the latest first, each with its key, state, signature and size."""
     store = Store(cache)
-    return [summarise(run, store) for run in read_runs(store)]
+    return summarise(read_runs(store), store)
 
 
 def open_run(key: str, *, cache: PathLike | None = None) -> Any:
-    """A run's results as far as they are stored. A run is named by the start of its key."""
+    """A run's results as far as they are stored. `key` is its name or the start of its key."""
     store = Store(cache)
     with store.reading():
-        [run] = named_runs([key], store)
+        run = one_run(key, store)
         results = (analysis := run.analysis(store)).results(store)
     if results is None:
         raise GlottoscopeError(f"Run {run.short_key} has no results yet. Resume it.")
     with_origin(results, analysis, store)
     warn(f"Run {run.short_key} predates a correction. {note}" for note in analysis.corrections())
     return results
+
+
+def name_run(key: str, name: str, *, cache: PathLike | None = None) -> None:
+    """Give a run a name, which lists and reports show and which can stand for its key.
+
+    An empty `name` takes its name away.
+    """
+    store = Store(cache)
+    rename_run(one_run(key, store), name, store)
+
+
+def cancel_run(key: str, *, cache: PathLike | None = None) -> None:
+    """Ask a run that is under way in any process to stop. What it has finished stays stored."""
+    store = Store(cache)
+    stop_run(one_run(key, store), store)
 
 
 def delete_runs(keys: Sequence[str], *, cache: PathLike | None = None) -> None:
@@ -73,7 +88,7 @@ def write_report(
     title: str | None = None,
     cache: PathLike | None = None,
 ) -> None:
-    """Write runs, by default all, as one HTML file that opens offline.
+    """Write runs as one HTML file that opens offline: by default your own, or else the demo's.
 
     It holds the trees and translations of each run's first `sentences`: by default 10, and none of
     a corpus that may not be shared. Warnings go to the "glottoscope" logger, and into the file.
@@ -117,12 +132,9 @@ def write_figures(
 
 
 def latex_tables(keys: Sequence[str] | None = None, *, cache: PathLike | None = None) -> str:
-    """The papers' tables as LaTeX, of some runs or by default all."""
-    from .figures.table import latex
-    from .report.runs import shown_runs, tables_of
+    """The papers' tables as LaTeX, by default of your own runs, or else of the demo's."""
+    from .report.runs import latex_of
 
-    shown, notes = shown_runs(keys, Store(cache))
-    if not (tables := tables_of(shown)):
-        raise GlottoscopeError("These runs have none of the papers' tables.")
+    text, notes = latex_of(keys, Store(cache))
     warn(notes)
-    return latex(tables)
+    return text

@@ -20,6 +20,8 @@ _OTHERS = {
     "corpus": ("corpus", "Show what is read from a corpus."),
     "run": ("run", "Run the analyses in a study file."),
     "runs": ("bundles", "List the stored runs."),
+    "name": ("bundles", "Give a stored run a name."),
+    "cancel": ("bundles", "Stop a run that is under way in another process."),
     "recompute": ("run", "Compute a stored run again, under today's methods."),
     "export": ("bundles", "Write stored runs to a bundle."),
     "import": ("bundles", "Add the runs of a bundle to the cache."),

@@ -17,12 +17,41 @@ def runs(cache: Path | None) -> None:
         click.echo("No run is stored yet.", err=True)
     for summary in summaries:
         click.echo(summary.run)
-        facts = " · ".join([summary.state, summary.size_text, *summary.run.details])
+        facts = " · ".join(
+            [
+                summary.state,
+                *["demo"] * summary.run.is_demo,
+                summary.size_text,
+                *summary.run.details,
+            ]
+        )
         lines = [facts, summary.signature, *(f"Corrected since: {n}" for n in summary.corrections)]
         if summary.corrections or (summary.outdated and summary.state != "finished"):
             lines.append(f"Compute it again with: glottoscope recompute {summary.run.short_key}")
         for line in lines:
             click.echo(f"{'':10}{line}")
+
+
+@options.cache
+@click.command("name")
+@click.argument("key")
+@click.argument("name")
+def name_(key: str, name: str, cache: Path | None) -> None:
+    """Call the run KEY by NAME, which can then stand for its key. "" takes the name away."""
+    from ..stored import name_run
+
+    name_run(key, name, cache=cache)
+
+
+@options.cache
+@click.command()
+@click.argument("key")
+def cancel(key: str, cache: Path | None) -> None:
+    """Stop the run KEY in whichever process runs it. What it has finished stays stored."""
+    from ..stored import cancel_run
+
+    cancel_run(key, cache=cache)
+    click.echo("It stops after its current batch.", err=True)
 
 
 @options.cache

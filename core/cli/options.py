@@ -85,7 +85,7 @@ def _by_key(_: click.Context, option: click.Parameter, values: Sequence[str]) ->
 
 
 def _keys(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[str] | None:
-    return [key for value in values for key in value.split(",")] or None
+    return list(values) or None
 
 
 cache = taking(Place, "cache")
@@ -95,5 +95,6 @@ runs = click.option(
     multiple=True,
     callback=_keys,
     metavar="KEY",
-    help="A run, by the key that `glottoscope runs` gives. Repeatable.  [default: all]",
+    help="A run, by the name or key that `glottoscope runs` gives; or `demo`, or `all`. "
+    "Repeatable.  [default: your own runs, or else the demo's; for export, all]",
 )

@@ -80,10 +80,10 @@ def recompute(key: str, comet_python: str | None, style: str | None, **values: A
     It needs the run's model. The results are a new run, and the old one stays.
     """
     from ..engine.engine import open_engine
-    from ..runs.stored_run import named_runs
+    from ..runs.stored_run import one_run
 
     with open_engine(made(Place, values)) as engine:
-        [stored] = named_runs([key], engine.store)
+        stored = one_run(key, engine.store)
         show(stored.again(engine.store, engine, comet_python, style or "auto"), engine)
 
 

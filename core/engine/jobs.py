@@ -10,6 +10,7 @@ from ..errors import GlottoscopeError
 from ..models.host import ModelHost
 from ..read_only import refuse_if_read_only
 from ..store import Store
+from ..store.running import Cancelled
 from .runner import Progress, running
 from .work import Work, listed_parts
 
@@ -95,6 +96,8 @@ def _advance(job: Job) -> None:
         job.state = "cancelled"
     except StopIteration:
         job.state = "done"
+    except Cancelled:
+        job.state = "cancelled"
     except GlottoscopeError as error:
         job.error, job.state = error.on_page, "failed"
     except Exception as error:  # the thread must live on for the other jobs

@@ -12,7 +12,6 @@ from ..models.host import ModelHost
 from ..read_only import refuse_if_read_only
 from ..store import Store
 from ..store.running import marked_running
-from ..store.schema import RUNS
 from .pipeline import Pipeline
 from .work import Stage, Step, Unit, Work, Workers, listed_parts
 
@@ -54,7 +53,8 @@ def running(
 ) -> Generator[Progress, None, None]:
     """Run `work` a unit at a time, pausing after each so that the caller can do something else.
 
-    Closing the generator cancels the run. However it ends, finished units are committed.
+    Closing the generator cancels the run, as does `cancel_running` in any process. However it ends,
+    finished units are committed.
     """
     refuse_if_read_only("compute")
     parts = listed_parts(work)
@@ -62,18 +62,24 @@ def running(
     for part in parts:
         part.check(store, host)
 
+    runs = {key: part for part in parts if (key := part.run_key)}
+    checks: list[Callable[[], None]] = []
+
     @cache
     def list_runs() -> None:
-        for key, part in {part.run_key: part for part in parts}.items():
-            if key:
-                marks.enter_context(marked_running(store, key))
-                if store.missing(RUNS, [key]):
-                    store.add({table: [rows] for table, rows in part.listing(store).items()})
+        for key, part in runs.items():
+            checks.append(marks.enter_context(marked_running(store, key)))
+            part.list_run(store, ended=False)
 
     with ExitStack() as marks:
         for step in work.steps(store):
-            yield from _run_step(step, store, host, list_runs, workers)
-        list_runs()
+            with closing(_run_step(step, store, host, list_runs, workers)) as pauses:
+                for progress in pauses:
+                    yield progress
+                    for stop_if_cancelled in checks:
+                        stop_if_cancelled()
+        for part in runs.values():
+            part.list_run(store, ended=True)
 
 
 def _run_step(

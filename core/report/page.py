@@ -11,9 +11,10 @@ from jinja2 import Environment, FileSystemLoader
 from ..charts.spec import DARK, LIGHT, style
 from ..charts.viewers import DOSE_VIEWER, TREE_VIEWER
 from ..runs.bundles import sharing_warnings
+from ..runs.states import summarise
 from ..store import Store
 from ..version import VERSION
-from .runs import Shown, joint_tables, shown_runs
+from .runs import Shown, joint_tables, own_tables, shown_runs
 
 SENTENCES = 10
 _STYLES = {"light": style(**LIGHT), "dark": style(**DARK)}
@@ -31,7 +32,7 @@ def report(
     sentences: int | None = None,
     title: str | None = None,
 ) -> Report:
-    """Of the named runs, or all. It holds the first `sentences` of each, and no other text.
+    """Of the chosen runs. It holds the first `sentences` of each, and no other text.
 
     By default those are 10, and none of a corpus that may not be shared.
     """
@@ -69,13 +70,13 @@ def _section(shown: Shown, store: Store, sentences: int | None) -> dict[str, Any
             not sentences
         )
     return {
-        "run": run,
+        "run": summarise([run], store)[0].run if not results.complete else run,
         "corpus": corpus,
         "signature": results.signature,
         "partial": not results.complete,
         "corrections": analysis.corrections(),
         "notes": list(dict.fromkeys(notes)),
-        "tables": analysis.tables(results),
+        "tables": own_tables(shown),
         "blocks": [
             block.content() for block in analysis.blocks(results, store, sentences) if block.views
         ],

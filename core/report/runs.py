@@ -1,13 +1,17 @@
 """The stored runs that have something to show, and their tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ..errors import GlottoscopeError, StoreError
-from ..figures.table import Table
-from ..runs.stored_run import StoredRun, named_runs
+from ..figures.table import Table, latex
+from ..runs.choosing import chosen_runs
+from ..runs.stored_run import StoredRun
 from ..store import Store
 from ..studies.analysis import Analysis
+
+_DEMO = "Glottoscope's demo."
 
 
 class Shown(NamedTuple):
@@ -17,9 +21,9 @@ class Shown(NamedTuple):
 
 
 def shown_runs(names: Sequence[str] | None, store: Store) -> tuple[list[Shown], list[str]]:
-    """The named runs or all, the oldest first, and a note for each that is left out."""
+    """The chosen runs, and a note for each that is left out."""
     shown, notes = {}, []
-    for run in named_runs(names, store)[:: -1 if names is None else 1]:
+    for run in chosen_runs(names, store):
         try:
             with store.reading():
                 results = (analysis := run.analysis(store)).results(store)
@@ -33,18 +37,40 @@ def shown_runs(names: Sequence[str] | None, store: Store) -> tuple[list[Shown], 
         else:
             shown[analysis.key, repr(analysis.reading)] = Shown(run, analysis, results)
     if not shown:
-        raise GlottoscopeError(" ".join([f"{store.folder} has no results to show.", *notes]))
+        raise GlottoscopeError(" ".join(["There are no results to show.", *notes]))
     return list(shown.values()), notes
 
 
+def own_tables(shown: Shown) -> list[Table]:
+    run, analysis, results = shown
+    start = f"{_DEMO} " * run.is_demo + f"{run.name}. " * bool(run.name)
+    return [replace(table, caption=start + table.caption) for table in analysis.tables(results)]
+
+
 def joint_tables(shown: Sequence[Shown]) -> list[Table]:
-    """Those that several runs of one analysis share."""
-    runs: dict[type[Analysis[Any, Any]], list[Any]] = {}
-    for _, analysis, results in shown:
-        runs.setdefault(type(analysis), []).append((analysis, results))
-    return [table for kind, own in runs.items() for table in kind.joint_tables(own)]
+    """Those that several runs of one analysis share. The demo's runs share only with each other."""
+    runs: dict[tuple[type[Analysis[Any, Any]], bool], list[Any]] = {}
+    for run, analysis, results in shown:
+        runs.setdefault((type(analysis), run.is_demo), []).append((analysis, results))
+    return [
+        replace(table, caption=f"{_DEMO} " * is_demo + table.caption)
+        for (kind, is_demo), own in runs.items()
+        for table in kind.joint_tables(own)
+    ]
 
 
-def tables_of(shown: Sequence[Shown]) -> list[Table]:
-    own = (table for _, analysis, results in shown for table in analysis.tables(results))
-    return [*joint_tables(shown), *own]
+def latex_of(names: Sequence[str] | None, store: Store) -> tuple[str, list[str]]:
+    """The chosen runs' tables, and the notes of `shown_runs`.
+
+    Beside a user's runs, the demo's labels start with "demo-", so that no reference lands on them.
+    """
+    shown, notes = shown_runs(names, store)
+    own, demo = (_tables([s for s in shown if s.run.is_demo == flag]) for flag in (False, True))
+    if not own and not demo:
+        raise GlottoscopeError("These runs have none of the papers' tables.")
+    start = "demo-" * (not shown[0].run.is_demo)
+    return latex([*own, *(replace(table, name=start + table.name) for table in demo)]), notes
+
+
+def _tables(shown: Sequence[Shown]) -> list[Table]:
+    return [*joint_tables(shown), *(table for each in shown for table in own_tables(each))]

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -14,12 +15,13 @@ from ..errors import GlottoscopeError, StoreError
 from ..read_only import refuse_if_read_only
 from ..store import Store
 from ..store import schema as tables
-from ..store.bundles import TABLES, damaged, is_bundle, read_bundle, write_bundle
+from ..store.bundles import TABLES, damaged, is_bundle, read_bundle, write_bundle, written_whole
 from ..store.claims import claim, claimed_rows
 from ..store.export import check_destination
 from ..studies.analysis import Analysis
 from ..studies.listing import run_rows
-from .states import result_claims
+from ..studies.standing import result_claims
+from .states import summarise
 from .stored_run import StoredRun, named_runs, read_runs
 
 _LISTING = (tables.RUNS, tables.RUN_CORPORA)
@@ -44,15 +46,16 @@ class Imported(NamedTuple):
 
 
 def export_bundle(
-    path: Path, names: Sequence[str] | None, store: Store, *, typed: bool = False
+    file: Path | IO[bytes], names: Sequence[str] | None, store: Store, *, typed: bool = False
 ) -> Exported:
     """Write the named runs, or all. With `typed`, also the rows that are in no run."""
     refuse_if_read_only("export")
     if typed and names is not None:
         raise GlottoscopeError("Typed sentences are in no run, so they go only with all runs.")
-    check_destination(path, suffixes=[path.suffix.lower()])
-    if path.exists() and path.stat().st_size and not is_bundle(path):
-        raise GlottoscopeError(f"Will not write {path}: it exists, and is not a bundle.")
+    if isinstance(file, Path):
+        check_destination(file, suffixes=[file.suffix.lower()])
+        if file.exists() and file.stat().st_size and not is_bundle(file):
+            raise GlottoscopeError(f"Will not write {file}: it exists, and is not a bundle.")
     if not (runs := named_runs(names, store)):
         raise GlottoscopeError(f"{store.folder} has no run to export.")
     analyses = [run.analysis(store) for run in runs]
@@ -64,6 +67,7 @@ def export_bundle(
             portable=True,
             guessed_style=run.guessed_style,
             signature=run.signature,
+            name=run.name,
         )
         for run, analysis in zip(runs, analyses, strict=True)
     ]
@@ -72,7 +76,8 @@ def export_bundle(
     warnings = sharing_warnings(corpora) + [_TYPED] * typed
     about = [{"run": r.key, "kind": r.settings.command, "signature": r.signature} for r in runs]
     results = _all_rows(store) if typed else _rows_of(analyses, store)
-    write_bundle(path, chain(listing, results), {"runs": about, "warnings": warnings})
+    with written_whole(file) if isinstance(file, Path) else nullcontext(file) as opened:
+        write_bundle(opened, chain(listing, results), {"runs": about, "warnings": warnings})
     return Exported(runs, warnings)
 
 
@@ -84,6 +89,8 @@ def import_bundle(file: Path | IO[bytes], store: Store) -> Imported:
     runs, warnings = _tried_out(rows, name)
     with store.transaction() as transaction:
         added = {table: transaction.add(table, part) for table, part in rows.items()}
+    keys = {run.key for run in runs}
+    summarise([run for run in read_runs(store) if run.key in keys], store)  # for quick lists
     return Imported(runs, added[tables.RUNS], sum(added.values()), warnings)
 
 

@@ -1,17 +1,24 @@
 """Stored runs as a whole: their state and size, and deleting them. All follow from their claims."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
+import pyarrow.compute as pc
+
 from ..errors import GlottoscopeError, StoreError
+from ..read_only import is_read_only
 from ..store import Store
-from ..store.claims import Claim, claim, delete_claimed, tally
-from ..store.running import running_runs
-from ..store.schema import RUN_CORPORA, RUNS
+from ..store.claims import claim, delete_claimed
+from ..store.history import RUN_SUMMARIES, put_name, put_summaries
+from ..store.running import cancel_running, running_runs
 from ..studies.analysis import Analysis
-from .stored_run import StoredRun, read_runs
+from ..studies.standing import Standing, listing_claims, measure, result_claims
+from .stored_run import ALL, DEMO, StoredRun, read_runs, tidy_name
 
 RUNNING, FINISHED, INTERRUPTED = "running", "finished", "interrupted"
+_NAME_LENGTH = 80
 
 
 @dataclass(frozen=True)
@@ -30,36 +37,70 @@ class RunSummary:
         return self.run.key
 
     @property
+    def name(self) -> str:
+        """What a user called it, if anything."""
+        return self.run.name
+
+    @property
     def size_text(self) -> str:
         return f"{self.size / 1e6:,.1f} MB" if self.size >= 1e6 else f"{self.size / 1e3:.0f} kB"
 
 
-def summarise(run: StoredRun, store: Store) -> RunSummary:
-    """The state is read off the rows, so it is right however the run ended."""
-    state, signature = RUNNING if run.key in running_runs(store) else INTERRUPTED, run.signature
+def summarise(runs: Sequence[StoredRun], store: Store) -> list[RunSummary]:
+    """Only runs with no stored standing are measured, and it is stored for the next time."""
+    running, summaries, news = running_runs(store), [], {}
+    for run in runs:
+        if (standing := run.standing) is None:
+            standing, done = _measured(run, store, count=run.key not in running)
+            if standing.finished or not run.unfinished:
+                news[run.key] = standing.stored()
+            run = replace(run, unfinished=not standing.finished, done=done)
+        state = FINISHED if standing.finished else RUNNING if run.key in running else INTERRUPTED
+        _, size, signature, corrections, outdated = standing
+        summaries.append(
+            RunSummary(run, state, signature or run.signature, size, corrections, outdated)
+        )
+    if news and not is_read_only():
+        with suppress(StoreError):  # a cache that cannot be written can still be listed
+            put_summaries(store, news)
+    return summaries
+
+
+def _measured(run: StoredRun, store: Store, *, count: bool) -> tuple[Standing, int | None]:
+    """With, for an unfinished run, how many of its sentences have results."""
     with store.reading():
         if (analysis := _analysis(run, store)) is None:
-            return RunSummary(run, state, signature, 0, (), outdated=False)
-        claims, stuck = result_claims(analysis, store)
-        found = tally(store, [*_listing_claims(run), *claims])
-        if not found.missing and not stuck:
-            state, signature = FINISHED, analysis.signature(store)
-    corrections = tuple(analysis.corrections())
-    return RunSummary(run, state, signature, found.size, corrections, analysis.outdated)
+            return Standing(False, 0, "", (), False), None
+        if (standing := measure(analysis, store)).finished or not count:
+            return standing, None
+        try:
+            results = analysis.results(store)
+        except StoreError:
+            raise
+        except GlottoscopeError:  # as when no layer is selected
+            results = None
+        if results is None or not len(rows := results.rows()):
+            return standing, 0
+    return standing, pc.count_distinct(rows["sentence"]).as_py()
 
 
-def result_claims(analysis: Analysis[Any, Any], store: Store) -> tuple[list[Claim], bool]:
-    """As far as they can be named, and whether it cannot go on, as when no layer is selected."""
-    claims: list[Claim] = []
-    try:
-        with store.reading():
-            for each in analysis.claims(store):
-                claims.append(each)
-    except StoreError:
-        raise
-    except GlottoscopeError:
-        return claims, True
-    return claims, False
+def rename_run(run: StoredRun, name: str, store: Store) -> None:
+    """An empty name takes its name away."""
+    name = tidy_name(name)
+    if len(name) > _NAME_LENGTH:
+        raise GlottoscopeError(f"A run's name can have at most {_NAME_LENGTH} characters.")
+    if name.casefold() in (ALL, DEMO):
+        raise GlottoscopeError(f"{name!r} stands for several runs. Choose another name.")
+    for other in read_runs(store):
+        if name and other.key != run.key and other.name.casefold() == name.casefold():
+            raise GlottoscopeError(f"Run {other.short_key} is called {other.name!r} already.")
+    put_name(store, run.key, name or None)
+
+
+def stop_run(run: StoredRun, store: Store) -> None:
+    """It stops after its current batch, in whichever process it runs."""
+    if not cancel_running(store, run.key):
+        raise GlottoscopeError(f"Run {run.short_key} is not under way.")
 
 
 def delete_run(run: StoredRun, store: Store) -> None:
@@ -68,11 +109,13 @@ def delete_run(run: StoredRun, store: Store) -> None:
     # Such a run has planned on rows that it cannot name yet.
     if any(other.key in running and other.revisions & run.revisions for other in runs):
         raise GlottoscopeError("A run of the same model is under way. Cancel it, or let it end.")
-    others = [other.analysis(store) for other in runs if other.key != run.key]
-    spared = [each for other in others for each in result_claims(other, store)[0]]
+    spared = []
+    for other in (other for other in runs if other.key != run.key):
+        with store.reading():
+            spared += result_claims(other.analysis(store), store)[0]
     analysis = _analysis(run, store)
     own = result_claims(analysis, store)[0] if analysis else []
-    delete_claimed(store, [*_listing_claims(run), *own], spared)
+    delete_claimed(store, [*listing_claims(run.key), claim(RUN_SUMMARIES, [run.key]), *own], spared)
 
 
 def _analysis(run: StoredRun, store: Store) -> Analysis[Any, Any] | None:
@@ -83,7 +126,3 @@ def _analysis(run: StoredRun, store: Store) -> Analysis[Any, Any] | None:
         raise
     except GlottoscopeError:
         return None
-
-
-def _listing_claims(run: StoredRun) -> list[Claim]:
-    return [claim(table, [run.key], needed=False) for table in (RUNS, RUN_CORPORA)]

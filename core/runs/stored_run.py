@@ -1,5 +1,7 @@
 """A run in the cache, and its analysis, built again with no model, scorer or corpus file."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -21,6 +23,11 @@ from ..studies.analysis import Analysis, Sources
 from ..studies.listing import models_title, pinned_name, pinned_names, studied
 from ..studies.registry import build, settings_type
 from ..studies.settings import AUTO, Settings
+from ..studies.standing import Standing, today
+from .demo import demo_keys
+from .labels import differences
+
+ALL, DEMO = "all", "demo"  # names that stand for several runs
 
 
 @dataclass(frozen=True)
@@ -34,9 +41,23 @@ class StoredRun:
     signature: str  # as far as it was known at the start
     created: datetime  # UTC
     guessed_style: bool = False  # whether an earlier rule chose its prompt style
+    name: str = ""  # what a user called it
+    differences: tuple[str, ...] = ()  # from the runs that would otherwise be listed like it
+    standing: Standing | None = None  # if it is known to be finished
+    unfinished: bool = False  # whether it is known not to be
+    done: int | None = None  # how many sentences have results, if they were counted
 
     def __str__(self) -> str:
-        return f"{self.short_key}  {self.title}: {self.subject}"
+        return f"{self.short_key}  {self.heading}"
+
+    @property
+    def heading(self) -> str:
+        described = f"{self.title}: {self.subject}"
+        return f"{self.name} ({described})" if self.name else described
+
+    @property
+    def is_demo(self) -> bool:
+        return self.key in demo_keys()
 
     @property
     def short_key(self) -> str:
@@ -73,9 +94,13 @@ class StoredRun:
     @property
     def details(self) -> list[str]:
         count, sampled = self.sentences, bool(getattr(self.settings, "sample", None))
+        part = ""
+        if self.unfinished and self.done != count:
+            part = "part of " if self.done is None else f"{self.done:,} of "
         return [
-            f"{count:,} sentence{'s' * (count != 1)}{', sampled' * sampled}",
+            f"{part}{count:,} sentence{'s' * (count != 1)}{', sampled' * sampled}",
             *self.settings.details,
+            *self.differences,
             self.model.dtype,
             f"{self.created:%Y-%m-%d %H:%M} UTC",
         ]
@@ -190,27 +215,57 @@ class _Renewed(RunSources):
 
 def read_runs(store: Store) -> list[StoredRun]:
     """The latest first."""
-    return [_stored_run(row) for row in run_rows(store)]
+    methods, alike = today(), defaultdict(list)
+    runs = {row["run"]: _stored_run(row, methods) for row in run_rows(store)}
+    for run in runs.values():
+        look = run.subject, run.sentences, run.model.dtype, *run.settings.details
+        alike[run.settings.command, *look].append(run)
+    for group in (group for group in alike.values() if len(group) > 1):
+        found = differences([run.settings for run in group], [run.signature for run in group])
+        runs |= {r.key: replace(r, differences=own) for r, own in zip(group, found, strict=True)}
+    return list(runs.values())
 
 
 def named_runs(names: Sequence[str] | None, store: Store) -> list[StoredRun]:
-    """The runs whose keys start with `names`, or with None all."""
+    """The runs that `names` stand for, or with None all.
+
+    Each is a run's name, the start of its key, "demo", "all", or several of those between commas.
+    """
     runs = read_runs(store)
     if names is None:
         return runs
-    chosen = {}
-    for name in names.split(",") if isinstance(names, str) else names:
-        found = [run for run in runs if run.key.startswith(name.strip().lower())]
-        if len(found) != 1:
-            raise GlottoscopeError(
-                f"{'Several runs have' if found else 'No run has'} a key that starts with "
-                f"{name!r}. `glottoscope runs` lists them."
-            )
-        chosen[found[0].key] = found[0]
-    return list(chosen.values())
+    names = [names] if isinstance(names, str) else names
+    return list({run.key: run for name in names for run in _named(name, runs)}.values())
 
 
-def _stored_run(row: dict[str, Any]) -> StoredRun:
+def one_run(name: str, store: Store) -> StoredRun:
+    run, *others = named_runs([name], store)
+    if others:
+        raise GlottoscopeError(f"{name!r} stands for several runs. Name one of them.")
+    return run
+
+
+def _named(name: str, runs: list[StoredRun]) -> list[StoredRun]:
+    wanted = tidy_name(name).casefold()
+    found = [run for run in runs if run.name and run.name.casefold() == wanted]
+    if not found and "," in wanted:
+        return [run for part in name.split(",") for run in _named(part, runs)]
+    if wanted in (ALL, DEMO) and (several := [r for r in runs if wanted == ALL or r.is_demo]):
+        return several[::-1]
+    if len(found := found or [run for run in runs if run.key.startswith(wanted)]) != 1:
+        raise GlottoscopeError(
+            f"{'Several runs have' if found else 'No run has'} a key that starts with {name!r}, "
+            f"or that name. `glottoscope runs` lists them."
+        )
+    return found
+
+
+def tidy_name(name: str) -> str:
+    """On one line, without control characters."""
+    return re.sub(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]+", " ", name).strip()
+
+
+def _stored_run(row: dict[str, Any], methods: str) -> StoredRun:
     kind, pinned = settings_type(row["kind"]), row["pinned"]
     # A bundle can come from anyone, so it names no file to write and no program to run.
     settings = {name: v for name, v in row["settings"].items() if name in kind.options("work")}
@@ -229,4 +284,7 @@ def _stored_run(row: dict[str, Any]) -> StoredRun:
         row["signature"],
         row["created"],
         pinned["guessed_style"],
+        tidy_name(row["name"] or ""),
+        standing=Standing.read(row["summary"], methods),
+        unfinished=row["unfinished"],
     )

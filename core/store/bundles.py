@@ -1,9 +1,12 @@
 """A bundle: one zip file with a Parquet file for each table, and a manifest."""
 
 import json
+import shutil
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -28,12 +31,25 @@ TABLES = {
 }
 
 
+@contextmanager
+def written_whole(path: Path) -> Iterator[IO[bytes]]:
+    """Give a file without a name, which a kill cannot leave behind. Once whole, it is copied."""
+    try:
+        with tempfile.TemporaryFile(dir=path.parent) as unnamed:
+            yield unnamed
+            unnamed.seek(0)
+            with replacing(path) as draft, draft.open("wb") as copy:
+                shutil.copyfileobj(unnamed, copy)
+    except OSError as error:
+        raise GlottoscopeError(f"Cannot write {path}: {error.strerror}.") from error
+
+
 def write_bundle(
-    path: Path, tables: Iterable[tuple[Table, pa.Table]], about: Mapping[str, object]
+    file: IO[bytes], tables: Iterable[tuple[Table, pa.Table]], about: Mapping[str, object]
 ) -> None:
     """`about` goes into the manifest, for people to read."""
     listed = {}
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         for table, rows in tables:
             if len(rows):
                 sink = pa.BufferOutputStream()

@@ -22,6 +22,7 @@ from ..store.claims import Claim, tally
 from ..store.export import replacing, write_rows
 from .listing import models_title, pinned_name, pinned_names, run_rows
 from .settings import Settings
+from .standing import list_run
 
 if TYPE_CHECKING:
     from ..figures.blocks import Block
@@ -143,6 +144,9 @@ class Analysis(ABC, Generic[Asked, Results]):
 
     def listing(self, store: Store) -> Rows:
         return run_rows(self, store)
+
+    def list_run(self, store: Store, *, ended: bool) -> None:
+        list_run(self, store, ended=ended)
 
     def claims(self, store: Store) -> Iterable[Claim]:
         """The stored rows that are its own, as far as they can be named yet."""

@@ -77,6 +77,7 @@ def run_rows(
     signature: str = "",
     guessed_style: bool = False,
     portable: bool = False,
+    name: str = "",
 ) -> Rows:
     """`portable` rows hold no path of this machine."""
 
@@ -115,7 +116,10 @@ def run_rows(
         | {"content": replace(own, **values({"source": own.source})).to_json()}
         for role, own in corpora.items()
     ]
-    return {RUNS: pa.Table.from_pylist([row]), RUN_CORPORA: pa.Table.from_pylist(kept)}
+    listed = pa.Table.from_pylist([row]).append_column(
+        "name", pa.array([name or None], pa.string())
+    )
+    return {RUNS: listed, RUN_CORPORA: pa.Table.from_pylist(kept)}
 
 
 def _relative(value: Any) -> Any:

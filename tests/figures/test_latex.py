@@ -6,8 +6,16 @@ import subprocess
 
 import pytest
 
-from glottoscope.core import GlottoscopeError, ablation_sweep, language_metrics, latex_tables
+from glottoscope.core import (
+    GlottoscopeError,
+    ablation_sweep,
+    language_metrics,
+    latex_tables,
+    name_run,
+    write_report,
+)
 from glottoscope.core.figures.table import Number, Table, escaped, latex
+from glottoscope.core.runs.choosing import chosen_runs
 
 from ..conftest import unavailable
 
@@ -95,3 +103,27 @@ def test_the_tables_compile_and_print_text_as_it_is(lab, tmp_path):
     subprocess.run(["pdflatex", "-interaction=batchmode", "paper.tex"], **options)
     printed = subprocess.run(["pdftotext", "paper.pdf", "-"], **options).stdout
     assert printed.count(r"& 50% #1 $x$ {\input{no}}") == 3 and "Quality probes" in printed
+
+
+def test_the_demo_is_left_out_beside_own_runs_and_is_marked_when_in(
+    lab, store, glottoscope, monkeypatch, tmp_path
+):
+    def captions(*names):
+        text = glottoscope("tables", *(f"--run={name}" for name in names)).stdout
+        return {n: c for c, n in re.findall(r"\\caption{(.*)}\n\\label{tab:(.*)}", text)}
+
+    lab.copy_to(store)
+    own, demo = lab.keys["controls"], lab.keys["languages"]
+    keys = {*lab.keys.values()} - {own}
+    monkeypatch.setattr("glottoscope.core.runs.stored_run.demo_keys", lambda: keys)
+    name_run(own, "Mine")
+    usual, both = captions(), captions(demo, own)
+    assert usual and all(caption.startswith("Mine. ") for caption in usual.values())
+    assert list(both.items())[: len(usual)] == list(usual.items())
+    assert both["demo-tree-distance"].startswith("Glottoscope's demo. ")
+
+    write_report(path := tmp_path / "report.html", [demo, own], sentences=0)
+    first, second = re.findall("<h2>(.*)</h2>", path.read_text("utf-8"))[:2]
+    assert first.startswith("Mine (Languages") and second.startswith("Demo · Languages")
+    keys.add(own)
+    assert [run.key for run in chosen_runs(None, store)] == [*lab.keys.values()]

@@ -99,6 +99,7 @@ def test_a_sweep_takes_its_repeated_baselines_along(llama, axis_corpus, tmp_path
     with Store().transaction() as transaction:
         last = "SELECT max(rowid) FROM generations WHERE edit = 'repeat'"
         transaction.query(f"DELETE FROM generations WHERE rowid = ({last})")
+        transaction.query("DELETE FROM run_summaries")
     assert stored_runs()[0].state == "interrupted"
 
 
@@ -125,7 +126,8 @@ def _newer(name, content):
 
 def _with_table(path, table, change):
     rows = read_bundle(OLD, "")
-    write_bundle(path, (rows | {table: change(rows[table])}).items(), {})
+    with path.open("wb") as file:
+        write_bundle(file, (rows | {table: change(rows[table])}).items(), {})
 
 
 def _flipped(content):

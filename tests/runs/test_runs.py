@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from functools import partial
+from operator import attrgetter
 
 import pytest
 
@@ -12,14 +13,19 @@ from glottoscope.core import (
     compare_languages,
     compute_again,
     delete_runs,
+    export_runs,
+    import_runs,
     language_geometry,
+    name_run,
     open_run,
     stored_runs,
 )
 from glottoscope.core.corpus import Corpus
+from glottoscope.core.engine.engine import Engine
 from glottoscope.core.engine.model_choice import choose_model
-from glottoscope.core.engine.runner import run
+from glottoscope.core.engine.runner import run, running
 from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.core.studies.compare.settings import CompareSettings
 from glottoscope.core.studies.registry import build
 
 from .. import tiny
@@ -144,3 +150,60 @@ def test_a_run_is_not_computed_again_with_other_weights(llama, tmp_path):
     tiny.save("llama", folder, seed=1)
     with pytest.raises(GlottoscopeError, match="holds other files"):
         compute_again(stored_runs()[0].key)
+
+
+def test_a_finished_run_is_listed_without_reading_its_rows(lab, store, monkeypatch, tmp_path):
+    export_runs(tmp_path / "all.zip", cache=lab.store.folder)
+    import_runs(tmp_path / "all.zip")
+    with monkeypatch.context() as patched:
+        patched.delattr("glottoscope.core.runs.states.measure")
+        made, imported = stored_runs(cache=lab.store.folder), stored_runs()
+    assert [s.signature for s in made] == [s.signature for s in imported]
+    with store.transaction() as transaction:
+        transaction.query("DELETE FROM run_summaries")
+    facts = attrgetter("key", "state", "size", "signature", "corrections", "outdated")
+    assert [*map(facts, stored_runs())] == [*map(facts, imported)]
+
+
+def test_a_run_is_cancelled_from_outside_and_listed_with_what_it_has(ref, store, host, glottoscope):
+    settings = CompareSettings(model=ref.name, languages="en,de", limit=60)
+    work = running(build(settings, Engine(store, host)), store, host)
+    next(progress for progress in work if progress.counts.get("distances", (0,))[0])
+    [key] = [each.short_key for each in read_runs(store)]
+    assert glottoscope("cancel", key).exit_code == 0
+    with pytest.raises(GlottoscopeError, match="was cancelled"):
+        next(work)
+    assert "not under way" in glottoscope("cancel", key).stderr
+    assert not list((store.folder / "running").iterdir())
+
+    done = open_run(key).sentences
+    assert 0 < done < 60 and f" · {done} of 60 sentences" in glottoscope("runs").stdout
+    assert read_runs(store)[0].details[0] == "part of 60 sentences"
+    run(build(settings, Engine(store, host)), store, host)
+    assert read_runs(store)[0].details[0] == "60 sentences"
+
+
+def test_a_name_is_shown_travels_and_stands_for_the_key(lab, store, glottoscope, tmp_path):
+    lab.copy_to(store)
+    assert glottoscope("name", lab.keys["models"][:8], " Base, then\ntuned ").exit_code == 0
+    assert "  Base, then tuned (Models: base against other" in glottoscope("runs").stdout
+    assert glottoscope("export", tmp_path / "b.zip", "--run", "base, then tuned").exit_code == 0
+    import_runs(tmp_path / "b.zip", cache=tmp_path / "other")
+    assert open_run("Base, then tuned", cache=tmp_path / "other").rows() == lab.rows["models"]
+    for name, cause in {"base, THEN tuned": "already", "Demo": "several", "x" * 81: "80"}.items():
+        with pytest.raises(GlottoscopeError, match=cause):
+            name_run(lab.keys["sweep"], name)
+    name_run("Base, then tuned", "")
+    assert not any(summary.name for summary in stored_runs())
+
+
+def test_runs_that_look_alike_show_what_differs(llama, store):
+    compare = partial(compare_languages, llama, languages="en,de")
+    compare(sample=2, seed=1)
+    assert not read_runs(store)[0].differences
+    compare(sample=2, seed=2)
+    assert [each.differences for each in read_runs(store)] == [("seed 2",), ("seed 1",)]
+    for word in "Rain.", "Snow.":
+        compare(Corpus.from_columns("c", {"en": [word], "de": ["Regen."]}))
+    [[new], [old]] = [each.differences for each in read_runs(store)[:2]]
+    assert new != old and new.startswith("corpus c@")

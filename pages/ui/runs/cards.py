@@ -61,7 +61,7 @@ def show(runs: Sequence[StoredRun]) -> None:
 
 @st.cache_resource(max_entries=1000, show_spinner=False, validate=lambda s: s.state == FINISHED)
 def _summary(folder: Path, key: str, created: datetime, _run: StoredRun) -> RunSummary:
-    return summarise(_run, store())
+    return summarise([_run], store())[0]
 
 
 @st.fragment(run_every=3)

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from glottoscope.core.runs.demo import demo_keys
 from glottoscope.core.runs.stored_run import StoredRun
 from glottoscope.core.studies.words.settings import WordsSettings
 
 
 def is_demo(run: StoredRun | None) -> bool:
-    return run is not None and run.key in demo_keys()
+    return run is not None and run.is_demo
 
 
 def first_for(

@@ -8,10 +8,10 @@ from glottoscope.core.engine.jobs import Job
 from glottoscope.core.engine.work import Work, listed_parts
 from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.read_only import is_read_only
-from glottoscope.core.runs.states import result_claims
 from glottoscope.core.store.claims import tally
 from glottoscope.core.store.schema import GENERATIONS, LOSSES, PROJECTIONS, TREES, Table
 from glottoscope.core.studies.analysis import Analysis
+from glottoscope.core.studies.standing import result_claims
 
 from .engine import jobs, store
 from .text import counted, literal

@@ -1,0 +1,88 @@
+"""How an analysis stands in the cache, and listing it there as a run."""
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+
+from ..errors import GlottoscopeError, StoreError
+from ..keys import content_key
+from ..methods import Methods
+from ..store import Store
+from ..store.claims import Claim, claim, tally
+from ..store.history import RUN_SUMMARIES, put_summaries
+from ..store.schema import RUN_CORPORA, RUNS
+from ..version import VERSION
+
+if TYPE_CHECKING:
+    from .analysis import Analysis
+
+
+class Standing(NamedTuple):
+    """Working it out reads all of a run's rows, so it is stored once the run is finished."""
+
+    finished: bool
+    size: int
+    signature: str  # empty until it is finished
+    corrections: tuple[str, ...]
+    outdated: bool
+
+    def stored(self) -> str | None:
+        return json.dumps([today(), *self]) if self.finished else None
+
+    @classmethod
+    def read(cls, stored: str | None, wanted: str) -> "Standing | None":
+        """None unless it was stored under the `wanted` methods, as its corrections are theirs."""
+        day, *values = json.loads(stored) if stored else [None]
+        if day != wanted:
+            return None
+        return (found := cls(*values))._replace(corrections=tuple(found.corrections))
+
+
+def today() -> str:
+    """Stands for this release's methods and tools."""
+    return content_key(VERSION, asdict(Methods()))
+
+
+def measure(analysis: "Analysis[Any, Any]", store: Store) -> Standing:
+    """It is read off the rows, so it is right however the run ended."""
+    with store.reading():
+        claims, stuck = result_claims(analysis, store)
+        found = tally(store, [*listing_claims(analysis.run_key or ""), *claims])
+        finished = not found.missing and not stuck
+        signature = str(analysis.signature(store)) if finished else ""
+    return Standing(finished, found.size, signature, (*analysis.corrections(),), analysis.outdated)
+
+
+def list_run(analysis: "Analysis[Any, Any]", store: Store, *, ended: bool) -> None:
+    """List it unless it is listed. Once its work has `ended`, store how it stands too."""
+    key = analysis.run_key
+    assert key
+    with store.reading():
+        is_new = store.missing(RUNS, [key])
+        settled = store.rows(RUN_SUMMARIES, [key])["summary"].drop_null()
+    if is_new:
+        unfinished = pa.table({"run": [key]})
+        listing = {**analysis.listing(store), RUN_SUMMARIES: unfinished}
+        store.add({table: [rows] for table, rows in listing.items()})
+    if ended and not len(settled):
+        put_summaries(store, {key: measure(analysis, store).stored()})
+
+
+def listing_claims(run: str) -> list[Claim]:
+    return [claim(table, [run], needed=False) for table in (RUNS, RUN_CORPORA)]
+
+
+def result_claims(analysis: "Analysis[Any, Any]", store: Store) -> tuple[list[Claim], bool]:
+    """As far as they can be named, and whether it cannot go on, as when no layer is selected."""
+    claims: list[Claim] = []
+    try:
+        with store.reading():
+            for each in analysis.claims(store):
+                claims.append(each)
+    except StoreError:
+        raise
+    except GlottoscopeError:
+        return claims, True
+    return claims, False
