@@ -6,6 +6,14 @@ import numpy as np
 import torch
 from apted import APTED, Config
 
+NAMES = {"es": "Spanish", "de": "German", "id": "Indonesian"}
+COMPLETIONS = {
+    "en": "Continue the following sentence: ",
+    "es": "Continúa la siguiente oración: ",
+    "de": "Setze den folgenden Satz fort: ",
+    "id": "Lanjutkan kalimat berikut: ",
+}
+
 
 class _FreeRelabelling(Config):
     def rename(self, first, second):
@@ -70,6 +78,20 @@ def sentence_state(network, tokenizer, blocks, prompt, text, pooling="mean"):
         own = [token for token, span in enumerate(spans) if span and span.end > len(prompt)]
     states = block_states(network, blocks, **{k: torch.tensor([v]) for k, v in inputs.items()})
     return states[:, {"mean": own, "last": own[-1:], "all": slice(None)}[pooling]].mean(axis=1)
+
+
+def axis_states(network, tokenizer, blocks, corpus, language):
+    """The state of each of a language's axis sentences, under our usual prompts."""
+    states = []
+    for english, text in zip(corpus.texts["en"], corpus.texts[language], strict=True):
+        prompt = COMPLETIONS[language]
+        if network.config.is_encoder_decoder:
+            name = NAMES.get(language)
+            prompt = (
+                f"{f'Translate English to {name}' if name else 'Repeat this sentence'}: {english}"
+            )
+        states.append(sentence_state(network, tokenizer, blocks, prompt, text))
+    return states
 
 
 def contrastive_axis(states, english_states):

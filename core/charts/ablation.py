@@ -34,13 +34,22 @@ _MOST_LANGUAGES = 7  # in one chart, or their colours could not be told apart
 def control_names(
     target: str, axis: str, unrelated: str | None, same_norm: bool = True
 ) -> dict[str, str]:
-    """What each control removes. `same_norm` is False for runs whose norms were not matched."""
+    """What each control removes, by the axes' names. Early runs did not hold the `same_norm`."""
     sized = ", same norm" * same_norm
     return {
-        "none": f"{language_name(axis)} axis",
-        "unrelated": f"Unrelated: {language_name(unrelated)} axis" if unrelated else "Unrelated",
+        "none": f"{axis} axis",
+        "unrelated": f"Unrelated: {unrelated} axis" if unrelated else "Unrelated",
         "random": f"Random direction{sized}",
-        "orthogonal": f"Part orthogonal to {language_name(target)}{sized}",
+        "orthogonal": f"Part orthogonal to {target}{sized}",
+    }
+
+
+def steering_names(towards: str, unrelated: str | None) -> dict[str, str]:
+    """Where steering and each of its controls lead, given the names of those."""
+    return {
+        "none": f"Towards {towards}",
+        "unrelated": f"Unrelated: towards {unrelated}" if unrelated else "Unrelated",
+        "random": "Random direction, same norm",
     }
 
 
@@ -76,13 +85,32 @@ def dose_curves(
     return alt.LayerChart(layer=[*layers, clickable], height=470)
 
 
+def reference_curves(steering: pa.Table, names: Mapping[str, str], scorer: str) -> alt.LayerChart:
+    """One pair's rows of `Sweep.steering`: a colour for each reference, and controls dashed."""
+    rows = frame(steering)
+    tags = list(rows["reference"].unique())
+    colours = {f"Against {name}": colour for name, colour in named_colours(tags, tags).items()}
+    rows = rows.assign(
+        series="Against " + rows["reference"].map(language_name), edit=rows["control"].map(names)
+    )
+    x, colour = _dose_axis(rows), coloured(colours, orient="bottom", direction="vertical")
+    own, controls = rows[rows["control"] == "none"], rows[rows["control"] != "none"]
+    layers = banded_lines(own, x, "score", scorer, colour, point_size=80)
+    if len(controls):
+        key = alt.Legend(title=None, orient="bottom", direction="vertical", labelLimit=260)
+        dashes = alt.StrokeDash("edit:N", legend=key, scale={"range": [[6, 4], [1.5, 3]]})
+        lines = alt.Chart(controls).mark_line(strokeWidth=1.5)
+        layers.insert(0, lines.encode(x, alt.Y("score:Q", title=scorer), colour, dashes))
+    return alt.LayerChart(layer=layers, height=360)
+
+
 def control_differences(
-    against: pa.Table, pair: str, names: Mapping[str, str], scorer: str
+    against: pa.Table, pair: str, names: Mapping[str, str], scorer: str, edit: str = "Ablation"
 ) -> alt.LayerChart:
     """The ablation's score minus each control's by dose, from `Sweep.against_controls`."""
     rows, colour = _with_controls(against, pair, names)
     rows = rows.astype({"low": float, "high": float, "norm_ratio": float})
-    title = f"Ablation minus control ({scorer})"
+    title = f"{edit} minus control ({scorer})"
     base = alt.Chart(rows).encode(
         _dose_bands(),
         colour,
@@ -141,7 +169,7 @@ def damage_by_norm(
 ) -> alt.LayerChart:
     rows, colour = _with_controls(summary, pair, names)
     x = alt.X(
-        "share_removed:Q", title="Norm removed, as a share of the state's", axis={"format": "%"}
+        "share_removed:Q", title="Norm of the edit, as a share of the state's", axis={"format": "%"}
     )
     base = alt.Chart(rows).encode(x, alt.Y("delta:Q", title=f"Change in {scorer}"), colour)
     points = base.mark_point(size=70, filled=True, opacity=1).encode(
@@ -150,7 +178,7 @@ def damage_by_norm(
             alt.Tooltip("series:N", title="Curve"),
             alt.Tooltip("alpha:Q", title="Dose", format=EXACT),
             alt.Tooltip("delta:Q", title="Change", format=".3f"),
-            alt.Tooltip("norm_removed:Q", title="Norm removed", format=",.4~r"),
+            alt.Tooltip("norm_removed:Q", title="Norm of the edit", format=",.4~r"),
             alt.Tooltip("share_removed:Q", title="Share", format=".2%"),
         ],
     )

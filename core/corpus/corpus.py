@@ -63,6 +63,7 @@ class Corpus:
     restriction: str = ""  # why its text may not be shared, if it may not
     catalogue: Catalogue | None = field(default=None, compare=False)
     parses: Mapping[str, tuple[Parse | None, ...]] = field(default_factory=dict)
+    skipped: int = 0  # set if the rows were chosen after that many had been set aside
 
     @classmethod
     def from_columns(

@@ -95,6 +95,15 @@ def stratified_sample(
     return replace(corpus, sample_seed=seed).take(chosen)
 
 
+def without_taken(chosen: Corpus, taken: Corpus, source: str) -> Corpus:
+    """`chosen`, without the sentences of `taken` or their repeats."""
+    seen = set(source_texts(taken, source))
+    rows = [row for row, text in enumerate(source_texts(chosen, source)) if text not in seen]
+    if not rows:
+        raise CorpusError(f"No sentence of {chosen.name} is left after skipping {len(taken):,}.")
+    return replace(chosen, skipped=len(taken)).take(rows)
+
+
 def _strata(corpus: Corpus, column: str | None, source: str) -> Sequence[object]:
     if not column:
         texts = source_texts(corpus, find_language(ENGLISH, corpus.languages) or source)

@@ -12,7 +12,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .schema import GENERATIONS, INSPECTIONS, SCORES, Table, migrate
+from .schema import GENERATIONS, INSPECTIONS, READINGS, SCORES, Table, migrate
 from .store import Store
 
 _WIDTHS = {"BOOLEAN": 1, "USMALLINT": 2, "INTEGER": 4, "FLOAT": 4}
@@ -37,9 +37,9 @@ def claim(table: Table, keys: Iterable[str], needed: bool = True) -> Claim:
 
 
 def output_claims(
-    store: Store, sources: pa.Table, conditions: pa.Table, needed: bool = True
+    store: Store, table: Table, sources: pa.Table, conditions: pa.Table, needed: bool = True
 ) -> list[Claim]:
-    """A sweep's translations, with their scores and inspections."""
+    """A sweep's translations, with their scores and inspections; or else its readings."""
     items = store.query(
         """SELECT prompt, edit, output, scoring, inspection
         FROM sources JOIN (SELECT DISTINCT target, edit FROM conditions) USING (target)
@@ -47,9 +47,11 @@ def output_claims(
         sources=sources,
         conditions=conditions,
     )
+    if table == READINGS:
+        return [Claim(table, items.select(table.key), needed)]
     scored = items.filter(pc.field("scoring").is_valid())
     tables = {GENERATIONS: items, SCORES: scored, INSPECTIONS: items}
-    return [Claim(table, rows.select(table.key), needed) for table, rows in tables.items()]
+    return [Claim(own, rows.select(own.key), needed) for own, rows in tables.items()]
 
 
 def tally(store: Store, claims: Sequence[Claim]) -> Tally:

@@ -28,6 +28,7 @@ ALIGNMENTS = Table("alignments", ("alignment",))
 MODELS = Table("models", ("revision",))
 CENTRES = Table("centres", ("centre",))
 GENERATIONS = Table("generations", ("prompt", "edit"))
+READINGS = Table("readings", ("prompt", "edit"))
 SCORES = Table("scores", ("scoring", "output"))
 INSPECTIONS = Table("inspections", ("inspection", "output"))
 STATES = Table("states", ("state",))  # kept beside the file: see states.py

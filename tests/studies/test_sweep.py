@@ -27,16 +27,10 @@ from glottoscope.core.studies.translation.translator import GenerationUnit
 
 from .. import oracles, tiny
 from ..conftest import SMOL, Work, hub_model
+from ..oracles import NAMES
 from ..scoring.conftest import comet_checkpoints  # noqa: F401
 
 STARTER = read_corpus()
-NAMES = {"es": "Spanish", "de": "German", "id": "Indonesian"}
-COMPLETIONS = {
-    "en": "Continue the following sentence: ",
-    "es": "Continúa la siguiente oración: ",
-    "de": "Setze den folgenden Satz fort: ",
-    "id": "Lanjutkan kalimat berikut: ",
-}
 
 
 @pytest.fixture
@@ -46,17 +40,8 @@ def sweep(axis_corpus):
 
 
 def plain_axis(network, tokenizer, blocks, corpus, language):
-    def states(tag):
-        for english, text in zip(corpus.texts["en"], corpus.texts[tag], strict=True):
-            prompt = COMPLETIONS[tag]
-            if network.config.is_encoder_decoder:
-                task = (
-                    "Repeat this sentence" if tag == "en" else f"Translate English to {NAMES[tag]}"
-                )
-                prompt = f"{task}: {english}"
-            yield oracles.sentence_state(network, tokenizer, blocks, prompt, text)
-
-    return oracles.contrastive_axis(list(states(language)), list(states("en")))
+    states = partial(oracles.axis_states, network, tokenizer, blocks, corpus)
+    return oracles.contrastive_axis(states(language), states("en"))
 
 
 def check_against_plain_hook(rows, network, tokenizer, blocks, corpus, layers, new_tokens):

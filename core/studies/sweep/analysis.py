@@ -1,14 +1,15 @@
 """A sweep, after the geometry that selects its layers where they were not given."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...engine.work import Step
+from ...corpus import language_name
+from ...engine.work import Stage, Step
 from ...errors import GlottoscopeError
 from ...geometry.projections import family_pairs
 from ...keys import content_key
@@ -18,13 +19,18 @@ from ...store import Store
 from ...store.claims import Claim, claim, output_claims
 from ...store.metrics import with_generations
 from ...store.schema import TREES
+from ...store.sweeps import layer_norms, unknown_shares
 from ..analysis import Sources
+from ..checks import unknown_notes
 from ..geometry.measurement import Measurement, measurable, own_families, thesis_families
+from ..settings import AUTO
 from ..translation.analysis import TRANSLATING, AxisAnalysis, translation_claims
 from ..translation.setup import Setup, decided_style, style_notes
 from ..translation.step import NONE, REPEAT, TranslationStep
+from ..translation.translator import ReadyUnit
 from .demonstration import edited_tree_key
 from .edited_trees import FirstEditedTrees
+from .held_out import reuse_warnings, scan_note
 from .pairs import chosen_pairs, is_apertus, needed_languages, unrelated_to
 from .printout import printout
 from .results import GROUPS, Sweep
@@ -42,17 +48,21 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
     scorer: ScorerRef
 
     def __init__(self, settings: SweepSettings, sources: Sources) -> None:
-        super().__init__(settings, setup := Setup.of(settings, sources, needed_languages(settings)))
+        by_loss = settings.scorer == AUTO and settings.question in ("scan", "matrix")
+        asked = settings.changed(scorer="loss") if by_loss else settings
+        setup = replace(Setup.of(asked, sources, needed_languages(settings)), skip=settings.skip)
+        super().__init__(settings, setup)
         pairs = tuple(chosen_pairs(settings, setup))
         targets = list(dict.fromkeys(pair.target for pair in pairs))
-        controls = tuple(c for c in settings.choices("controls") if c in settings.controls)
+        controls, steers = settings.used_controls, settings.edit == "steer"
         unrelated = {
             p.name: unrelated_to(p, settings, setup) for p in pairs if "unrelated" in controls
         }
+        towards = [pair.axis for pair in pairs if steers]
         self.draft = TranslationStep(
             setup.translator(targets),
             setup.axes,
-            setup.sentences(targets),
+            setup.sentences([*targets, *filter(setup.axes.is_language, towards)]),
             pairs,
             None,
             tuple(sorted(set(filter(None, settings.alphas)))),
@@ -61,6 +71,9 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
             settings.positions == "generated",
             settings.seed,
             repeats=True,
+            steers=steers,
+            scan=settings.scan,
+            matrix=bool(settings.matrix),
         )
         for language in self.draft.axis_languages:
             setup.axes.key(language)
@@ -78,16 +91,18 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
 
     @property
     def reading(self) -> object:
-        return self.settings.split
+        return [self.settings.split, "matrix"] if self.draft.matrix else self.settings.split
 
     @property
     def used_languages(self) -> tuple[Collection[str], Collection[str]]:
-        read = [*self.draft.targets, *(self._selection.languages if self._selection else ())]
+        read = [*self.draft.corpus.texts, *self.draft.targets]
+        read += self._selection.languages if self._selection else ()
         return read, [*read, *self.draft.axis_languages]
 
     @property
     def methods_used(self) -> Sequence[str]:
-        return ["states", "edits", *TRANSLATING]
+        scoring = TRANSLATING if self.draft.generates else ("generation", "readings")
+        return ["states", "edits", *scoring]
 
     @property
     def translations(self) -> int:
@@ -101,6 +116,7 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
             self.draft.check_prompts(host, set(self.draft.corpus.sentences))
 
     def steps(self, store: Store) -> Iterator[Step]:
+        yield ReadyStep(self)
         if self._selection:
             yield from self._selection.steps(store)
         if step := self.step(store):
@@ -110,34 +126,35 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
 
     def step(self, store: Store) -> TranslationStep | None:
         """The sweep, once its layers are known."""
-        if self._selection is None:
+        if self._selection is None or self.draft.scan:
             return self.draft
-        geometry = self._selection.read(store)
-        if geometry is None or not geometry.complete:
+        if (selections := self._selections(store)) is None:
             return None
         pairs = []
         for pair in self.draft.pairs:
-            if family := self._families.get(pair.name):
-                selected = {"/".join(member): geometry.select(*member)[0] for member in family}
-                layers = set.intersection(*map(set, selected.values()))
-                if not layers:
+            if selected := selections.get(pair.name):
+                if not (layers := _common(selected)):
                     each = "; ".join(f"{name}: {found}" for name, found in selected.items())
                     raise GlottoscopeError(
                         f"No layer is selected for {pair.name}, as these pairs share none "
                         f"({each}). Give the layers to edit with --layers."
                     )
-                pair = pair._replace(layers=tuple(sorted(layers)))
+                pair = pair._replace(layers=layers)
             pairs.append(pair)
         return replace(self.draft, pairs=tuple(pairs))
 
     def later(self, store: Store) -> str:
         if (step := self.step(store)) is None:
-            return f"up to {self.translations:,} translations at the layers that this selects"
+            work = "translations" if self.draft.generates else "losses"
+            return f"up to {self.translations:,} {work} at the layers that this selects"
         waiting = self.settings.edited_trees and not Sweep.read(step, store).complete
         return "the edited trees" if waiting else ""
 
     def decided(self) -> dict[str, Any]:
-        return super().decided() | decided_style(self.draft.translator)
+        decided = super().decided() | decided_style(self.draft.translator)
+        if self.draft.steers and self.settings.alphas == self.settings.default("alphas"):
+            decided["alphas"] = (0, *self.settings.alphas)  # or a command would leave them out
+        return decided
 
     def claims(self, store: Store) -> Iterable[Claim]:
         yield from super().claims(store)
@@ -147,11 +164,15 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
             return
         yield from translation_claims(step, store)
         if len(step.repeat_rows):  # as in its plan, a sweep that has none needs none
-            started = with_generations(store, step.sources, REPEAT)["uncut"].drop_null()
-            yield from output_claims(store, step.sources, step.repeat_rows, len(started) > 0)
+            started = len(layer_norms(store, step.table, step.sources, [REPEAT])) > 0
+            yield from output_claims(store, step.table, step.sources, step.repeat_rows, started)
         # The demo stores a sentence's edited trees when it is shown.
         edits = step.condition_rows.filter(pc.field("control") == NONE).select(["target", "edit"])
-        baselines = with_generations(store, step.sources.select(["target", "prompt"]), NONE)
+        baselines = step.sources.select(["target", "prompt"])
+        if step.generates:
+            baselines = with_generations(store, baselines, NONE)
+        else:
+            baselines = baselines.append_column("uncut", step.sources["reference"])
         rows, methods = baselines.drop_null().join(edits, "target").to_pylist(), self.model.methods
         keys = (edited_tree_key(row["prompt"], row["uncut"], row["edit"], methods) for row in rows)
         yield claim(TREES, keys, needed=False)
@@ -163,22 +184,36 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
     def results(self, store: Store) -> Sweep | None:
         step = self.step(store)
         found = step and Sweep.read(step, store, self.settings.split)
-        return found if found and found.sentences else None
+        if not found or not found.sentences:
+            return None
+        selections = (self.draft.scan and self._selections(store)) or {}
+        return replace(found, selected={name: _common(own) for name, own in selections.items()})
 
     def notes(self) -> list[str]:
         corpus, settings = self.draft.corpus, self.settings
         notes = corpus.notes() if self.scorer.needs_references else list(corpus.remarks)
         notes += [*style_notes(self.draft.translator), *self.draft.notes()]
-        if settings.presets and not settings.layers and not is_apertus(self.setup):
+        notes += self._question_notes()
+        if settings.presets and not (settings.layers or settings.scan or is_apertus(self.setup)):
             notes.append("The presets' layers are those of Apertus-8B, so they are not used here.")
         if self._selection:
             states = "own translations" if self._selection.generated else "states for the corpus"
-            notes.append(f"Layers are selected by the thesis's rule, from the model's {states}.")
+            layers = "The marked layers" if settings.scan else "Layers"
+            notes.append(f"{layers} are selected by the thesis's rule, from the model's {states}.")
         return list(dict.fromkeys(notes))
 
     def warnings(self, results: Sweep, store: Store) -> list[str]:
-        unknown = self.draft.axes.unknown_notes(self.draft.axis_languages, store)
-        return [*results.poor_baselines.values(), *unknown]
+        draft = self.draft
+        unknown = draft.axes.unknown_notes(draft.axis_languages, store)
+        if not draft.generates:
+            unknown = unknown or unknown_notes(self.model, unknown_shares(store, draft.sources))
+        return [*results.poor_baselines.values(), *unknown, *self.reuse(store)]
+
+    def reuse(self, store: Store) -> list[str]:
+        """A warning if its layers may have been chosen, by a scan, on its own sentences."""
+        if self.settings.scan or not self.settings.layers:
+            return []
+        return reuse_warnings(self.draft, self.run_key, store)
 
     def printout(self, results: Sweep) -> str:
         return printout(results)
@@ -193,8 +228,7 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
     def blocks(self, results: Sweep, store: Store, sentences: int) -> Iterable["Block"]:
         from .report import blocks
 
-        step = self.step(store)
-        return blocks(results, step, sentences) if step else ()
+        return blocks(results, sentences)
 
     def tables(self, results: Sweep) -> list["Table"]:
         from .tables import sweep_tables
@@ -208,22 +242,73 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
         if results and step and len((figures := SweepFigures(results, step)).own(step.pairs[0])):
             pair = step.pairs[0]
             poor = " Its baseline is too poor to ablate." * (pair.target in results.poor_baselines)
-            return replace(figures.doses(pair), about=f"Pair {pair.name}.{poor}")
+            about = "All against all." if step.matrix else f"Pair {pair.name}."
+            return replace(figures.main(pair), about=about + poor)
         return None
+
+    def _question_notes(self) -> Iterator[str]:
+        draft = self.draft
+        if draft.scan:
+            yield scan_note(draft.corpus)
+            if unmarked := [pair.name for pair in draft.pairs if pair.name not in self._families]:
+                yield (
+                    f"The thesis's layers are not marked for {', '.join(unmarked)}: its rule takes "
+                    f"an axis and the corpus's text for each language."
+                )
+        if draft.matrix and not self.settings.layers:
+            yield "The matrix edits the second half of the blocks, as no layers were given."
+        scored = {other.scored_in for other in draft.towards}
+        for name in (pair.axis for pair in draft.pairs if draft.steers):
+            if draft.axes.is_own(name):
+                yield f"Steering adds your direction {name!r} at the length that it was given."
+            elif self.scorer.needs_references and name not in scored:
+                yield f"The corpus has no references in {language_name(name)} to score against."
+
+    def _selections(self, store: Store) -> dict[str, dict[str, list[int]]] | None:
+        """For each of `_families`, the layers that each of its pairs selects, once it is known."""
+        geometry = self._selection and self._selection.read(store)
+        if not geometry or not geometry.complete:
+            return None
+        return {
+            name: {"/".join(member): geometry.select(*member)[0] for member in family}
+            for name, family in self._families.items()
+        }
 
     @cached_property
     def _families(self) -> dict[str, list[tuple[str, str]]]:
         """For each pair without layers, the pairs whose common layers it gets.
 
-        Those are its family's or, outside any family, itself and its reverse.
+        Those are its family's or, outside any family, itself and its reverse. A scan only marks
+        those layers, and does so where the corpus has the text to select them by.
         """
-        known = own_families(self.setup) or thesis_families(measurable(self.setup))
+        usable = measurable(self.setup)
+        known = own_families(self.setup) or thesis_families(usable)
+        written = {tag for tag in usable if any(self.setup.texts(tag))}
         found: dict[str, list[tuple[str, str]]] = {}
         axes = self.setup.axes
         for pair in self.draft.pairs:
-            if not pair.layers:
+            marked = pair.target in written and (pair.axis in written or axes.is_own(pair.axis))
+            if not pair.layers or (self.draft.scan and marked):
                 both = sorted({(pair.target, pair.axis), (pair.axis, pair.target)})
                 own = [(a, b) for a, b in both if axes.is_language(a) and axes.has_axis(b)]
                 related = (f for f in known if len({pair.target, pair.axis} & {*f}) == 2)
                 found[pair.name] = next(map(family_pairs, related), own)
         return found
+
+
+@dataclass(frozen=True)
+class ReadyStep:
+    """Refuses a model that cannot generate, ahead of the axes and the geometry."""
+
+    sweep: SweepAnalysis
+
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        if step := self.sweep.step(store):
+            if not step.axes.stages(step.axis_languages, store, host):
+                return []  # the first thing that it computes is refused anyway
+            step.check_prompts(host, set(step.corpus.sentences))
+        return [Stage("checks", 1, 1, lambda: [ReadyUnit(self.sweep.model)])]
+
+
+def _common(selected: Mapping[str, Sequence[int]]) -> tuple[int, ...]:
+    return tuple(sorted(set.intersection(*map(set, selected.values()))))

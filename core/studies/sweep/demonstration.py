@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from ...charts.ablation import output_name
-from ...charts.word_diff import word_diff
+from ...charts.word_diff import word_diff, word_sums
 from ...corpus import Corpus
 from ...engine.work import Stage, Step
 from ...keys import content_key
@@ -21,6 +21,8 @@ from ..translation.step import Pair, TranslationStep
 from ..trees.units import TreeItem, TreeUnit
 from .results import FLAGS, Sweep
 
+_END = " ∎"  # stands for the token that ends a reference
+
 
 @dataclass(frozen=True)
 class Demonstration:
@@ -30,13 +32,18 @@ class Demonstration:
 
     @classmethod
     def of(cls, sweep: TranslationStep, pair: Pair, sentence: Corpus) -> Self:
-        """`sentence` is one row in the source and, if there is a reference, in the target."""
+        """`sentence` is one row, with its source and any references. `pair` is in `sweep.edited`.
+
+        Without a reference there is no loss either, so the sentence is then translated.
+        """
         scorer = None if sweep.scorer and sweep.scorer.type.in_memory else sweep.scorer
         if scorer and scorer.needs_references and not any(sentence.texts.get(pair.target, ())):
             scorer = None
         single = replace(sweep, corpus=sentence, pairs=(pair,), scorer=scorer)
         single = replace(single, other_languages=sweep.languages)
-        return cls(replace(single, controls=(), unrelated={}, repeats=False))
+        return cls(
+            replace(single, controls=(), unrelated={}, repeats=False, scan=False, matrix=False)
+        )
 
     @property
     def key(self) -> str:
@@ -48,8 +55,8 @@ class Demonstration:
             yield trees
 
     def edited_trees(self, results: Sweep) -> "EditedTrees | None":
-        """None if the baseline is empty, and so has no tree."""
-        baseline = results.frame["output"].iloc[0]
+        """Of the baseline, or under the loss of the reference. None if that is empty."""
+        baseline = results.frame["output" if results.generated else "reference"].iloc[0]
         return EditedTrees(self.sweep, baseline) if baseline else None
 
 
@@ -117,23 +124,56 @@ def edited_tree_key(prompt: str, baseline: str, edit: str, methods: Methods) -> 
 
 
 def dose_content(results: Sweep, pair: Pair, rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """One sentence's `rows` of a sweep, by dose from 0."""
-    doses = []
-    for row in rows:
-        before, after = word_diff(rows[0]["output"], row["output"])
-        scored = row["score"] is not None
+    """For the dose viewer, from one sentence's `rows` of a sweep: one for each dose."""
+    rows, digits = sorted(rows, key=lambda row: row["alpha"]), results.digits
+    texts = _translations(pair, rows) if results.generated else _losses(rows)
+    other, doses = results.axes.label(pair.axis), []
+    for row, text in zip(rows, texts, strict=True):
+        scored, towards = row["score"] is not None, row.get("towards_score")
         doses.append(
-            {
+            text
+            | {
                 "alpha": row["alpha"],
                 "label": f"{row['alpha']:g}",
-                "before": before,
-                "after": after,
-                "score": f"{results.scorer} {row['score']:{results.digits}}" if scored else "",
-                "change": f"{row['delta']:+{results.digits}}" if scored else "",
-                "language": output_name(row["output_language"], row["empty"], row["repetitive"]),
-                "astray": row["output_language"] != pair.target,
+                "score": f"{results.scorer} {row['score']:{digits}}" if scored else "",
+                "change": f"{row['delta']:+{digits}}" if scored else "",
+                "towards": "" if towards is None else f"against {other}: {towards:{digits}}",
                 "flags": [flag.replace("_", " ") for flag in FLAGS if row[flag]],
             }
         )
-    removed = f"{results.axes.label(pair.axis)} axis removed"
-    return {"source": rows[0]["source"], "removed": removed, "doses": doses}
+    removed = f"Steered towards {other}" if results.step.steers else f"{other} axis removed"
+    key = "Redder words are harder to predict, bluer ones easier. ∎ is the end of the answer."
+    return {
+        "source": rows[0]["source"],
+        "unedited": "Unedited" if results.generated else "Reference, unedited",
+        "removed": removed,
+        "key": "" if results.generated else key,
+        "doses": doses,
+    }
+
+
+def _translations(pair: Pair, rows: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    baseline = next(row["output"] for row in rows if not row["alpha"])
+    for row in rows:
+        before, after = word_diff(baseline, row["output"])
+        yield {
+            "before": before,
+            "after": after,
+            "language": output_name(row["output_language"], row["empty"], row["repetitive"]),
+            "astray": row["output_language"] != pair.target,
+        }
+
+
+def _losses(rows: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Each word has its change in nats, and that as a share of the sentence's largest.
+
+    The scale reaches at least one nat, so that small changes stay pale.
+    """
+    changes = [
+        word_sums([*row["tokens"][:-1], row["tokens"][-1] + _END], row["token_deltas"])
+        for row in rows
+    ]
+    reach = max(1, *(abs(change) for words in changes for _, change in words))
+    for row, words in zip(rows, changes, strict=True):
+        after = [(word, round(change / reach, 3), f"{change:+.2f} nats") for word, change in words]
+        yield {"before": [(row["reference"], False)], "after": after, "language": ""}

@@ -18,7 +18,7 @@ class FirstEditedTrees:
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
         sweep, stages = self.sweep, []
         for row in range(min(self.sentences, len(sweep.corpus))):
-            for pair in sweep.pairs:
+            for pair in sweep.edited:
                 demo = Demonstration.of(sweep, pair, sweep.corpus.take([row]))
                 results = Sweep.read(demo.sweep, store)
                 # The sweep leaves out a sentence that it cannot score.

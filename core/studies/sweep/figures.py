@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...charts import ablation as charts
+from ...charts import harm_maps
 from ...corpus import language_name
 from ...figures.figure import Figure, Sample, resampled
 from ...printing import percent
@@ -36,8 +37,11 @@ class SweepFigures:
 
     def names(self, pair: Pair) -> dict[str, str]:
         """What each control removes."""
-        unrelated = self.step.unrelated.get(pair.name)
-        return charts.control_names(pair.target, pair.axis, unrelated, self.step.matches_norms)
+        label, tag = self.step.axes.label, self.step.unrelated.get(pair.name)
+        target, axis, unrelated = language_name(pair.target), label(pair.axis), tag and label(tag)
+        if self.step.steers:
+            return charts.steering_names(axis, unrelated)
+        return charts.control_names(target, axis, unrelated, self.step.matches_norms)
 
     def doses(self, pair: Pair, point: tuple[str, float] = (NONE, -1)) -> Figure:
         rows, results = self.own(pair), self.results
@@ -50,17 +54,80 @@ class SweepFigures:
         return Figure(
             self._name("dose-response", pair),
             f"Dose-response at layers {', '.join(map(str, pair.layers))}",
-            f"The axis matters where its curve {falls} 0 and its controls."
-            + " The grey band is rounding alone." * bool(len(repeated)),
+            f"{'Steering acts' if self.step.steers else 'The axis matters'} where its curve "
+            f"{falls} 0 and its controls."
+            + " The grey band is rounding alone."
+            * bool(len(repeated)),
             [charts.dose_curves(self.summary, pair.name, names, results.scorer, point, repeated)],
             drawn,
             f"{self._subject(pair)} The unedited score is "
-            f"{rows['score'][0].as_py():{results.digits}}. {resampled(rows)}.{self._unmatched}",
+            f"{self._unedited(rows)}. {resampled(rows)}.{self._unmatched}",
+            self._sample(rows),
+        )
+
+    def main(self, pair: Pair) -> Figure:
+        """The one that answers the sweep's question."""
+        if self.step.scan:
+            return self.layers(pair)
+        if self.step.matrix:
+            return self.matrix(self.results.strongest)
+        steered = self.step.steers and self.results.generated
+        return self.output_languages(pair) if steered else self.doses(pair)
+
+    def layers(self, pair: Pair, cell: tuple[int, str, float] | None = None) -> Figure:
+        rows, results, names = self.own(pair), self.results, self.names(pair)
+        marked = {
+            None: "",
+            (): " The thesis's rule selects no layer.",
+        }.get(results.selected.get(pair.name), " A star marks the thesis's selected layers.")
+        return Figure(
+            self._name("layer-scan", pair),
+            f"Change in {results.scorer}, with one layer edited at a time",
+            f"Red is harm. A layer matters where its row is redder than its controls'.{marked}",
+            [harm_maps.layer_map(rows, names, results.scorer, results.digits, results.sign, cell)],
+            rows,
+            f"{self._subject(pair)} The unedited score is {self._unedited(rows)}.",
+            self._sample(rows),
+        )
+
+    def matrix(self, alpha: float, pair: Pair | None = None) -> Figure:
+        results, name = self.results, f"all-against-all-{alpha:g}-{self.group}"
+        rows = self._matrix.filter(pc.field("alpha") == alpha)
+        chosen = pair.name if pair else None
+        return Figure(
+            name,
+            f"Which language leans on which, at alpha {alpha:g}",
+            "Red means that the row's language needs that axis more than an unrelated one.",
+            [harm_maps.leaning_matrix(rows, results.scorer, results.digits, results.sign, chosen)],
+            rows,
+            f"{self._among}Change in {results.scorer}, minus that without the "
+            f"{self.step.axes.label(rows['unrelated'][0].as_py())} axis, at layers "
+            f"{', '.join(map(str, self.step.pairs[0].layers))}. A star: p < 0.05 in a paired "
+            f"sign-flip test, Holm-corrected over the cells.{self._poor(self.step.targets)}",
+            self._sample(rows),
+        )
+
+    def references(self, pair: Pair) -> Figure:
+        name, results = self._name("both-references", pair), self.results
+        title = "Score against both languages' references"
+        if not len(rows := _of_pair(results.steering(self.group), pair)):
+            return Figure(
+                name, title, "This takes references in both, and a scorer that uses them."
+            )
+        return Figure(
+            name,
+            title,
+            f"If steering keeps the meaning, the score against {language_name(pair.axis)} "
+            f"{'rises' if results.sign > 0 else 'falls'} with the dose.",
+            [charts.reference_curves(rows, self.names(pair), results.scorer)],
+            rows,
+            f"{self._subject(pair)} {resampled(rows)}.",
             self._sample(rows),
         )
 
     def against_controls(self, pair: Pair) -> Figure:
-        name, title = self._name("ablation-minus-controls", pair), "Ablation minus each control"
+        edit = "Steering" if self.step.steers else "Ablation"
+        name, title = self._name("ablation-minus-controls", pair), f"{edit} minus each control"
         results = self.results
         if not len(rows := _of_pair(self._against_controls, pair)):
             return Figure(name, title, "This pair has no controls.")
@@ -68,8 +135,8 @@ class SweepFigures:
         return Figure(
             name,
             title,
-            f"Where an interval lies wholly {side} 0, the ablation harms more than that control.",
-            [charts.control_differences(rows, pair.name, self.names(pair), results.scorer)],
+            f"Where an interval lies wholly {side} 0, the edit harms more than that control.",
+            [charts.control_differences(rows, pair.name, self.names(pair), results.scorer, edit)],
             rows,
             f"{self._subject(pair)} Paired 95% intervals from a bootstrap over "
             f"{rows['resampled'][0]}.{self._unmatched}",
@@ -79,11 +146,11 @@ class SweepFigures:
     def cosines(self, pair: Pair) -> Figure:
         name, title = f"axis-cosines-{pair.target}-{pair.axis}", "Cosines between the axes"
         rows = _of_pair(self.results.axis_cosines(), pair)
-        if not has_cosines(first := rows.to_pylist()[0]):
+        if self.step.steers or not has_cosines(first := rows.to_pylist()[0]):
             return Figure(name, title, "This sweep made no other axis to compare with.")
         tags = {"ablated": pair.axis, "target": pair.target, "unrelated": first["unrelated"]}
         names = {
-            column: "\n".join(f"{language_name(tags[r])} ({r})" for r in column.split("_"))
+            column: "\n".join(f"{self.step.axes.label(tags[r])} ({r})" for r in column.split("_"))
             for column in COSINES
             if first[column] is not None
         }
@@ -97,14 +164,16 @@ class SweepFigures:
         )
 
     def output_languages(self, pair: Pair, control: str = NONE) -> Figure:
-        languages = self.results.output_languages(self.group)
+        name = self._name(f"output-language-{control}", pair)
+        if not len(languages := self.results.output_languages(self.group)):
+            return Figure(name, "Output language", "Under the loss nothing is generated.")
         return Figure(
-            self._name(f"output-language-{control}", pair),
+            name,
             "Output language",
             "A new colour is a slide into another language, which a score can miss.",
             [charts.language_shares(languages, pair.name, control)],
             _of_pair(languages, pair).filter(pc.field("control") == control),
-            f"{self._subject(pair)} Removed: {self.names(pair)[control]}."
+            f"{self._subject(pair)} {self._edit}: {self.names(pair)[control]}."
             + _FEW_LANGUAGES * (self.step.model.methods.outputs == 1),
             self._sample(self.own(pair)),
         )
@@ -112,7 +181,7 @@ class SweepFigures:
     def damage(self, pair: Pair) -> Figure:
         return Figure(
             self._name("damage-by-norm", pair),
-            "Damage against norm removed",
+            f"Damage against norm {'added' if self.step.steers else 'removed'}",
             "If the curves coincide, the edit's size does the harm, not its direction.",
             [charts.damage_by_norm(self.summary, pair.name, self.names(pair), self.results.scorer)],
             self.own(pair),
@@ -124,7 +193,12 @@ class SweepFigures:
         return Figure(
             f"all-pairs-{self.group}",
             "All pairs",
-            "The further a curve leaves 0, the more its target leans on that axis.",
+            "The further a curve leaves 0, the more "
+            + (
+                "steering moves its target."
+                if self.step.steers
+                else "its target leans on that axis."
+            ),
             [charts.pair_curves(self.summary, self.results.scorer)],
             self.summary.filter(pc.field("control") == NONE),
             f"{self._among}Without their controls. {resampled(self.summary)}."
@@ -149,11 +223,12 @@ class SweepFigures:
 
     def trends(self, pair: Pair) -> tuple[list[dict[str, str]], str]:
         """A table of each control's slope and flags, and its caption."""
-        digits, top = f"+{self.results.digits}", self.results.alphas[-1]
+        digits, top = f"+{self.results.digits}", self.results.strongest
         at_top = {row["control"]: row for row in self.own(pair).to_pylist() if row["alpha"] == top}
+        flags = FLAGS if self.results.generated else ()
         rows = [
             {
-                "Removed": self.names(pair)[row["control"]],
+                self._edit: self.names(pair)[row["control"]],
                 "Slope": f"{row['slope']:{digits}}",
                 "95% interval": f"{row['low']:{digits}} to {row['high']:{digits}}"
                 if row["low"] is not None
@@ -161,18 +236,27 @@ class SweepFigures:
                 "Monotonic": f"{'yes' if row['monotonic'] else 'no'} "
                 f"({percent(row['monotonic_share'])})",
             }
-            | {f.replace("_", " ").capitalize(): percent(at_top[row["control"]][f]) for f in FLAGS}
+            | {f.replace("_", " ").capitalize(): percent(at_top[row["control"]][f]) for f in flags}
             for row in _of_pair(self.results.trends(self.group), pair).to_pylist()
         ]
         return rows, (
             "The slope is the change per unit of alpha. Monotonic: each dose harms more than the "
-            f"one before (and in what share of resamples). Flags are shares of outputs at alpha "
-            f"{top:g}."
+            "one before (and in what share of resamples)."
+            + f" Flags are shares of outputs at alpha {top:g}."
+            * bool(flags)
         )
 
     @property
     def _among(self) -> str:
         return "" if self.group == "all" else f"{self.group.capitalize()} baselines only. "
+
+    @property
+    def _edit(self) -> str:
+        return "Steered" if self.step.steers else "Removed"
+
+    @cached_property
+    def _matrix(self) -> pa.Table:
+        return self.results.matrix(self.group)
 
     @cached_property
     def _against_controls(self) -> pa.Table:
@@ -181,6 +265,10 @@ class SweepFigures:
     @property
     def _unmatched(self) -> str:
         return _UNMATCHED * bool(self.step.ablations and not self.step.matches_norms)
+
+    def _unedited(self, rows: pa.Table) -> str:
+        score = rows.filter(pc.field("alpha") == 0)["score"][0].as_py()
+        return f"{score:{self.results.digits}}"
 
     def _subject(self, pair: Pair) -> str:
         return f"{self._among}Into {language_name(pair.target)}.{self._poor([pair.target])}"

@@ -1,6 +1,7 @@
 """A sweep's pairs, their presets and the languages that they need."""
 
 import re
+from itertools import product
 
 from ...corpus import language_name
 from ...corpus.languages import find_language
@@ -31,17 +32,19 @@ def needed_languages(settings: SweepSettings) -> list[str]:
     pairs = [name.split("/") for name in settings.pairs]
     pairs += [[pair.target, pair.axis] for name in settings.presets for pair in PRESETS[name]]
     needed = []
-    for pair in pairs:
+    for pair in [list(settings.matrix)] if settings.matrix else pairs:
         needed += pair
-        if not settings.layers and not settings.families:  # its family selects its layers
+        selects = settings.scan or not (settings.layers or settings.matrix)
+        if selects and not settings.families:  # its family selects its layers
             for family in FAMILIES:
                 if len({find_language(name, family) for name in pair} - {None}) == 2:
                     needed += family
-        if "unrelated" in settings.controls:
-            own = [
+        if "unrelated" in settings.used_controls:
+            own = {
                 find_language(n, _UNRELATED) for n in (*pair, settings.source, settings.contrast)
-            ]
-            needed.append(settings.unrelated or next(t for t in _UNRELATED if t not in own))
+            }
+            free = [tag for tag in _UNRELATED if tag not in own]
+            needed += [settings.unrelated] if settings.unrelated else free[:1]
     return needed
 
 
@@ -54,9 +57,12 @@ def chosen_pairs(settings: SweepSettings, setup: Setup) -> list[Pair]:
     blocks = setup.facts.blocks
     wanted = [(_parsed(name, setup), settings.reverse) for name in settings.pairs]
     wanted += [(pair, True) for name in settings.presets for pair in PRESETS[name]]
+    wanted += [(Pair(*pair), False) for pair in product(_crossed(settings, setup), repeat=2)]
+    usual = {"scan": range(1, blocks + 1), "matrix": range(blocks // 2 + 1, blocks + 1)}
+    given = settings.layers or usual.get(settings.question)
     pairs: dict[str, Pair] = {}
     for (target, axis, own), both_ways in wanted:
-        layers = tuple(sorted(set(settings.layers or (own if is_apertus(setup) else ()))))
+        layers = tuple(sorted(set(given or (own if is_apertus(setup) else ()))))
         if outside := [layer for layer in layers if not 0 <= layer <= blocks]:
             raise GlottoscopeError(
                 f"There is no layer {outside[0]}: {setup.model.label} has layers 0 to {blocks}."
@@ -65,11 +71,30 @@ def chosen_pairs(settings: SweepSettings, setup: Setup) -> list[Pair]:
             if pair.name not in pairs or not pairs[pair.name].layers:
                 pairs[pair.name] = pair
     for pair in pairs.values():
-        setup.axes.refuse_contrast(pair.axis)
+        if settings.edit == "remove":
+            setup.axes.refuse_contrast(pair.axis)
         if not setup.axes.is_language(pair.target) and not setup.texts(pair.target):
             raise GlottoscopeError(f"{pair.name} cannot be run: {pair.target!r} is not a language.")
         setup.own_axes.refuse_zero(pair.axis, pair.layers)
+        if not (pair.layers or setup.axes.has_axis(pair.axis)):
+            raise GlottoscopeError(
+                f"The thesis's rule cannot select layers for {pair.name}, as the contrast language "
+                f"has no axis. Give the layers to edit with --layers."
+            )
+        if settings.edit == "steer" and pair.target == pair.axis:
+            raise GlottoscopeError(
+                f"Steering takes two languages, and {pair.name} has one. The pair es/de asks for "
+                f"Spanish and steers towards German."
+            )
     return list(pairs.values())
+
+
+def _crossed(settings: SweepSettings, setup: Setup) -> list[str]:
+    """The languages of its matrix, if it has one."""
+    languages = list(dict.fromkeys(map(setup.language, settings.matrix)))
+    if len(languages) == 1:
+        raise GlottoscopeError("A matrix takes two or more languages, as in es,de,nl.")
+    return languages
 
 
 def _parsed(name: str, setup: Setup) -> Pair:
@@ -80,17 +105,20 @@ def _parsed(name: str, setup: Setup) -> Pair:
 
 
 def unrelated_to(pair: Pair, settings: SweepSettings, setup: Setup) -> str:
+    """All pairs of a matrix have the same one."""
+    own = _crossed(settings, setup) or [pair.target, pair.axis]
+    name = "the matrix" if settings.matrix else pair.name
     if settings.unrelated:
         language = setup.axis(settings.unrelated)
-        if language in (pair.target, pair.axis):
+        if language in own:
             raise GlottoscopeError(
-                f"{language_name(language)} is not unrelated to {pair.name}: it is part of it."
+                f"{language_name(language)} is not unrelated to {name}: it is part of it."
             )
         return language
     for language in _UNRELATED:
-        if setup.axes.can_make(language) and language not in (pair.target, pair.axis, setup.source):
+        if setup.axes.can_make(language) and language not in (*own, setup.source):
             return language
     raise GlottoscopeError(
-        f"The axis sentences have no language that we know to be unrelated to {pair.name}. "
-        f"Name one with --unrelated, or leave that control out."
+        f"The axis sentences have no language that we know to be unrelated to {name}. "
+        f"Name one with --unrelated{'' if settings.matrix else ', or leave that control out'}."
     )

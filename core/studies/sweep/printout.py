@@ -5,10 +5,16 @@ from typing import Any
 from ...corpus import language_name
 from ...printing import aligned, figure, interval, percent, significant
 from .results import COSINES, Sweep, has_cosines
+from .tables import by_series
 
 
 def printout(results: Sweep) -> str:
-    tables = (_doses, _controls, _cosines, _trends, _asymmetry, _repeats)
+    step = results.step
+    if step.scan or step.matrix:
+        tables = [_scan if step.scan else _matrix, _repeats]
+    else:
+        beside = [_steering, _controls] if step.steers else [_controls, _cosines]
+        tables = [_doses, *beside, _trends, _asymmetry, _repeats]
     parts = [*results.poor_baselines.values(), *(table(results) for table in tables)]
     return "\n\n".join(filter(None, [*parts, results.signature]))
 
@@ -27,6 +33,12 @@ def _doses(results: Sweep) -> str:
     rows = results.summary().to_pylist()
     digits = results.digits
     flags = ["repetitive", "cut_off"] + ["unanswered"] * any(row["unanswered"] for row in rows)
+    shares = {"in target": "on_target", "in other": "on_towards"}
+    shares |= {f"in {language_name(results.axes.contrast)}": "contrasted"}
+    shares |= {flag.replace("_", " "): flag for flag in flags}
+    for row in rows:
+        row["contrasted"] = contrasted.get((_pair(row), row["control"], row["alpha"]), 0)
+    shares = {name: column for name, column in shares.items() if column in rows[0] and languages}
     lines = [
         [
             _pair(row),
@@ -35,9 +47,7 @@ def _doses(results: Sweep) -> str:
             f"{row['score']:{digits}}",
             f"{row['delta']:+{digits}}",
             interval(row, f"+{digits}"),
-            percent(row["on_target"]),
-            percent(contrasted.get((_pair(row), row["control"], row["alpha"]), 0)),
-            *(percent(row[flag]) for flag in flags),
+            *(percent(row[column]) for column in shares.values()),
             significant(row["norm_removed"]),
             f"{significant(100 * row['share_removed'], 2)}%",
             str(row["sentences"]),
@@ -47,14 +57,71 @@ def _doses(results: Sweep) -> str:
     ]
     header = ["pair", "control", "alpha", "score", "change", "95% interval"]
     header += [
-        "in target",
-        f"in {language_name(results.axes.contrast)}",
-        *(flag.replace("_", " ") for flag in flags),
+        *shares,
+        "norm added" if results.step.steers else "norm removed",
+        "of state",
+        "N",
     ]
-    header += ["norm removed", "of state", "N"]
     resampled = " or ".join({row["resampled"]: None for row in rows})
     title = f"Mean sentence {results.scorer}, and its paired change (bootstrap over {resampled})"
     return f"{title}\n\n{aligned([header, *lines])}"
+
+
+def _scan(results: Sweep) -> str:
+    digits, top = f"+{results.digits}", results.strongest
+    curves = by_series(results.summary(), "target", "axis", "control", "edited_layer")
+    pairs, controls = list(results.pairs), list(dict.fromkeys(key[2] for key in curves))
+    lines = [
+        [
+            _pair(rows[0]),
+            rows[0]["control"],
+            f"{rows[0]['edited_layer']}{'*' if rows[0]['selected'] else ''}",
+            *(f"{row['delta']:{digits}}" for row in rows if row["alpha"]),
+            interval(rows[results.alphas.index(top)], digits),
+            str(rows[0]["sentences"]),
+        ]
+        for rows in curves.values()
+    ]
+    lines.sort(key=lambda line: (pairs.index(line[0]), controls.index(line[1])))
+    doses = [f"alpha {alpha:g}" for alpha in results.alphas if alpha]
+    header = ["pair", "control", "layer", *doses, f"95% interval at {top:g}", "N"]
+    title = f"Change in {results.scorer} with one layer edited (* the thesis's rule selects it)"
+    return f"{title}\n\n{aligned([header, *lines])}"
+
+
+def _matrix(results: Sweep) -> str:
+    digits, grids = f"+{results.digits}", []
+    for (alpha,), cells in by_series(results.matrix(), "alpha").items():
+        lines: dict[str, list[str]] = {}
+        for cell in cells:
+            start = [cell["target"], f"{cell['unrelated_delta']:{digits}}", str(cell["sentences"])]
+            star = "*" if cell["p_holm"] < 0.05 else " "
+            lines.setdefault(cell["target"], start).append(f"{cell['difference']:{digits}}{star}")
+        axes = dict.fromkeys(f"{cell['axis']} axis" for cell in cells)
+        header = [f"alpha {alpha:g}: into", f"control ({cells[0]['unrelated']})", "N", *axes]
+        grids.append(aligned([header, *lines.values()]))
+    title = (
+        f"Change in {results.scorer} under the unrelated control, and how much more with each axis "
+        f"removed\n(* p < 0.05 in a paired sign-flip test, Holm-corrected over the cells)"
+    )
+    return "\n\n".join([title, *grids])
+
+
+def _steering(results: Sweep) -> str:
+    digits, points = (
+        results.digits,
+        by_series(results.steering(), "target", "axis", "control", "alpha"),
+    )
+    lines = [
+        [_pair(rows[0]), control, f"{alpha:g}"]
+        + [cell for row in rows for cell in (f"{row['score']:{digits}}", interval(row, digits))]
+        + [str(rows[0]["sentences"])]
+        for (_, _, control, alpha), rows in points.items()
+        if alpha or control == "none"
+    ]
+    header = ["pair", "control", "alpha", "target", "95% interval", "other", "95% interval", "N"]
+    title = f"Mean sentence {results.scorer} against the references of both languages"
+    return f"{title}\n\n{aligned([header, *lines])}" if lines else ""
 
 
 def _controls(results: Sweep) -> str:

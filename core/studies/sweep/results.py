@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...errors import GlottoscopeError
 from ...statistics import BOOTSTRAP, Groups, bootstrap_mean, holm, sign_flip_test
@@ -41,16 +42,18 @@ def has_cosines(row: Mapping[str, Any]) -> bool:
 
 
 class _Series(NamedTuple):
-    """One pair under one control. Its rows are sorted by sentence, then dose from 0."""
+    """One pair under one control. Its rows are sorted by sentence, then dose."""
 
     pair: Pair
     control: str
     rows: pd.DataFrame
     doses: int
+    place: Mapping[str, int]  # in a scan, its `edited_layer`
 
     @property
-    def names(self) -> dict[str, str]:
-        return {"target": self.pair.target, "axis": self.pair.axis, "control": self.control}
+    def names(self) -> dict[str, Any]:
+        pair = {"target": self.pair.target, "axis": self.pair.axis}
+        return {**pair, **self.place, "control": self.control}
 
     def matrix(self, column: str) -> np.ndarray:
         """(sentences, doses)."""
@@ -66,20 +69,49 @@ class Sweep(Translations, Result):
     """The results of an ablation sweep, as far as they are stored.
 
     Effects are per-sentence differences from the unedited translation. `group` is "all", or the
-    sentences whose baseline is "good" or "bad".
+    sentences whose baseline is "good" or "bad". In a scan, every table has `edited_layer`, and
+    `selected` has the layers that the thesis's rule selects for each pair.
     """
 
     _repeats: pa.Table | None = None
     _axes: Mapping[str, np.ndarray] = field(default_factory=dict)  # (layers, hidden), by language
+    _awaited: bool = False  # whether steering lacks scores against the other language
+    selected: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
 
     @classmethod
     def read(cls, step: TranslationStep, store: Store, split: str = "median") -> Self:
         sweep = replace(
             super().read(step, store, split), _axes=step.axes.read(step.axis_languages, store)
         )
+        if step.towards:
+            sweep = sweep._with_towards(store)
         if not len(step.repeat_rows):
             return sweep
-        return replace(sweep, _repeats=finished_rows(store, step.sources, step.repeat_rows))
+        repeats = finished_rows(store, step.table, step.sources, step.repeat_rows)
+        return replace(sweep, _repeats=repeats)
+
+    def at_layer(self, layer: int) -> Self:
+        """The part of a scan that edits `layer`, as a sweep of its own."""
+        if not self._step.scan or layer not in self._step.pairs[0].layers:
+            raise GlottoscopeError(f"This is not a scan that edits layer {layer}.")
+        rows = self._rows.filter(pc.field("edited_layer") == layer).drop_columns("edited_layer")
+        part = replace(self, _step=self._step.at_layer(layer), _rows=rows, selected={})
+        vars(part)["_origin"] = self._origin  # for its figures
+        return part
+
+    @property
+    def complete(self) -> bool:
+        return super().complete and not self._awaited
+
+    @property
+    def step(self) -> TranslationStep:
+        """What was asked: its pairs, conditions and sentences."""
+        return self._step
+
+    @property
+    def generated(self) -> bool:
+        """Whether it has translations. Under the loss, all that is told from them is null."""
+        return self._step.generates
 
     @property
     def pairs(self) -> dict[str, tuple[int, ...]]:
@@ -88,7 +120,12 @@ class Sweep(Translations, Result):
 
     @property
     def alphas(self) -> tuple[float, ...]:
-        return (0.0, *self._step.alphas)
+        return tuple(sorted([0.0, *self._step.alphas]))
+
+    @property
+    def strongest(self) -> float:
+        """The dose that is furthest from 0."""
+        return max(reversed(self.alphas), key=abs)
 
     @property
     def axes(self) -> Axes:
@@ -114,7 +151,11 @@ class Sweep(Translations, Result):
         return self._step.signature.plus(fields)
 
     def rows(self) -> pa.Table:
-        """A row for each sentence, pair, control and dose. Baselines have alpha 0."""
+        """A row for each sentence, pair, control and dose. Baselines have alpha 0.
+
+        The loss adds the reference's `tokens`, with their `token_losses` and `token_deltas`.
+        Steering adds `towards_score` and `towards_delta`, against the other language's reference.
+        """
         rows = self._rows.drop_columns(["document", "statistics"])
         rows = rows.append_column("group", pa.array(self.frame["group"], pa.string()))
         return with_signature(rows, self.signature)
@@ -129,11 +170,25 @@ class Sweep(Translations, Result):
         for series in self._series(group):
             groups = series.groups()
             change = bootstrap_mean(series.matrix("delta"), groups)
-            means = {
+            means: dict[str, Any] = {
                 name: series.matrix(name).mean(axis=0)
-                for name in ("score", "norm_removed", "share_removed", *FLAGS)
+                for name in ("score", "norm_removed", "share_removed")
             }
-            on_target = (series.matrix("output_language") == series.pair.target).mean(axis=0)
+            languages, nothing = series.matrix("output_language"), [None] * series.doses
+            shares = {flag: series.matrix(flag) for flag in FLAGS}
+            shares |= {"on_target": languages == series.pair.target}
+            shares |= {"on_towards": languages == series.pair.axis} if self._step.steers else {}
+            means |= {
+                n: own.mean(axis=0) if self.generated else nothing for n, own in shares.items()
+            }
+            on_target = means.pop("on_target")
+            if self._step.towards:
+                both = series.rows.groupby("alpha")[["towards_score", "towards_delta"]].mean()
+                means |= both.astype(object).where(both.notna(), None).to_dict("list")
+            if self._step.scan:
+                marked = self.selected.get(series.pair.name)
+                chosen = None if marked is None else series.pair.layers[0] in marked
+                means["selected"] = [chosen] * series.doses
             for dose, alpha in enumerate(self.alphas):
                 table.append(
                     series.names
@@ -168,8 +223,46 @@ class Sweep(Translations, Result):
                 | {"norm_ratio": theirs[dose] / ours[dose] if ours[dose] else None}
                 | {"resampled": estimate.resampled}
                 for dose, alpha in enumerate(self.alphas)
-                if dose
+                if alpha
             ]
+        return signed_table(table, self.signature)
+
+    def matrix(self, group: str = "all") -> pa.Table:
+        """For each pair and dose, the ablation's change (`delta`) against its unrelated control's.
+
+        `difference` is the first minus the second, with its paired 95% interval. `p_holm` is the
+        sign-flip test's `p`, corrected for the number of pairs at that dose.
+        """
+        found = {(series.pair, series.control): series for series in self._series(group)}
+        table: list[dict[str, Any]] = []
+        for (pair, control), series in found.items():
+            if control == "unrelated":
+                ours, theirs = found[pair, NONE].matrix("delta"), series.matrix("delta")
+                names = {"target": pair.target, "axis": pair.axis, **series.place}
+                names |= {"unrelated": self._step.unrelated[pair.name]}
+                sides = {"delta": ours, "unrelated_delta": theirs}
+                table += [names | row for row in self._tested(sides, series.groups(), group)]
+        return signed_table(_corrected(table), self.signature)
+
+    def steering(self, group: str = "all") -> pa.Table:
+        """For each steered pair, control and dose, the mean score against each `reference`.
+
+        Both are over the sentences that have both references, and have 95% intervals.
+        """
+        table: list[dict[str, Any]] = []
+        for series in self._series(group) if self._step.towards else ():
+            if (both := pd.notna(series.matrix("towards_score")).all(axis=1)).any():
+                groups, pair = series.groups(both), series.pair
+                for language, column in (pair.target, "score"), (pair.axis, "towards_score"):
+                    estimate = bootstrap_mean(series.matrix(column)[both], groups)
+                    table += [
+                        series.names
+                        | {"alpha": alpha, "reference": language}
+                        | {"group": group, "sentences": len(groups)}
+                        | estimate.columns("score", dose)
+                        | {"resampled": estimate.resampled}
+                        for dose, alpha in enumerate(self.alphas)
+                    ]
         return signed_table(table, self.signature)
 
     def axis_cosines(self) -> pa.Table:
@@ -198,7 +291,7 @@ class Sweep(Translations, Result):
     def poor_baselines(self) -> dict[str, str]:
         """For each target that the unedited model cannot translate into, a warning with why."""
         baselines = self.frame[self.frame["alpha"] == 0].drop_duplicates(["target", "sentence"])
-        targets = baselines.groupby("target", sort=False)
+        targets = baselines.groupby("target", sort=False) if self.generated else ()
         found = {tag: too_poor(tag, rows, self._step.source) for tag, rows in targets}
         return {target: warning for target, warning in found.items() if warning}
 
@@ -216,10 +309,13 @@ class Sweep(Translations, Result):
                 rows = baselines.merge(repeats, on=["sentence", "target"], suffixes=("", "_again"))
                 if len(rows):
                     moves = (rows["score_again"] - rows["score"]).to_numpy()
+                    changed = (
+                        rows["output_again"] != rows["output"] if self.generated else moves != 0
+                    )
                     groups = series._replace(rows=rows, doses=1).groups()
                     table.append(
                         {"target": target, "group": group, "sentences": len(rows)}
-                        | {"changed": (rows["output_again"] != rows["output"]).mean()}
+                        | {"changed": changed.mean()}
                         | bootstrap_mean(moves[:, None], groups).columns("delta", 0)
                         | {"mean_absolute": np.abs(moves).mean()}
                     )
@@ -253,11 +349,12 @@ class Sweep(Translations, Result):
 
         `p_holm` is the sign-flip test's `p`, corrected for the number of pairs at that dose.
         """
-        ablations = {s.pair.name: s for s in self._series(group) if s.control == NONE}
+        found = (series for series in self._series(group) if series.control == NONE)
+        ablations = {(s.pair.target, s.pair.axis, *s.place.values()): s for s in found}
         table: list[dict[str, Any]] = []
-        for name in list(ablations):
-            forward = ablations.pop(name, None)
-            reverse = forward and ablations.pop(f"{forward.pair.axis}/{forward.pair.target}", None)
+        for target, axis, *layer in list(ablations):
+            forward = ablations.pop((target, axis, *layer), None)
+            reverse = forward and ablations.pop((axis, target, *layer), None)
             if not forward or not reverse:
                 continue
             first, second = (series.matrix("sentence")[:, 0] for series in (forward, reverse))
@@ -265,23 +362,10 @@ class Sweep(Translations, Result):
             if not len(both):
                 continue
             there, back = forward.matrix("delta")[ours], reverse.matrix("delta")[theirs]
-            groups = forward.groups(ours)
-            estimate = bootstrap_mean(there - back, groups)
-            p_values = sign_flip_test(there - back, groups)
-            table += [
-                {"target": forward.pair.target, "axis": forward.pair.axis, "alpha": alpha}
-                | {"group": group, "sentences": len(both)}
-                | {"forward": there[:, dose].mean(), "reversed": back[:, dose].mean()}
-                | estimate.columns("difference", dose)
-                | {"p": p_values[dose]}
-                for dose, alpha in enumerate(self.alphas)
-                if dose
-            ]
-        for alpha in self._step.alphas:
-            rows = [row for row in table if row["alpha"] == alpha]
-            for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True):
-                row["p_holm"] = p
-        return signed_table(table, self.signature)
+            names = {"target": target, "axis": axis, **forward.place}
+            rows = self._tested({"forward": there, "reversed": back}, forward.groups(ours), group)
+            table += [names | row for row in rows]
+        return signed_table(_corrected(table), self.signature)
 
     def output_languages(self, group: str = "all") -> pa.Table:
         """For each pair, control and dose, the share of outputs in each detected language.
@@ -290,7 +374,7 @@ class Sweep(Translations, Result):
         outputs have no text, and how many of the others loop.
         """
         table: list[dict[str, Any]] = []
-        for series in self._series(group):
+        for series in self._series(group) if self.generated else ():
             rows = series.rows.fillna({"output_language": NO_LANGUAGE})
             for (alpha, tag), own in rows.groupby(["alpha", "output_language"]):
                 table.append(
@@ -305,6 +389,8 @@ class Sweep(Translations, Result):
         self, pair: str, control: str, alpha: float, group: str = "all"
     ) -> pa.Table:
         """The sentences behind one point, the most harmed first, each with its `baseline`."""
+        if self._step.scan:
+            raise GlottoscopeError("A scan has such a point at each layer: use at_layer() first.")
         points = {(c.pair.name, c.control) for c in self._step.conditions}
         if (pair, control) not in points or alpha not in self.alphas:
             raise GlottoscopeError(
@@ -313,7 +399,7 @@ class Sweep(Translations, Result):
         for series in self._series(group):
             if (series.pair.name, series.control) == (pair, control):
                 rows = series.rows[series.rows["alpha"] == alpha].drop(columns="statistics")
-                rows = rows.assign(baseline=series.matrix("output")[:, 0])
+                rows = rows.assign(baseline=series.matrix("output")[:, self.alphas.index(0)])
                 rows = rows.sort_values("delta", ascending=self.sign > 0, kind="stable")
                 return pa.Table.from_pandas(rows, preserve_index=False)
         return pa.table({})
@@ -321,11 +407,42 @@ class Sweep(Translations, Result):
     def _series(self, group: str) -> Iterator[_Series]:
         check_choice("group", group, GROUPS)
         frame = self.frame if group == "all" else self.frame[self.frame["group"] == group]
-        by_pair = dict(list(frame.groupby(["target", "axis"])))
+        frame = frame.sort_values(["sentence", "alpha"], kind="stable")
+        by_pair = dict(list(frame.groupby(self._pair_columns)))
         for pair, control in dict.fromkeys((c.pair, c.control) for c in self._step.conditions):
-            if (rows := by_pair.get((pair.target, pair.axis))) is not None:
+            place = {"edited_layer": pair.layers[0]} if self._step.scan else {}
+            if (rows := by_pair.get((pair.target, pair.axis, *place.values()))) is not None:
                 rows = rows[(rows["control"] == control) | (rows["alpha"] == 0)]
-                yield _Series(pair, control, rows, len(self.alphas))
+                yield _Series(pair, control, rows, len(self.alphas), place)
+
+    @property
+    def _pair_columns(self) -> list[str]:
+        return ["target", "axis", *["edited_layer"] * self._step.scan]
+
+    def _tested(
+        self, sides: Mapping[str, np.ndarray], groups: Groups, group: str
+    ) -> list[dict[str, Any]]:
+        """For each dose, the means of two `sides` (sentences, doses) and a test of their gap."""
+        first, second = sides.values()
+        estimate, p = bootstrap_mean(first - second, groups), sign_flip_test(first - second, groups)
+        return [
+            {"alpha": alpha, "group": group, "sentences": len(groups)}
+            | {name: values[:, dose].mean() for name, values in sides.items()}
+            | estimate.columns("difference", dose)
+            | {"p": p[dose]}
+            for dose, alpha in enumerate(self.alphas)
+            if alpha
+        ]
+
+    def _with_towards(self, store: Store) -> Self:
+        steps, keys = self._step.towards, ["sentence", *self._pair_columns, "control", "alpha"]
+        tables = (finished_rows(store, s.table, s.sources, s.condition_rows) for s in steps)
+        others = pa.concat_tables(tables).select([*keys, "score", "delta"]).to_pandas()
+        rows, matched = self._rows, self._rows.select(keys).to_pandas().merge(others, how="left")
+        for name in "score", "delta":
+            rows = rows.append_column(f"towards_{name}", pa.array(matched[name], pa.float64()))
+        wanted = sum(len(step.sources) * len(step.conditions) for step in steps)
+        return replace(self, _rows=rows, _awaited=len(others) < wanted)
 
     def _corpus_score(self, series: _Series, dose: int) -> float | None:
         scorer = self._step.scorer
@@ -333,3 +450,12 @@ class Sweep(Translations, Result):
             return None
         statistics = [row.tolist() for row in series.matrix("statistics")[:, dose]]
         return scorer.type.corpus_score(series.pair.target, statistics)
+
+
+def _corrected(table: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With `p_holm`: each row's `p`, corrected for the number of rows at its dose."""
+    for alpha in {row["alpha"] for row in table}:
+        rows = [row for row in table if row["alpha"] == alpha]
+        for row, p in zip(rows, holm(np.array([row["p"] for row in rows])), strict=True):
+            row["p_holm"] = p
+    return table

@@ -11,6 +11,7 @@ from ..translation.settings import AxisSettings
 
 Control = Literal["unrelated", "random", "orthogonal"]
 Preset = Literal["romance", "germanic", "null-pairs"]
+STEERING_DOSES = (0.25, 0.5, 0.75, 1.0)
 
 
 def _controls(value: Any) -> Any:
@@ -18,8 +19,8 @@ def _controls(value: Any) -> Any:
 
 
 def _doses(alphas: tuple[float, ...]) -> tuple[float, ...]:
-    if not any(alphas) or min(alphas) < 0:
-        raise ValueError("doses are numbers from 0 up, and one must be above 0")
+    if not any(alphas):
+        raise ValueError("one dose must be above 0, or below it")
     return alphas
 
 
@@ -30,12 +31,26 @@ class SweepSettings(AxisSettings):
     presets: Annotated[tuple[Preset, ...], LISTED] = option(
         (), "The thesis's pairs, both ways.", flag="--preset"
     )
+    matrix: Names = option(
+        (),
+        "All against all: translate into each of these languages with the axis of each removed, "
+        "beside the unrelated control.",
+    )
+    edit: Literal["remove", "steer"] = option(
+        "remove", "For the pair A/B, remove the axis of B, or steer from A towards B."
+    )
+    scan: bool = option(False, "Edit each layer alone. The usual scorer is then the loss.")
     reverse: bool = option(False, "Add each pair's reverse.", label="Add each pair's reverse")
     alphas: Annotated[tuple[Number, ...], LISTED, AfterValidator(_doses)] = option(
-        (0.1, 0.2, 0.3, 0.4, 0.5), "The doses: how much of the axis is removed."
+        (0.1, 0.2, 0.3, 0.4, 0.5),
+        "The doses: how much of the axis is removed, or how much of the way is steered. A negative "
+        "dose goes the other way.",
+        usual="0.1,0.2,0.3,0.4,0.5; for steering 0.25,0.5,0.75,1",
     )
     layers: Annotated[tuple[Whole, ...], LISTED] = option(
-        (), "The layers to edit.", usual="selected as by geometry"
+        (),
+        "The layers to edit.",
+        usual="selected as by geometry; all blocks for a scan, and their second half for a matrix",
     )
     controls: Annotated[tuple[Control, ...], BeforeValidator(_controls)] = option(
         (), "The controls to add.", flag="--control", all_flag="--controls"
@@ -52,6 +67,12 @@ class SweepSettings(AxisSettings):
         "Edit the prompt too, or only where the answer is predicted.",
         label="Edited positions",
     )
+    skip: Count = option(
+        0,
+        "Leave out the sentences that a limit or sample of N takes, such as those of a scan.",
+        metavar="N",
+        label="Sentences to skip",
+    )
     edited_trees: Count = option(
         0,
         "Also store the first N sentences' trees at each dose, for the Ablation page's demo.",
@@ -61,11 +82,36 @@ class SweepSettings(AxisSettings):
         "Write each dose's means and intervals, also for the good and bad groups."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _steers_all_the_way(cls, values: dict[str, Any]) -> dict[str, Any]:
+        return {"alphas": STEERING_DOSES} | values if values.get("edit") == "steer" else values
+
     @model_validator(mode="after")
-    def _has_pairs(self) -> Self:
-        if not self.pairs and not self.presets:
+    def _asks_one_question(self) -> Self:
+        steers = self.edit == "steer"
+        if self.matrix and (self.pairs or self.presets or self.scan or steers):
+            raise GlottoscopeError(
+                "A matrix makes its own pairs and removes each axis at all its layers at once. It "
+                "cannot be combined with pairs, a preset, a scan or steering."
+            )
+        if not (self.pairs or self.presets or self.matrix):
             raise GlottoscopeError("Choose pairs, such as gl/es, or a preset.")
+        if steers and self.controls == ("orthogonal",):
+            raise GlottoscopeError("Steering has no orthogonal control. Use random or unrelated.")
         return self
+
+    @property
+    def question(self) -> str:
+        """What it mainly asks: "matrix", "scan", or else its edit."""
+        return "matrix" if self.matrix else "scan" if self.scan else self.edit
+
+    @property
+    def used_controls(self) -> tuple[str, ...]:
+        """A matrix always has the unrelated control, and steering never the orthogonal one."""
+        wanted = {*self.controls, *["unrelated"] * bool(self.matrix)}
+        wanted -= {"orthogonal"} if self.edit == "steer" else set()
+        return tuple(name for name in self.choices("controls") if name in wanted)
 
     @property
     def pages(self) -> tuple[str, ...]:
@@ -73,5 +119,13 @@ class SweepSettings(AxisSettings):
 
     @property
     def details(self) -> list[str]:
-        pairs = ", ".join([*self.pairs, *self.presets])
-        return [pairs, *["with controls"] * bool(self.controls), *super().details]
+        marks = {
+            "all against all": self.matrix,
+            "scan of layers": self.scan,
+            "steering": self.edit == "steer",
+            "by loss": self.scorer == "loss",
+            "with controls": self.controls,
+            f"skipping {self.skip:,}": self.skip,
+        }
+        pairs = ", ".join([*self.pairs, *self.presets, *self.matrix])
+        return [pairs, *(words for words, given in marks.items() if given), *super().details]

@@ -81,7 +81,8 @@ def axis_claim(axes: Axes, languages: Sequence[str]) -> Claim:
 
 def translation_claims(step: TranslationStep, store: Store) -> Iterable[Claim]:
     yield axis_claim(step.axes, step.axis_languages)
-    yield from output_claims(store, step.sources, step.condition_rows)
+    for own in (step, *step.towards):
+        yield from output_claims(store, own.table, own.sources, own.condition_rows)
 
 
 def _only(corpus: Corpus, languages: Collection[str], instead: str | None) -> Corpus:

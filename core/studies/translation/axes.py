@@ -293,6 +293,28 @@ class Axes:
         ]
         return [Stage("axes", len(units), len(units), lambda: units)] if units else []
 
+    def ends(self, start: str, end: str) -> list[str]:
+        """The axes that `between` takes."""
+        if self.is_own(start) and not self.is_own(end):
+            raise GlottoscopeError(
+                f"Steering from {self.label(start)} towards {self.label(end)} takes both mean "
+                f"states, and {self.own.label} puts a direction in place of the first. Rename it."
+            )
+        return [end] if self.is_own(end) else [start, end]
+
+    def between(self, start: str, end: str, store: Store) -> NDArray[np.float64]:
+        """(layers, hidden): from one language's mean state to another's; an own axis as given."""
+        if self.is_own(end):
+            return np.asarray(self.own.vectors[end], float)
+        keys = [
+            self.reader.key(
+                self.sentences(tag)[0] if self.has_axis(tag) else self.sentences(other)[1]
+            )
+            for tag, other in ((start, end), (end, start))
+        ]
+        first, second = (matrices(store.rows(CENTRES, [key], "mean")["mean"])[0] for key in keys)
+        return second.astype(float) - first
+
     def read(
         self, languages: Sequence[str], store: Store, part: str = "mean"
     ) -> dict[str, NDArray[np.float64]]:

@@ -23,7 +23,8 @@ class Translations:
 
     @classmethod
     def read(cls, step: TranslationStep, store: Store, split: str = "median") -> Self:
-        return cls(step, finished_rows(store, step.sources, step.condition_rows), split)
+        rows = finished_rows(store, step.table, step.sources, step.condition_rows)
+        return cls(step, rows, split)
 
     @cached_property
     def frame(self) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from ... import scoring
 from ...corpus import Corpus, language_name
-from ...corpus.holdout import ENGLISH, hold_out, source_texts, stratified_sample
+from ...corpus.holdout import ENGLISH, hold_out, source_texts, stratified_sample, without_taken
 from ...corpus.languages import find_language, parse_language, shortest_tags
 from ...errors import CorpusError
 from ...geometry.own_axes import OwnAxes
@@ -31,6 +31,7 @@ class Setup:
     axis_corpus: Corpus | None
     settings: AxisSettings
     own_axes: OwnAxes
+    skip: int = 0  # how many sentences are set aside before the evaluated ones are chosen
 
     @classmethod
     def of(cls, settings: AxisSettings, sources: Sources, languages: Sequence[str]) -> Self:
@@ -55,14 +56,20 @@ class Setup:
 
     @cached_property
     def evaluated(self) -> Corpus:
+        count = self.settings.sample or self.settings.limit
+        if not self.skip or self._held_out[0].skipped:  # a stored run's are those that were left
+            return self._chosen(count)
+        more, taken = self._chosen(count and count + self.skip), self._chosen(self.skip)
+        return without_taken(more, taken, self.source)
+
+    def _chosen(self, count: int | None) -> Corpus:
+        """The first `count` sentences, or a sample. Either contains all smaller ones."""
         corpus, settings = self._held_out[0], self.settings
-        if settings.sample is None:
-            return corpus.select(limit=settings.limit)
-        if corpus.sample_seed is not None and len(corpus) <= settings.sample:
+        if settings.sample is None or count is None:
+            return corpus.select(limit=count)
+        if corpus.sample_seed is not None and len(corpus) <= count:
             return corpus  # a stored run's, which has no column to stratify by
-        return stratified_sample(
-            corpus, settings.sample, settings.seed, settings.complexity, self.source
-        )
+        return stratified_sample(corpus, count, settings.seed, settings.complexity, self.source)
 
     @cached_property
     def axes(self) -> Axes:

@@ -1,10 +1,11 @@
 """The sweep step: translations under each pair, control and dose, and their scores."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from typing import NamedTuple, Self
 
+import numpy as np
 import pyarrow as pa
 
 from ... import scoring
@@ -18,13 +19,14 @@ from ...models.host import ModelHost
 from ...models.identity import ModelRef
 from ...signature import Signature
 from ...store import Store
+from ...store.schema import GENERATIONS, READINGS, Table
 from ..checks import sentence_name
 from .axes import Axes
+from .readings import answered, reading_key
 from .stages import SweepPlan
-from .translator import NONE, Translator
+from .translator import NONE, REPEAT, Translator
 
 _SAME_NORM = ("random", "orthogonal")
-REPEAT = "repeat"  # the key of no edit, for a baseline that is generated a second time
 _SOURCES = pa.schema(
     {"sentence": pa.int32()}
     | dict.fromkeys(
@@ -35,7 +37,7 @@ _SOURCES = pa.schema(
 
 
 class Pair(NamedTuple):
-    """Translate into `target` with the axis of `axis` removed at `layers`."""
+    """Translate into `target`, at `layers` removing the axis of `axis` or steering towards it."""
 
     target: str
     axis: str
@@ -68,6 +70,10 @@ class TranslationStep:
     seed: int = 0
     repeats: bool = False  # whether half precision generates each baseline twice
     other_languages: frozenset[str] = frozenset()
+    steers: bool = False  # whether it adds a difference of means, in place of removing an axis
+    scan: bool = False  # whether each of a pair's layers is edited alone
+    matrix: bool = False  # whether its pairs are all of some languages against all
+    scored_in: str | None = None  # the language of the references, if it is not the target
 
     @property
     def model(self) -> ModelRef:
@@ -81,7 +87,37 @@ class TranslationStep:
     @cached_property
     def key(self) -> str:
         manifest = [self.sources.to_pydict(), self.condition_rows.to_pydict()]
+        manifest += [other.sources.to_pydict() for other in self.towards]
         return content_key("sweep", self.model.name, self.corpus.source, manifest)
+
+    @property
+    def generates(self) -> bool:
+        """If it does not, the model reads each reference, and its loss is the score."""
+        return self.scorer is None or self.scorer.type.scores_outputs
+
+    @property
+    def table(self) -> Table:
+        return GENERATIONS if self.generates else READINGS
+
+    @cached_property
+    def edited(self) -> tuple[Pair, ...]:
+        """Its pairs. A scan has each of them once for each layer."""
+        if not self.scan:
+            return self.pairs
+        return tuple(pair._replace(layers=(k,)) for pair in self.pairs for k in pair.layers)
+
+    def at_layer(self, layer: int) -> Self:
+        """The part of a scan that edits `layer`."""
+        return replace(self, scan=False, pairs=tuple(p for p in self.edited if layer in p.layers))
+
+    @cached_property
+    def towards(self) -> tuple[Self, ...]:
+        """For each steered pair, the same answers scored against its other language."""
+        if not self.steers or self.scored_in or not (self.scorer and self.scorer.needs_references):
+            return ()
+        one = replace(self, repeats=False, other_languages=self.languages)
+        steps = (replace(one, pairs=(pair,), scored_in=pair.axis) for pair in self.pairs)
+        return tuple(step for step in steps if len(step.sources))
 
     @property
     def targets(self) -> list[str]:
@@ -99,10 +135,11 @@ class TranslationStep:
         """Each condition, with the key of its edit."""
         axis_keys = {language: self.axes.key(language) for language in self.axis_languages}
         found = {}
-        for pair in self.pairs:
+        for pair in self.edited:
             found[Condition(pair, NONE, 0.0)] = NONE
             for control in self._controls(pair):
-                axes = [axis_keys[language] for language in self._languages(pair, control)]
+                # Steering towards the contrast takes no axis of it, and is known by that.
+                axes = [axis_keys.get(language) for language in self._languages(pair, control)]
                 seed = self.seed if control == "random" else None
                 for alpha in self.alphas:
                     edit = [
@@ -112,6 +149,7 @@ class TranslationStep:
                         pair.layers,
                         alpha,
                         self.generated_only,
+                        *["steer"] * self.steers,
                     ]
                     found[Condition(pair, control, alpha)] = content_key(edit)
         return found
@@ -122,7 +160,7 @@ class TranslationStep:
         return {
             key: self.conditions[condition._replace(control=NONE)]
             for condition, key in self.conditions.items()
-            if condition.control in _SAME_NORM
+            if condition.control in _SAME_NORM and not self.steers
         }
 
     @property
@@ -136,33 +174,36 @@ class TranslationStep:
         needed = [self._languages(p, c) for p in self.pairs for c in self._controls(p)]
         if self.controls and self.matches_norms:
             needed.append(list(filter(self.axes.can_make, self.targets)))
-        return list(dict.fromkeys(language for languages in needed for language in languages))
+        found = dict.fromkeys(language for languages in needed for language in languages)
+        return [language for language in found if not self.steers or self.axes.has_axis(language)]
 
     @cached_property
     def sources(self) -> pa.Table:
         corpus, scorer, detector, rows = self.corpus, self.scorer, self.model.methods.detector, []
         for target in self.targets:
-            references = corpus.texts.get(target, (None,) * len(corpus))
-            scorer_key = scorer and scorer.key(target, self.model.methods.scores)
+            language, nothing = self.scored_in or target, (None,) * len(corpus)
+            references = corpus.texts.get(language, nothing)
+            scorer_key = scorer and scorer.key(language, self.model.methods.scores)
             detector_key = content_key(
                 self.model.methods.outputs, detector, self.expected_languages(target)
             )
-            for sentence, document, source, reference in zip(
-                corpus.sentences,
-                corpus.documents,
-                corpus.texts[self.source],
-                references,
-                strict=True,
+            needs = scorer is not None and scorer.needs_references
+            reads = needs or (scorer is not None and scorer.type.in_memory)
+            columns = corpus.texts[self.source], references, corpus.texts.get(target, nothing)
+            for sentence, document, source, reference, own in zip(
+                corpus.sentences, corpus.documents, *columns, strict=True
             ):
-                needs = scorer is not None and scorer.needs_references
-                if source and (reference or not needs):
-                    reads = needs or (scorer is not None and scorer.type.in_memory)
+                if not source or (needs and not (reference and own)):
+                    continue
+                if reference and not self.generates:
+                    keys = [reading_key(self.translator, target, source, reference), None, None]
+                else:
                     keys = [
                         self.translator.key(target, source),
                         scorer_key and content_key(scorer_key, source, reads and reference),
                         content_key(detector_key, source),
                     ]
-                    rows.append([sentence, target, document, source, reference, *keys])
+                rows.append([sentence, target, document, source, reference, *keys])
         return table_of(rows, _SOURCES)
 
     @cached_property
@@ -171,6 +212,7 @@ class TranslationStep:
             [
                 {"position": position, "target": c.pair.target, "axis": c.pair.axis}
                 | {"control": c.control, "alpha": c.alpha, "edit": edit}
+                | ({"edited_layer": c.pair.layers[0]} if self.scan else {})
                 for position, (c, edit) in enumerate(self.conditions.items())
             ]
         )
@@ -199,6 +241,9 @@ class TranslationStep:
         fields = {
             "corpus": self.corpus.label,
             "n": len(self.corpus),
+            "skip": self.corpus.skipped or None,
+            "edit": "steer" if self.steers else None,
+            "scan": self.scan or None,
             "pairs": ";".join(f"{name}@{at}" for name, at in layers.items()),
             "alphas": ",".join(f"{alpha:g}" for alpha in self.alphas),
             "positions": "generated" if self.generated_only else "all",
@@ -209,6 +254,8 @@ class TranslationStep:
             "detector": self.model.methods.detector,
             "method": f"{methods.generation}.{methods.edits}.{methods.outputs}",
         }
+        if not self.generates:
+            fields |= {"greedy": None, "detector": None}
         return signature_of(self.model, fields)
 
     @property
@@ -217,7 +264,8 @@ class TranslationStep:
             return NONE
         # Sentence BLEU and corpus BLEU have different signatures.
         method = self.model.methods.scores
-        each = (self.scorer.signature(t, c, method) for c in (False, True) for t in self.targets)
+        languages = [*self.targets, *(other.pairs[0].axis for other in self.towards)]
+        each = (self.scorer.signature(t, c, method) for c in (False, True) for t in languages)
         return "".join(f"[{signature}]" for signature in dict.fromkeys(each))
 
     def notes(self) -> list[str]:
@@ -225,7 +273,7 @@ class TranslationStep:
         for target in self.targets:
             if self.scorer and (warning := self.scorer.warning(target)):
                 notes.append(warning)
-            if not scoring.can_detect(target):
+            if self.generates and not scoring.can_detect(target):
                 notes.append(
                     f"The language detector does not know {language_name(target)}, and gives "
                     f"such output the name of another language."
@@ -243,10 +291,16 @@ class TranslationStep:
         for row in self.sources.to_pylist():
             if row["sentence"] in sentences:
                 name = sentence_name(row["sentence"], self.source, row["source"])
-                self.translator.refuse_too_long(tokenizer, row["target"], row["source"], name)
+                asked = tokenizer, row["target"], row["source"]
+                if self.generates:
+                    self.translator.refuse_too_long(*asked, name)
+                else:
+                    answered(self.translator, *asked, row["reference"], f"the reference of {name}")
 
     def edits(self, store: Store) -> dict[str, Edit | None]:
         """Each edit by its key, once the axes are stored. Controls still lack their norms."""
+        if self.steers:
+            return self._steering(store)
         axes = self.axes.read(self.axis_languages, store)
         edits: dict[str, Edit | None] = {NONE: None}
         for (pair, control, alpha), key in self.conditions.items():
@@ -258,15 +312,29 @@ class TranslationStep:
                         f"For {pair.name} there is no axis to remove at layer {flat[0]}: the "
                         f"languages have the same mean state there."
                     )
-                seed = int(content_key(self.seed), 16) if control == "random" else None
                 at = {layer: axis[layer] for layer in pair.layers}
                 along = {layer: direction[layer] for layer in pair.layers} if own else None
-                edits[key] = Edit(alpha, at, self.generated_only, seed, along)
+                edits[key] = Edit(alpha, at, self.generated_only, self._seed(control), along)
         return edits
 
     def expected_languages(self, target: str) -> list[str]:
         """The target is first, as the detector names the first of those it cannot tell apart."""
         return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
+
+    def _steering(self, store: Store) -> dict[str, Edit | None]:
+        """The stream carries an addition along, so a later layer adds only what is new there."""
+        between = cache(partial(self.axes.between, store=store))
+        edits: dict[str, Edit | None] = {NONE: None}
+        for (pair, control, alpha), key in self.conditions.items():
+            if alpha:
+                whole = between(pair.target, self._languages(pair, control)[-1])
+                steps = np.diff(whole[list(pair.layers)], axis=0, prepend=0)
+                at = dict(zip(pair.layers, steps, strict=True))
+                edits[key] = Edit(alpha, at, self.generated_only, self._seed(control), adds=True)
+        return edits
+
+    def _seed(self, control: str) -> int | None:
+        return int(content_key(self.seed), 16) if control == "random" else None
 
     def _controls(self, pair: Pair) -> Sequence[str]:
         """A pair such as es/es has no orthogonal control: no part of its axis is orthogonal.
@@ -278,7 +346,13 @@ class TranslationStep:
         return [NONE, *controls] if self.alphas else []
 
     def _languages(self, pair: Pair, control: str) -> list[str]:
-        """The language whose axis is removed, then any that is projected out of it first."""
+        """The language whose axis is removed, then any that is projected out of it first.
+
+        In steering, the last is the one that it leads to.
+        """
+        if self.steers:
+            end = self.unrelated[pair.name] if control == "unrelated" else pair.axis
+            return self.axes.ends(pair.target, end)
         if control == "unrelated":
             return [self.unrelated[pair.name]]
         return [pair.axis, pair.target] if control == "orthogonal" else [pair.axis]

@@ -23,6 +23,7 @@ from ..checks import refuse_too_long
 from .names import prompt_name
 
 NONE = "none"  # the key of no edit
+REPEAT = "repeat"  # likewise, for a baseline that is generated a second time
 
 
 class Wanted(NamedTuple):

@@ -1,0 +1,122 @@
+"""Heatmaps of the harm that an edit does: by layer and dose, and by target and axis."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import altair as alt
+import pandas as pd
+import pyarrow as pa
+
+from ..corpus import language_name
+from .marks import EXACT, frame, ink_on, signed_colour
+
+CELL = "cell"  # the name of their selection
+_PLAIN = {"domain": False, "ticks": False, "labelFontSize": 13}
+_TOP = _PLAIN | {"orient": "top", "labelAngle": 0}
+_LABELLED_COLUMNS = 24
+
+
+def layer_map(
+    summary: pa.Table,
+    names: Mapping[str, str],
+    scorer: str,
+    digits: str,
+    sign: int,
+    chosen: tuple[int, str, float] | None = None,
+) -> alt.LayerChart:
+    """One pair's rows of a scan's summary: a panel for each control, all on one colour scale.
+
+    `chosen` is a cell's layer, control and dose. `sign` is 1 if a higher score is better.
+    """
+    rows = frame(summary).query("alpha != 0")
+    stars = rows["selected"].eq(True).map({True: "★ ", False: ""})
+    cells = zip(rows["edited_layer"], rows["control"], rows["alpha"], strict=True)
+    rows = rows.assign(
+        series=rows["control"].map(names),
+        row=stars + rows["edited_layer"].astype(str),
+        chosen=[cell == chosen for cell in cells],
+    )
+    columns, layers = len(rows[["control", "alpha"]].drop_duplicates()), rows["row"].nunique()
+    digits = digits if columns <= 12 else digits.replace("3", "2")
+    labels = [f"{value:+{digits}}" * (columns <= _LABELLED_COLUMNS) for value in rows["delta"]]
+    rows = rows.assign(label=labels)
+    panels = _TOP | {"labelPadding": 26, "labelLimit": 280, "labelFontWeight": 600}
+    x = alt.X("series:N", title=None, sort=list(names.values()), axis=panels)
+    x = x.scale(paddingInner=0.06, paddingOuter=0)
+    dose = alt.XOffset("alpha:O", scale={"paddingInner": 0.03})
+    y = alt.Y("row:N", title="Edited layer", sort=list(rows["row"].unique()), axis=_PLAIN)
+    grid = alt.Chart(rows).encode(x, dose, y.scale(paddingInner=0.06))
+    tooltip = [
+        alt.Tooltip("series:N", title="Edit"),
+        alt.Tooltip("edited_layer:Q", title="Layer"),
+        alt.Tooltip("alpha:Q", title="Dose", format=EXACT),
+        alt.Tooltip("delta:Q", title=f"Change in {scorer}", format="+.3f"),
+    ]
+    heads = rows[["series", "alpha"]].drop_duplicates()
+    heads = heads.assign(label=[f"α {alpha:g}" for alpha in heads["alpha"]])
+    doses = alt.Chart(heads).mark_text(y=-11, fontSize=12, color="gray", aria=False)
+    marks = _cells(grid, rows, "delta", sign, ["edited_layer", "control", "alpha"], tooltip, 12)
+    return alt.LayerChart(
+        layer=[*marks, doses.encode(x, dose, text="label:N")],
+        height=70 + max(20 * layers, min(44 * layers, 370)),
+    )
+
+
+def leaning_matrix(
+    cells: pa.Table, scorer: str, digits: str, sign: int, chosen: str | None = None
+) -> alt.LayerChart:
+    """One dose's rows of `Sweep.matrix`. `chosen` is the name of a pair."""
+    rows = frame(cells)
+    stars = (rows["p_holm"] < 0.05).map({True: "*", False: ""})
+    rows = rows.assign(
+        row=rows["target"].map(language_name),
+        column=rows["axis"].map(language_name),
+        label=[f"{value:+{digits}}" for value in rows["difference"]] + stars,
+        chosen=rows["target"] + "/" + rows["axis"] == chosen,
+    )
+    order = list(rows["column"].unique())
+    top = _TOP | {"labelAngle": 0 if len(order) <= 6 else -40}
+    grid = alt.Chart(rows).encode(
+        alt.X("column:N", title="Axis removed", sort=order, axis=top).scale(paddingInner=0.03),
+        alt.Y("row:N", title="Translating into", sort=order, axis=_PLAIN).scale(paddingInner=0.04),
+    )
+    tooltip = [
+        alt.Tooltip("delta:Q", title=f"Change in {scorer}", format="+.3f"),
+        alt.Tooltip("unrelated_delta:Q", title="Under the unrelated control", format="+.3f"),
+        alt.Tooltip("p_holm:Q", title="p (Holm)", format=".4f"),
+        alt.Tooltip("difference:Q", title="Difference", format="+.3f"),
+    ]
+    size = 15 if len(order) <= 6 else 11
+    marks = _cells(grid, rows, "difference", sign, ["target", "axis"], tooltip, size)
+    return alt.LayerChart(layer=marks, height=max(450, 70 + 34 * len(order)))
+
+
+def _cells(
+    grid: alt.Chart,
+    rows: pd.DataFrame,
+    value: str,
+    sign: int,
+    fields: Sequence[str],
+    tooltip: Sequence[alt.Tooltip],
+    font_size: int,
+) -> list[Any]:
+    """Squares that can be clicked, their labels, and an outline around the `chosen` one."""
+    # Colours span at least the widest interval, so that noise stays pale.
+    widths = rows["high"].astype(float) - rows["low"].astype(float)
+    reach = float(pd.concat([rows[value].abs(), widths]).max()) or 1.0
+    ends = [
+        alt.Tooltip("low:Q", title="95% from", format="+.3f"),
+        alt.Tooltip("high:Q", title="95% to", format="+.3f"),
+        alt.Tooltip("sentences:Q", title="N"),
+    ]
+    grid = grid.encode(tooltip=[*tooltip, *ends])
+    click = alt.selection_point(CELL, fields=list(fields), toggle=False, clear=False)
+    squares = grid.mark_rect(cornerRadius=2, cursor="pointer")
+    labels = grid.mark_text(fontSize=font_size, cursor="pointer", aria=False)
+    # Only a stroke, so that it does not take the clicks of the cell below.
+    outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)
+    return [
+        squares.encode(signed_colour(value, reach, reverse=sign < 0)).add_params(click),
+        labels.encode(text="label:N", color=ink_on(value, reach)),
+        outline.encode(stroke=alt.value("#f2a900"), strokeWidth=alt.value(3)),
+    ]

@@ -1,0 +1,145 @@
+"""Scoring by loss: the model reads a sweep's prompt and then the reference, under an edit."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import accumulate, groupby, pairwise
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ...engine.work import Rows
+from ...errors import ModelError
+from ...geometry.edits import Edit
+from ...keys import content_key
+from ...models import prompts
+from ...models.host import ModelHost
+from ...models.identity import ModelRef
+from ...models.tokens import Tokenizer
+from ...store.schema import READINGS
+from ..checks import refuse_unreadable
+from .translator import Translator, Wanted
+
+_ROWS_PER_UNIT = 256
+_ROWS = pa.schema(
+    {"prompt": pa.string(), "edit": pa.string(), "losses": pa.list_(pa.float32())}
+    | {"tokens": pa.list_(pa.string()), "unknown": pa.int32()}
+    | {"norm_removed": pa.float64(), "share_removed": pa.float64()}
+    | {"layer_norms": pa.list_(pa.float64())}
+)
+
+
+class Answered(NamedTuple):
+    """A prompt and its reference, as token ids."""
+
+    prompt: list[int]
+    start: list[int]  # for an encoder-decoder's decoder
+    answer: list[int]  # with its end token
+    tokens: list[str]  # the answer's pieces of the reference. The end token's may be empty
+    unknown: int
+
+
+def question_key(translator: Translator, language: str, source: str) -> str:
+    """Of the model and the prompt. Nothing is generated, so no limit on new tokens is in it."""
+    return replace(translator, max_new_tokens=0).key(language, source)
+
+
+def reading_key(translator: Translator, language: str, source: str, reference: str) -> str:
+    question = question_key(translator, language, source)
+    return content_key(translator.model.methods.readings, question, reference)
+
+
+def answered(
+    translator: Translator,
+    tokenizer: Tokenizer,
+    language: str,
+    source: str,
+    reference: str,
+    name: str = "a reference",
+) -> Answered:
+    """The end token is the one that would end this answer if the model wrote it.
+
+    After examples that is a line break, and after a chat prompt the end of the turn.
+    """
+    end: int | str | None = tokenizer.backend.eos_token_id
+    if translator.style == prompts.FEW_SHOT:
+        end = "\n\nA"  # as between the examples: a tokenizer cuts line breaks by what follows them
+    elif translator.style == prompts.CHAT and tokenizer.turn_end != "":
+        end = tokenizer.turn_end
+    if end is None:
+        raise ModelError(f"{translator.model.label} has no token that ends an answer.")
+    text = reference + (end if isinstance(end, str) else "")
+    passage = translator.answered(tokenizer, language, source, text)
+    refuse_unreadable(tokenizer, passage, name)
+    ids, spans, first = passage.tokens.ids, passage.tokens.spans, passage.own[0]
+    offset = 0
+    if passage.source is None:
+        offset = spans[passage.own[-1]][1] - len(text)
+        # The space before the reference is the model's to write, even as a token of its own.
+        asked, _ = translator.request(tokenizer, language, source)
+        first = len(asked) if len(asked) < first and ids[: len(asked)] == asked else first
+    stops = list(accumulate((max(0, s - offset) for _, s in spans[first:]), max))
+    if isinstance(end, str):
+        count = 1 + next(n for n, stop in enumerate(stops) if stop > len(reference))
+        answer = ids[first : first + count]
+    else:
+        answer = [*ids[first : passage.own[-1] + 1], end]
+    cuts = [0, *stops[: len(answer) - 1], len(reference)]
+    pieces = [reference[a:b] for a, b in pairwise(cuts)]
+    unknown = answer[:-1].count(tokenizer.backend.unk_token_id)
+    if passage.source is None:
+        return Answered(ids[:first], [], answer, pieces, unknown)
+    return Answered(passage.source, ids[:first], answer, pieces, unknown)
+
+
+def reading_units(
+    translator: Translator, wanted: Sequence[Wanted], references: Mapping[str, str], host: ModelHost
+) -> Iterator["ReadingUnit"]:
+    """All conditions of a prompt are in one unit, as they share most of their work."""
+    tokenizer = host.tokenizer(translator.model)
+    rows: list[Wanted] = []
+    texts: dict[str, Answered] = {}
+    for prompt, own in groupby(wanted, lambda row: row.prompt):
+        rows += own
+        last = rows[-1]
+        texts[prompt] = answered(
+            translator, tokenizer, last.language, last.source, references[prompt]
+        )
+        if len(rows) >= _ROWS_PER_UNIT or last is wanted[-1]:
+            keys = [(row.prompt, row.edit_key) for row in rows]
+            yield ReadingUnit(translator.model, keys, [row.edit for row in rows], texts)
+            rows, texts = [], {}
+
+
+@dataclass(frozen=True)
+class ReadingUnit:
+    model: ModelRef
+    keys: Sequence[tuple[str, str]]  # prompt and edit
+    edits: Sequence[Edit | None]
+    texts: Mapping[str, Answered]  # by prompt
+
+    @property
+    def items(self) -> int:
+        return len(self.keys)
+
+    cost = items
+
+    def run(self, host: ModelHost) -> Rows:
+        from ...models.reading import read_answers
+
+        texts = [self.texts[prompt] for prompt, _ in self.keys]
+        readings = read_answers(
+            host.model(self.model),
+            host.tokenizer(self.model),
+            [text.prompt for text in texts],
+            [text.answer for text in texts],
+            self.edits,
+            starts=[text.start for text in texts],
+        )
+        rows = [
+            {"prompt": prompt, "edit": key, **asdict(reading)}
+            | ({} if edit else {"tokens": text.tokens, "unknown": text.unknown})
+            for (prompt, key), edit, text, reading in zip(
+                self.keys, self.edits, texts, readings, strict=True
+            )
+        ]
+        return {READINGS: pa.Table.from_pylist(rows, _ROWS)}
