@@ -76,10 +76,11 @@ class SweepFigures:
 
     def layers(self, pair: Pair, cell: tuple[int, str, float] | None = None) -> Figure:
         rows, results, names = self.own(pair), self.results, self.names(pair)
-        marked = {
-            None: "",
-            (): " The thesis's rule selects no layer.",
-        }.get(results.selected.get(pair.name), " A star marks the thesis's selected layers.")
+        marked = ""
+        if (selected := results.selected.get(pair.name)) is not None:
+            marked = (
+                f" The thesis's rule selects {'the starred layers' if selected else 'no layer'}."
+            )
         return Figure(
             self._name("layer-scan", pair),
             f"Change in {results.scorer}, with one layer edited at a time",

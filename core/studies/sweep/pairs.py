@@ -57,7 +57,7 @@ def chosen_pairs(settings: SweepSettings, setup: Setup) -> list[Pair]:
     blocks = setup.facts.blocks
     wanted = [(_parsed(name, setup), settings.reverse) for name in settings.pairs]
     wanted += [(pair, True) for name in settings.presets for pair in PRESETS[name]]
-    wanted += [(Pair(*pair), False) for pair in product(_crossed(settings, setup), repeat=2)]
+    wanted += [(Pair(a, b), False) for a, b in product(_crossed(settings, setup), repeat=2)]
     usual = {"scan": range(1, blocks + 1), "matrix": range(blocks // 2 + 1, blocks + 1)}
     given = settings.layers or usual.get(settings.question)
     pairs: dict[str, Pair] = {}

@@ -1,8 +1,7 @@
 """What `glottoscope sweep` prints."""
 
-from typing import Any
-
 from ...corpus import language_name
+from ...figures.table import Row
 from ...printing import aligned, figure, interval, percent, significant
 from .results import COSINES, Sweep, has_cosines
 from .tables import by_series
@@ -19,7 +18,7 @@ def printout(results: Sweep) -> str:
     return "\n\n".join(filter(None, [*parts, results.signature]))
 
 
-def _pair(row: dict[str, Any]) -> str:
+def _pair(row: Row) -> str:
     return f"{row['target']}/{row['axis']}"
 
 

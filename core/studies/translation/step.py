@@ -196,7 +196,11 @@ class TranslationStep:
                 if not source or (needs and not (reference and own)):
                     continue
                 if reference and not self.generates:
-                    keys = [reading_key(self.translator, target, source, reference), None, None]
+                    keys: list[object] = [
+                        reading_key(self.translator, target, source, reference),
+                        None,
+                        None,
+                    ]
                 else:
                     keys = [
                         self.translator.key(target, source),
