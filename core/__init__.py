@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .citing import Paragraph
     from .corpus import Corpus, read_corpus
     from .engine.runner import Progress
     from .errors import GlottoscopeError
@@ -63,6 +64,7 @@ __all__ = [
     "GlottoscopeError",
     "Metrics",
     "ModelComparison",
+    "Paragraph",
     "Progress",
     "SentenceTrees",
     "Series",
@@ -100,6 +102,7 @@ _MODULES = {
     "GlottoscopeError": ".errors",
     "Metrics": ".studies.metrics.results",
     "ModelComparison": ".studies.compare.model_results",
+    "Paragraph": ".citing",
     "Progress": ".engine.runner",
     "SentenceTrees": ".structure.sentence_trees",
     "Series": ".studies.series.results",

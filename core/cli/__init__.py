@@ -27,6 +27,7 @@ _OTHERS = {
     "import": ("bundles", "Add the runs of a bundle to the cache."),
     "report": ("report", "Write stored runs as one HTML file that opens offline."),
     "figures": ("report", "Write the figures of stored runs as PDF, SVG or PNG files."),
+    "methods": ("report", "Print stored runs' methods paragraphs, with references as BibTeX."),
     "tables": ("report", "Give the papers' tables as LaTeX, from stored runs."),
 }
 

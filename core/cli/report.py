@@ -1,10 +1,11 @@
-"""Taking stored runs away, as an HTML report, as figures or as LaTeX tables."""
+"""Taking stored runs away, as an HTML report, figures, LaTeX tables or methods paragraphs."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ..errors import GlottoscopeError
 from . import options
 
 
@@ -76,3 +77,33 @@ def tables(keys: list[str] | None, out: Path | None, cache: Path | None) -> None
             draft.write_text(text, "utf-8")
     else:
         click.echo(text, nl=False)
+
+
+@options.cache
+@click.command()
+@options.runs
+@click.option("--latex", is_flag=True, help="Write the paragraphs as LaTeX, with natbib's \\citep.")
+def methods(keys: list[str] | None, latex: bool, cache: Path | None) -> None:
+    """Print each run's methods paragraph, and then their references as BibTeX."""
+    from ..citing import bibtex
+    from ..engine.engine import warn
+    from ..report.runs import shown_runs
+    from ..store import Store
+    from ..studies.paragraph import paragraph
+
+    shown, notes = shown_runs(keys, store := Store(cache))
+    warn(notes)
+    found = []
+    for run, analysis, results in shown:
+        try:
+            found.append(own := paragraph(analysis, store))
+        except GlottoscopeError as error:
+            warn([f"Left out run {run.short_key}. {error}"])
+            continue
+        if not results.complete:
+            warn([f"Run {run.short_key} is not complete. Its paragraph describes all of its work."])
+        heading = "% " * latex + " ".join(str(run).split()) + "\n"
+        click.echo(f"{heading * (len(shown) > 1)}{own.latex if latex else own.text}\n".encode())
+    if not found:
+        raise GlottoscopeError("None of these runs has a methods paragraph.")
+    click.echo(bibtex(found).encode(), nl=False)

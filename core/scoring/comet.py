@@ -61,6 +61,11 @@ class Comet(ScorerType):
         by = f"unbabel-comet-{ref.comet_version}" if ref.comet_version else f"direct-{method}"
         return f"{name}|rev:{ref.revision[:12]}|nrefs:{ref.needs_references:d}|fp32|by:{by}"
 
+    def described(self, ref: "ScorerRef") -> str:
+        name = self.label if ref.is_local else ref.name
+        package = f", through unbabel-comet {ref.comet_version}" if ref.comet_version else ""
+        return f"the COMET checkpoint {name}@{ref.revision[:12]}{package}"
+
     def check(self, ref: "ScorerRef") -> None:
         """The weights must be within reach, and the encoder's files must be readable."""
         from .comet_tokens import read_tokenizer

@@ -97,6 +97,9 @@ class Lexical(ScorerType):
             signature.update("split", "char")
         return f"{'chrF2' if self.name == 'chrf' else self.label}|{signature}"
 
+    def described(self, ref: "ScorerRef") -> str:
+        return f"{self.label} from sacreBLEU {ref.revision}"
+
     def check(self, ref: "ScorerRef") -> None:
         if (installed := version("sacrebleu")) != ref.revision:
             raise ScorerError(f"sacrebleu is at {installed}, not {ref.revision}. Run again.")

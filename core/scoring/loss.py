@@ -31,6 +31,9 @@ class Loss(ScorerType):
     def signature(self, ref: "ScorerRef", language: str, corpus: bool, method: int) -> str:
         return f"loss|nats-per-token|method:{ref.revision}"
 
+    def described(self, ref: "ScorerRef") -> str:
+        return "the reference's mean loss per token in nats, its end token included"
+
     def check(self, ref: "ScorerRef") -> None:
         """It needs nothing but the model under study."""
 

@@ -110,6 +110,9 @@ class Own(ScorerType):
     def signature(self, ref: "ScorerRef", language: str, corpus: bool, method: int) -> str:
         return f"{self.name}@{ref.revision}"
 
+    def described(self, ref: "ScorerRef") -> str:
+        return f"our own function ({self.label})"
+
     def check(self, ref: "ScorerRef") -> None:
         self._function(ref.revision)
 

@@ -72,6 +72,7 @@ class ScorerType(ABC):
     label: str  # short, and without any path of this machine
     higher_is_better: bool = True
     needs_references: bool = True  # of a checkpoint outside the table, only `identify` can tell
+    references: tuple[str, ...] = ()  # the works to cite for it, by their keys in references.bib
 
     @abstractmethod
     def identify(
@@ -92,6 +93,10 @@ class ScorerType(ABC):
 
     @abstractmethod
     def load(self, ref: "ScorerRef", device: str) -> Scorer: ...
+
+    @abstractmethod
+    def described(self, ref: "ScorerRef") -> str:
+        """What it is, for a methods paragraph: words to follow "We scored it with"."""
 
     def warning(self, language: str) -> str | None:
         return None

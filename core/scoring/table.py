@@ -9,13 +9,16 @@ from .scorer import ScorerType
 
 KIWI = "Unbabel/wmt22-cometkiwi-da"
 COMET_DA = "Unbabel/wmt22-comet-da"
+_SACREBLEU = "post2018call"
 
 SCORERS: dict[str, ScorerType] = {
-    "chrf": Lexical("chrf", "chrF"),
-    "bleu": Lexical("bleu", "BLEU"),
-    "ter": Lexical("ter", "TER", higher_is_better=False),
-    "kiwi": Comet(KIWI, "COMET-Kiwi", needs_references=False),
-    "comet": Comet(COMET_DA, "COMET"),
+    "chrf": Lexical("chrf", "chrF", references=("popovic2015chrf", _SACREBLEU)),
+    "bleu": Lexical("bleu", "BLEU", references=("papineni2002bleu", _SACREBLEU)),
+    "ter": Lexical(
+        "ter", "TER", higher_is_better=False, references=("snover2006study", _SACREBLEU)
+    ),
+    "kiwi": Comet(KIWI, "COMET-Kiwi", needs_references=False, references=("rei2022cometkiwi",)),
+    "comet": Comet(COMET_DA, "COMET", references=("rei2022comet",)),
     "loss": Loss("loss", "loss", higher_is_better=False),
 }
 

@@ -203,6 +203,10 @@ class Analysis(ABC, Generic[Asked, Results]):
             if path := getattr(self.settings, name):
                 write_output(make(), path)
 
+    def described(self, store: Store) -> Iterable[str]:
+        """The sentences of its methods paragraph that say what it did with its models."""
+        return ()
+
     @cached_property
     def shown_layer(self) -> int | None:
         """The layer of those blocks that show only one. With None each chooses its own."""

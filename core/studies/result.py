@@ -12,6 +12,7 @@ from ..store import Store
 if TYPE_CHECKING:
     import altair as alt
 
+    from ..citing import Paragraph
     from ..figures.blocks import Block
     from ..figures.table import Table
     from .analysis import Analysis
@@ -41,6 +42,13 @@ class Result:
         found = by_name(figures_of(self._blocks(layer, sentences), layer))
         return {name: whole_chart(figure) for name, figure in found.items()}
 
+    def methods(self) -> "Paragraph":
+        """A paragraph on how they were made, as `text` or `latex`, with references as `bibtex`."""
+        from .paragraph import paragraph
+
+        analysis, store = self._source()
+        return paragraph(analysis, store)
+
     def __repr__(self) -> str:
         from ..figures.notebook import short_table
 
@@ -54,10 +62,13 @@ class Result:
         return result_html(self._heading, self._table, main)
 
     def _blocks(self, layer: int | None, sentences: int) -> Iterable["Block"]:
+        analysis, store = self._source()
+        return blocks_at(analysis, self, store, layer, sentences)
+
+    def _source(self) -> "tuple[Analysis[Any, Any], Store]":
         if not self._origin:
-            raise GlottoscopeError("Ask the result that this is a part of for its figures.")
-        analysis, folder = self._origin
-        return blocks_at(analysis, self, Store(folder), layer, sentences)
+            raise GlottoscopeError("This is a part of another result. Ask that one.")
+        return self._origin[0], Store(self._origin[1])
 
     def _tables(self) -> list["Table"]:
         if not self._origin:

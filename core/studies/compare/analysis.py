@@ -96,6 +96,11 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
 
         return {"out": results.rows, "summary": summary}
 
+    def described(self, store: Store) -> Iterable[str]:
+        from .paragraph import described
+
+        return described(self.step)
+
     def blocks(self, results: Comparison, store: Store, sentences: int) -> Iterable["Block"]:
         from ..trees.figures import tree_block
         from .report import language_blocks, model_blocks

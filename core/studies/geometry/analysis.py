@@ -102,6 +102,11 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
             "axes_out": axes,
         }
 
+    def described(self, store: Store) -> Iterable[str]:
+        from .paragraph import described
+
+        return described(self.measurement)
+
     def blocks(self, results: Geometry, store: Store, sentences: int) -> Iterable["Block"]:
         from .report import blocks
 

@@ -191,6 +191,11 @@ class MetricsAnalysis(ParallelAnalysis[MetricsSettings, Metrics]):
     def outputs(self, results: Metrics) -> Mapping[str, Callable[[], pa.Table | bytes]]:
         return {"out": results.rows, "summary": results.summary}
 
+    def described(self, store: Store) -> Iterable[str]:
+        from .paragraph import described
+
+        return described(self)
+
     def blocks(self, results: Metrics, store: Store, sentences: int) -> Iterable["Block"]:
         from .report import blocks
 

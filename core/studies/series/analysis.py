@@ -152,11 +152,17 @@ class SeriesAnalysis(Analysis[ParallelSettings, Series[Any]]):
         super().write(results)
         self.first.write(results[results.models[0]])
 
+    def described(self, store: Store) -> Iterable[str]:
+        from .paragraph import described
+
+        own = _each_once(member.described(store) for member in self.members)
+        return [*own, *described([member.model for member in self.members])]
+
     def blocks(self, results: Series[Any], store: Store, sentences: int) -> Iterable["Block"]:
         from ..trees.figures import tree_block
         from .report import series_blocks
 
-        yield from series_blocks(results, self.pivot, self.layer)
+        yield from series_blocks(results, self.pivot, self.shown_layer)
         trained = [member.trees for member in self.members if member.model.seed is None]
         yield tree_block([self.trees, *trained[1:][-1:]], store, sentences)
 

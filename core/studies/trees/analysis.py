@@ -52,6 +52,11 @@ class TreesAnalysis(Analysis[TreesSettings, SentenceTrees]):
     def printout(self, results: SentenceTrees) -> str:
         return results.to_json()
 
+    def described(self, store: Store) -> Iterable[str]:
+        from ..paragraph import trees_made
+
+        return [trees_made(self.trees)]
+
     def blocks(self, results: SentenceTrees, store: Store, sentences: int) -> Iterable["Block"]:
         from ...figures.blocks import Block
         from ...figures.notebook import sentence_content

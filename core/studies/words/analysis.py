@@ -113,6 +113,11 @@ class WordsAnalysis(ParallelAnalysis[WordsSettings, SharedStructure]):
         if self.settings.links_out:
             results.write_links(self.settings.links_out)
 
+    def described(self, store: Store) -> Iterable[str]:
+        from .paragraph import described
+
+        return described(self.word_steps)
+
     def blocks(self, results: SharedStructure, store: Store, sentences: int) -> Iterable["Block"]:
         from .facing_figures import facing_block
         from .report import word_blocks

@@ -1,17 +1,22 @@
-"""The command and the study file that compute what a page shows."""
+"""The command and the study file that compute what a page shows, and its methods in words."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import streamlit as st
 
-from glottoscope.core.errors import CorpusError
+from glottoscope.core.citing import bibtex
+from glottoscope.core.errors import CorpusError, GlottoscopeError
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.analysis import Analysis
 from glottoscope.core.studies.listing import without_folders
+from glottoscope.core.studies.paragraph import paragraph
 from glottoscope.core.study_files.writing import command_line, shell_line, study_file
 
+from ..shell.engine import store
 from ..shell.text import literal
+
+_HEIGHT = 300
 
 
 def show(analyses: Sequence[Analysis[Any, Any]]) -> None:
@@ -25,6 +30,10 @@ def show(analyses: Sequence[Analysis[Any, Any]]) -> None:
             try:
                 _texts(analyses)
             except CorpusError as error:
+                st.caption(literal(error.on_page))
+            try:
+                _methods(analyses)
+            except GlottoscopeError as error:
                 st.caption(literal(error.on_page))
 
 
@@ -44,6 +53,15 @@ def _texts(analyses: Sequence[Analysis[Any, Any]]) -> None:
         st.download_button(
             "study.toml", text, "study.toml", icon=":material/download:", on_click="ignore"
         )
+
+
+def _methods(analyses: Sequence[Analysis[Any, Any]]) -> None:
+    found = [paragraph(analysis, store()) for analysis in analyses]
+    words, references = st.columns(2, gap="medium")
+    words.caption("Its methods, for a paper. `glottoscope methods --latex` gives them as LaTeX.")
+    words.code("\n\n".join(own.text for own in found), None, wrap_lines=True, height=_HEIGHT)
+    references.caption("Their references, as BibTeX.")
+    references.code(bibtex(found), None, wrap_lines=True, height=_HEIGHT)
 
 
 def _flags(analyses: Sequence[Analysis[Any, Any]]) -> list[str]:

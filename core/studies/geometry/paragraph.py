@@ -1,0 +1,43 @@
+"""A geometry's methods, in words."""
+
+from collections.abc import Iterator
+
+from ...citing import cite
+from ...corpus import language_name
+from ...geometry.probes import FOLDS
+from ..paragraph import THESIS, decoded, languages, prompted, scorer_name
+from ..translation.paragraph import axes_made, selection_rule, sentences_evaluated, states_read
+from .measurement import Measurement
+
+
+def described(measurement: Measurement) -> Iterator[str]:
+    setup, step = measurement.setup, measurement.translations
+    yield sentences_evaluated(setup)
+    if step:
+        yield (
+            f"We measured the model's own translations of them from {language_name(setup.source)} "
+            f"into {languages(step.targets)}."
+        )
+        yield from (prompted(step.translator), decoded(step.translator))
+    else:
+        yield f"We measured their text in {languages(measurement.languages)}."
+    yield states_read(setup)
+    names = [*filter(setup.axes.has_axis, measurement.languages), *setup.own_axes.vectors]
+    yield from axes_made(setup, list(dict.fromkeys(names)))
+    yield (
+        f"We projected each state onto each axis. The containment of one language in another "
+        f"{cite(THESIS)} is the mean cosine of its states with the other's axis over the second "
+        f"half of the layers, and its asymmetry the difference between the two directions, paired "
+        f"by sentence."
+    )
+    if measurement.families:
+        yield f"The families were {'; '.join(map(languages, measurement.families))}."
+        yield selection_rule(setup.settings)
+    if measurement.scorer:
+        halves = setup.settings.split == "median"
+        yield (
+            f"We scored the translations with {scorer_name(measurement.scorer)}, and parted them "
+            f"{'at the median' if halves else 'into the best and the worst third'}. For each "
+            f"language and layer a logistic regression predicted the class from the state, in "
+            f"{FOLDS}-fold cross-validation."
+        )

@@ -1,0 +1,50 @@
+"""The other metrics' methods, in words."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ...citing import cite
+from ..paragraph import (
+    STRUCTURE_PAPER,
+    decoded,
+    listing,
+    prompted,
+    scorer_name,
+    sentences_read,
+    trees_made,
+)
+
+if TYPE_CHECKING:
+    from .analysis import MetricsAnalysis
+
+_KINDS = {
+    "tokens": "We counted each sentence's tokens.",
+    "perplexity": "A sentence's perplexity is the exponential of its mean loss over its tokens "
+    "after the first, and we report the mean over sentences.",
+    "similarity": "We measured the cosine and the L2 distance between the mean states of a "
+    "sentence and its translation at every layer, beside the cosine with unrelated sentences.",
+    "alignment": f"Retrieval {cite('kargaran2024mexa')} is the share of sentences whose "
+    f"translation is their nearest by the cosine of mean states, in both directions. We also give "
+    f"linear CKA {cite('kornblith2019similarity')} with the unbiased estimator of HSIC, and an "
+    f"interval of 1.96 jackknife standard errors to either side.",
+    "typology": f"Typological distance is the angle between two languages' URIEL+ vectors "
+    f"{cite('khan2025uriel')} divided by pi, with missing features filled by Soft-Impute.",
+}
+
+
+def described(analysis: "MetricsAnalysis") -> Iterator[str]:
+    yield sentences_read(analysis.trees.corpus)
+    yield from (_KINDS[kind] for kind in analysis.kinds if kind in _KINDS)
+    if step := analysis.translation:
+        yield "The model translated each sentence into English."
+        yield from (prompted(step.translator), decoded(step.translator))
+        yield (
+            f"We cut each output after its first full stop, and report corpus-level "
+            f"{listing(map(scorer_name, step.scorers.values()))}."
+        )
+    if analysis.passes and analysis.trees.corpus.pairs:
+        yield trees_made(analysis.trees)
+        yield (
+            f"As in earlier work {cite(STRUCTURE_PAPER)}, we set these metrics beside the "
+            f"normalised tree edit distance {cite('zhang1989simple')} between translations."
+        )

@@ -1,0 +1,120 @@
+"""The sentences that the methods paragraphs of several analyses share."""
+
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from ..citing import Paragraph, cite
+from ..corpus import Corpus, language_name
+from ..errors import GlottoscopeError
+from ..scoring import ScorerRef
+from ..statistics import MIN_DOCUMENTS, RESAMPLES
+from ..store import Store
+from ..version import VERSION
+
+if TYPE_CHECKING:
+    from .analysis import Analysis
+    from .translation.translator import Translator
+    from .trees.step import TreeStep
+
+STRUCTURE_PAPER, THESIS = "sakajo2026multilinguality", "balasubramaniam2026borrowed"
+_CORPORA = {  # by a word in the name, which a user's own copy has too
+    "flores": "nllb2024scaling",
+    "ntrex": "federmann2022ntrex",
+    "pud": "zeman2017conll",
+    "covost": "wang2020covost",
+}
+
+
+def paragraph(analysis: "Analysis[Any, Any]", store: Store) -> Paragraph:
+    """Its models, what it did with them, and how its intervals were made."""
+    if corrections := analysis.corrections():
+        raise GlottoscopeError(
+            f"This run was made with earlier methods, which no paragraph describes. Compute it "
+            f"again with `glottoscope recompute`. {' '.join(corrections)}"
+        )
+    studied = [model.cited for role, model in analysis.models.items() if role != "aligner"]
+    sentences = [
+        f"We studied {listing(studied)} in {analysis.model.dtype}, with Glottoscope {VERSION} "
+        f"{cite('glottoscope')}.",
+        *analysis.described(store),
+    ]
+    if corpus := analysis.corpora.get("corpus"):
+        documents = f"whole documents where there are {MIN_DOCUMENTS} or more, and otherwise of "
+        sentences.append(
+            f"Bootstrap intervals are 95% percentile intervals from {RESAMPLES:,} resamples of "
+            f"{documents * any(corpus.documents)}sentences."
+        )
+    return Paragraph(" ".join(filter(None, sentences)))
+
+
+def listing(items: Iterable[object]) -> str:
+    *most, last = map(str, items)
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def languages(tags: Iterable[str]) -> str:
+    return listing(map(language_name, tags))
+
+
+def quoted(text: str) -> str:
+    return "“" + text.replace("\n", r"\n") + "”"
+
+
+def corpus_name(corpus: Corpus) -> str:
+    """With its reference, if it is a published one."""
+    words = re.findall("[a-z]+", corpus.name.lower())
+    keys = [key for word, key in _CORPORA.items() if word in words]
+    name = corpus.name.replace("\0", "")
+    return f"{name} {cite(*keys)}" if keys else f"the corpus {quoted(name)}"
+
+
+def chosen(corpus: Corpus) -> str:
+    """How many sentences of which corpus."""
+    count = f"{len(corpus):,} sentence{'s' * (len(corpus) != 1)}"
+    if corpus.sample_seed is not None:
+        return f"a random sample (seed {corpus.sample_seed}) of {count} of {corpus_name(corpus)}"
+    return f"{count} of {corpus_name(corpus)}"
+
+
+def sentences_read(corpus: Corpus) -> str:
+    return f"The text was {chosen(corpus)}, in {languages(corpus.languages)}."
+
+
+def trees_made(step: "TreeStep") -> str:
+    if step.unit == "word":
+        words = "ICU's word segments that hold a letter or digit"
+        if step.corpus.parses:
+            words = f"the treebank's surface tokens without punctuation, or without one {words}"
+        return (
+            f"At every layer we built a StructLens tree {cite('sakajo2026structlens')} over each "
+            f"sentence's words, in which each word attaches to the earlier word whose state is "
+            f"nearest in L2. Words were {words}, and a word's state was that of its last token."
+        )
+    return (
+        f"At every layer we built each sentence's StructLens tree {cite('sakajo2026structlens')}, "
+        f"in which each token attaches to the earlier token whose state is nearest in L2. Special "
+        f"tokens were {'included in' if step.special_tokens else 'left out of'} the trees."
+    )
+
+
+def prompted(translator: "Translator") -> str:
+    if translator.template == "{sentence}" and translator.style != "chat":
+        return "The model was given each sentence without any instruction."
+    shots = sorted({len(examples) for examples in translator.examples.values()} - {0})
+    more = [f", after {' or '.join(map(str, shots))} examples from the axis sentences"] * len(
+        shots[:1]
+    )
+    more += [", in the model's chat template"] * (translator.style == "chat")
+    more += [f", with the system prompt {quoted(translator.system)}"] * bool(translator.system)
+    return f"The prompt was {quoted(translator.template)}{''.join(more)}."
+
+
+def decoded(translator: "Translator") -> str:
+    return f"Decoding was greedy, for up to {translator.max_new_tokens} tokens."
+
+
+def scorer_name(scorer: ScorerRef) -> str:
+    """With its reference, if it has one."""
+    keys = scorer.type.references
+    return f"{scorer.type.described(scorer)} {cite(*keys) if keys else ''}".strip()

@@ -1,0 +1,116 @@
+"""A sweep's methods, in words."""
+
+from collections.abc import Iterator
+
+from ...citing import cite
+from ...corpus import language_name
+from ...statistics import FLIPS
+from ..paragraph import (
+    THESIS,
+    corpus_name,
+    decoded,
+    languages,
+    listing,
+    prompted,
+    quoted,
+    scorer_name,
+)
+from ..translation.paragraph import axes_made, selection_rule, sentences_evaluated, states_read
+from ..translation.setup import Setup
+from ..translation.step import NONE, TranslationStep
+
+
+def described(setup: Setup, step: TranslationStep, skipped: int, selected: bool) -> Iterator[str]:
+    """`selected` is whether the thesis's rule chose any of its layers."""
+    yield sentences_evaluated(setup)
+    if skipped:
+        yield f"The {skipped:,} sentences that were chosen before these were set aside."
+    if not step.steers:
+        yield from axes_made(setup, step.axis_languages)
+    if step.axes.made(step.axis_languages):
+        yield states_read(setup)
+    yield f"The model was asked to translate from {language_name(step.source)}."
+    yield prompted(step.translator)
+    yield from _steering(step) if step.steers else _removal(step)
+    yield from _layers(step)
+    if selected:
+        yield selection_rule(setup.settings)
+    yield from _controls(step)
+    assert step.scorer
+    if step.generates:
+        yield f"{decoded(step.translator)} We scored each output with {scorer_name(step.scorer)}."
+    else:
+        yield f"Nothing was generated: the score is {scorer_name(step.scorer)}."
+    if step.towards:
+        yield "We also scored against the references in the language that was steered towards."
+    yield "Effects are differences from the unedited model, paired by sentence."
+    both = {(pair.target, pair.axis) for pair in step.pairs if pair.target != pair.axis}
+    if any((b, a) in both for a, b in both):
+        yield (
+            f"A pair was compared with its reverse by a sign-flip test of {FLIPS:,} flips, with "
+            f"Holm's correction."
+        )
+
+
+def _doses(step: TranslationStep) -> str:
+    where = "each position that predicts the answer" if step.generated_only else "every position"
+    return f"at {where}, for α = {listing(f'{alpha:g}' for alpha in step.alphas)}"
+
+
+def _removal(step: TranslationStep) -> Iterator[str]:
+    yield (
+        f"We removed an axis v from the residual stream {cite(THESIS)} by replacing the state h "
+        f"with h − α (h · v) v, {_doses(step)}."
+    )
+    if step.matrix:
+        yield f"We translated into each of {languages(step.targets)} with the axis of each removed."
+    else:
+        label = step.axes.label
+        pairs = (f"{label(pair.target)}/{label(pair.axis)}" for pair in step.pairs)
+        yield f"The pairs of target and removed axis were {listing(pairs)}."
+
+
+def _steering(step: TranslationStep) -> Iterator[str]:
+    axes = step.axes
+    ways = (
+        f"from {axes.label(pair.target)} towards {axes.label(pair.axis)}" for pair in step.pairs
+    )
+    yield f"We steered it {listing(ways)}, by adding to the residual stream {_doses(step)}."
+    if axes.made(pair.axis for pair in step.pairs):
+        yield (
+            f"The direction d is the difference between the two languages' mean states, over "
+            f"held-out sentences of {corpus_name(axes.corpus)}."
+        )
+    if own := [quoted(pair.axis) for pair in step.pairs if axes.is_own(pair.axis)]:
+        yield f"For {listing(dict.fromkeys(own))} we supplied our own direction d."
+    yield (
+        "The first edited layer added α d, and each later one α times the change in d since the "
+        "edited layer before it."
+    )
+
+
+def _layers(step: TranslationStep) -> Iterator[str]:
+    pairs: dict[tuple[int, ...], list[str]] = {}
+    for pair in step.pairs:
+        pairs.setdefault(pair.layers, []).append(pair.name)
+    for layers, names in pairs.items():
+        in_a_row = len(layers) > 2 and layers[-1] - layers[0] == len(layers) - 1
+        which = f"{layers[0]} to {layers[-1]}" if in_a_row else listing(layers)
+        which = f"layer{'s' * (len(layers) > 1)} {which}"
+        edited = f"edited {which}{', each alone' * (step.scan and len(layers) > 1)}"
+        yield f"For {listing(names)} we {edited}." if len(pairs) > 1 else f"We {edited}."
+    yield "Layer k is the output of block k."
+
+
+def _controls(step: TranslationStep) -> Iterator[str]:
+    others = languages(dict.fromkeys(step.unrelated.values())) if step.unrelated else ""
+    length = "of the same length" if step.steers else "scaled to the norm that the ablation removed"
+    words = {
+        "unrelated": f"{'steering towards' if step.steers else 'the axis of'} an unrelated "
+        f"language ({others})",
+        "random": f"a random direction {length} (seed {step.seed})",
+        "orthogonal": f"the part of the axis that is orthogonal to the target's, {length}",
+    }
+    if used := dict.fromkeys(each.control for each in step.conditions if each.control != NONE):
+        were = "controls were" if len(used) > 1 else "control was"
+        yield f"The {were} {'; '.join(words[name] for name in used)}."

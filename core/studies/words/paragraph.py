@@ -1,0 +1,40 @@
+"""The methods of shared structure, in words."""
+
+from collections.abc import Iterator
+
+from ...citing import cite
+from ..paragraph import languages, sentences_read, trees_made
+from .settings import DEFAULT_ALIGNER
+from .steps import WordSteps
+
+
+def described(steps: WordSteps) -> Iterator[str]:
+    corpus, aligner = steps.trees.corpus, steps.aligner
+    yield sentences_read(corpus)
+    yield trees_made(steps.trees)
+    if steps.own:
+        yield "Links between words and their translations came from our own alignments."
+    if aligner:
+        known = f" {cite('conneau2020unsupervised')}" * (aligner.model.name == DEFAULT_ALIGNER)
+        yield (
+            f"{'For unrelated sentences, two' if steps.own else 'Two'} words were linked when each "
+            f"was the other's nearest by cosine at layer {aligner.layer} of "
+            f"{aligner.model.cited}{known}."
+        )
+    if steps.own or aligner:
+        yield (
+            "Agreement is twice the number of undirected edges that both trees have, over the "
+            "number of their edges whose two words are linked. Shared structure is (agreement − "
+            "chance) / (1 − chance), where chance is the agreement once one tree is replaced by "
+            "those of up to ten other sentences of its language, cut to its length."
+        )
+    if aligner:
+        yield (
+            "As a control we swapped each sentence for the one nearest in word count and aligned "
+            "the pair afresh."
+        )
+    if corpus.parses:
+        yield (
+            f"For {languages(corpus.parses)} we also measured the share of the treebank's "
+            f"undirected edges that the trees have (UUAS), beside that of a chain of words."
+        )
