@@ -2,6 +2,7 @@
 
 import inspect
 import textwrap
+import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from inspect import Parameter
@@ -86,6 +87,7 @@ def _call(values: dict[str, Any], on_progress: OnProgress) -> Iterator[tuple[Eng
             values["scorer"] = stack.enter_context(lent(values["scorer"]))
         if on_progress is None and in_notebook():
             on_progress = stack.enter_context(progress_bars())
+            warnings.filterwarnings("ignore", "IProgress not found")  # our bars need no widgets
         place = Place(**{name: values.pop(name) for name in _PLACE if name in values})
         yield stack.enter_context(open_engine(place)), on_progress
 

@@ -88,7 +88,7 @@ def _skip_last_collection() -> None:
 def main() -> None:
     # An answer from the cache is mostly imports, whose objects are not worth collecting.
     gc.set_threshold(100_000)
-    if not sys.stderr.isatty():  # the Hub's and transformers' own bars would move the cursor
+    if not sys.stderr.isatty():  # the Hub's own bars would move the cursor
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     atexit.register(_skip_last_collection)
     commands()

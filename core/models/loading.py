@@ -192,6 +192,8 @@ def _loading(ref: ModelRef) -> Iterator[list[Source]]:
     # Its report of unused and missing weights would alarm; we check those that matter.
     verbosity = transformers.logging.get_verbosity()
     transformers.logging.set_verbosity_error()
+    # Its bar for reading weights suits only a terminal; tqdm takes None to mean that.
+    hook = transformers.logging.set_tqdm_hook(lambda bar, a, k: bar(*a, **k | {"disable": None}))
     try:
         yield sources_of(ref)
     except ModelError:
@@ -206,6 +208,7 @@ def _loading(ref: ModelRef) -> Iterator[list[Source]]:
         raise ModelError(f"Cannot load {ref.label}: {reason}{_trust_hint(ref)}") from error
     finally:
         transformers.logging.set_verbosity(verbosity)
+        transformers.logging.set_tqdm_hook(hook)
     refuse_changed(ref)
 
 
