@@ -206,7 +206,10 @@ def _run(
     parameters: Mapping[str, Any],
     tables: Mapping[str, pa.Table],
 ) -> pa.Table:
-    connection.execute("SET enable_progress_bar = false")  # it would print to standard output
+    # The bar would print to standard output. In Jupyter without ipywidgets it is off already, and
+    # DuckDB refuses to set it.
+    if connection.execute("SELECT current_setting('enable_progress_bar')").fetchall()[0][0]:
+        connection.execute("SET enable_progress_bar = false")
     for name, table in tables.items():
         connection.register(name, table)
     result = connection.sql(sql, params=dict(parameters))
