@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from string import ascii_lowercase
 
 from .figures.table import escaped
 from .version import VERSION
@@ -26,8 +27,8 @@ class Paragraph:
     @property
     def text(self) -> str:
         """With citations as names and years."""
-        parts = self._marked.split(_MARK)
-        parts[1::2] = [f"({'; '.join(map(_named, keys.split(',')))})" for keys in parts[1::2]]
+        parts, labels = self._marked.split(_MARK), _labels(self._keys)
+        parts[1::2] = [f"({'; '.join(labels[k] for k in keys.split(','))})" for keys in parts[1::2]]
         return "".join(parts)
 
     @property
@@ -41,14 +42,17 @@ class Paragraph:
         """The references that it cites."""
         return bibtex([self])
 
+    @property
+    def _keys(self) -> list[str]:
+        return [key for keys in self._marked.split(_MARK)[1::2] for key in keys.split(",")]
+
     def __repr__(self) -> str:
         return f"{self.text}\n\n{self.bibtex}"
 
 
 def bibtex(paragraphs: Iterable[Paragraph]) -> str:
     """Each reference once, in the order of its first citation."""
-    cited = (keys for own in paragraphs for keys in own._marked.split(_MARK)[1::2])
-    keys = dict.fromkeys(key for keys in cited for key in keys.split(","))
+    keys = dict.fromkeys(key for own in paragraphs for key in own._keys)
     return "\n\n".join(_entries()[key] for key in keys) + "\n"
 
 
@@ -58,8 +62,16 @@ def _entries() -> dict[str, str]:
     return {found[1]: found[0] for found in re.finditer(r"(?ms)^@\w+\{(\w+),.*?^\}", text)}
 
 
-def _named(key: str) -> str:
-    fields = dict(re.findall(r"(?m)^  (\w+) = \{(.*)\},?$", _entries()[key]))
-    names = [name.partition(",")[0].strip("{}") for name in fields["author"].split(" and ")]
-    several = len(names) > 2 or "others" in names
-    return f"{f'{names[0]} et al.' if several else ' and '.join(names)}, {fields['year']}"
+def _labels(keys: Iterable[str]) -> dict[str, str]:
+    """Names and a year for each. Those that would be the same get a letter, as in natbib."""
+    fields = {k: dict(re.findall(r"(?m)^  (\w+) = \{(.*)\},?$", _entries()[k])) for k in keys}
+    sharing: dict[str, list[str]] = {}
+    for key, own in sorted(fields.items(), key=lambda item: item[1]["author"]):
+        names = [name.partition(",")[0].strip("{}") for name in own["author"].split(" and ")]
+        who = f"{names[0]} et al." if len(names) > 2 or "others" in names else " and ".join(names)
+        sharing.setdefault(f"{who}, {own['year']}", []).append(key)
+    return {
+        key: label + letter * (len(alike) > 1)
+        for label, alike in sharing.items()
+        for key, letter in zip(alike, ascii_lowercase, strict=False)
+    }

@@ -113,6 +113,7 @@ def write_figures(
 ) -> list[Path]:
     """Write the figures of runs as "pdf", "svg" or "png". Several runs get a subfolder each.
 
+    The runs are by default your own, or else the demo's.
     `layer` is that of the figures that show one, by default the middle. Trees are drawn for each
     run's first `sentences`: by default one, and none of a corpus that may not be shared.
     """

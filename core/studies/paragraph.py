@@ -102,9 +102,8 @@ def prompted(translator: "Translator") -> str:
     if translator.template == "{sentence}" and translator.style != "chat":
         return "The model was given each sentence without any instruction."
     shots = sorted({len(examples) for examples in translator.examples.values()} - {0})
-    more = [f", after {' or '.join(map(str, shots))} examples from the axis sentences"] * len(
-        shots[:1]
-    )
+    examples = f"{' or '.join(map(str, shots))} example{'s' * (shots != [1])}"
+    more = [f", after {examples} from the axis sentences"] * bool(shots)
     more += [", in the model's chat template"] * (translator.style == "chat")
     more += [f", with the system prompt {quoted(translator.system)}"] * bool(translator.system)
     return f"The prompt was {quoted(translator.template)}{''.join(more)}."

@@ -99,6 +99,9 @@ def blocks_at(
     """The analysis's blocks, with `layer` in those that show a single one."""
     if layer is not None:
         if layer not in (layers := getattr(results, "layers", None) or [layer]):
-            raise GlottoscopeError(f"There is no layer {layer}: the layers are 0 to {layers[-1]}.")
+            label = analysis.model.label
+            raise GlottoscopeError(
+                f"There is no layer {layer}: {label} has layers 0 to {layers[-1]}."
+            )
         (analysis := copy(analysis)).shown_layer = layer
     return analysis.blocks(results, store, sentences)

@@ -225,6 +225,13 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
 
         return {"out": results.rows, "summary": summary}
 
+    def described(self, store: Store) -> Iterable[str]:
+        from .paragraph import described
+
+        if (step := self.step(store)) is None:
+            raise GlottoscopeError("A sweep's methods are known once its layers are selected.")
+        return described(self.setup, step, selected=bool(self._selection) and not step.scan)
+
     def blocks(self, results: Sweep, store: Store, sentences: int) -> Iterable["Block"]:
         from .report import blocks
 

@@ -20,11 +20,11 @@ from ..translation.setup import Setup
 from ..translation.step import NONE, TranslationStep
 
 
-def described(setup: Setup, step: TranslationStep, skipped: int, selected: bool) -> Iterator[str]:
+def described(setup: Setup, step: TranslationStep, *, selected: bool) -> Iterator[str]:
     """`selected` is whether the thesis's rule chose any of its layers."""
     yield sentences_evaluated(setup)
-    if skipped:
-        yield f"The {skipped:,} sentences that were chosen before these were set aside."
+    if setup.skip:
+        yield f"The {setup.skip:,} sentences that were chosen before these were set aside."
     if not step.steers:
         yield from axes_made(setup, step.axis_languages)
     if step.axes.made(step.axis_languages):

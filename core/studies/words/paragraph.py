@@ -31,7 +31,8 @@ def described(steps: WordSteps) -> Iterator[str]:
     if aligner:
         yield (
             "As a control we swapped each sentence for the one nearest in word count and aligned "
-            "the pair afresh."
+            "the pair afresh. A pair of languages beats this control if its shared structure is "
+            "higher at p < 0.05, by a paired test with Holm's correction."
         )
     if corpus.parses:
         yield (
