@@ -48,6 +48,7 @@ class Methods:
     links: int = 1
     alignment: int = 1
     scores: int = 1
+    intervals: int = 2  # of geometry
     detector: str = field(default_factory=_detector)
     sacrebleu: str = field(default_factory=_sacrebleu)
     segmenter: str = field(default_factory=_segmenter)
@@ -70,5 +71,6 @@ CORRECTIONS = {
     "states": _READING,
     "generation": "Only a model's answer is now scored, without its reasoning or what follows.",
     "edits": "The random and orthogonal controls now remove the same norm as the ablation.",
+    "intervals": "Intervals now allow for the choice of the axis sentences too.",
     "outputs": "An output can now be in any language that the detector knows, or be a loop.",
 }

@@ -1,7 +1,7 @@
 """Seeded intervals and tests over sentences."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, permutations
 from math import factorial
@@ -70,9 +70,11 @@ class Groups:
     unit: str  # "sentences" or "documents"
 
     @classmethod
-    def of(cls, documents: Sequence[str | None], texts: Sequence[Hashable]) -> Self:
+    def of(
+        cls, documents: Sequence[str | None], texts: Sequence[Hashable], least: int = MIN_DOCUMENTS
+    ) -> Self:
         """Whole documents where there are enough. Otherwise a text and its repeats are one."""
-        by_document = None not in documents and len(set(documents)) >= MIN_DOCUMENTS
+        by_document = None not in documents and len(set(documents)) >= least
         seen: dict[Hashable, int] = {}
         numbers = [seen.setdefault(k, len(seen)) for k in (documents if by_document else texts)]
         return cls(tuple(numbers), "documents" if by_document else "sentences")
@@ -141,6 +143,12 @@ def bootstrap_ratios(samples: Mapping[Key, Ratio], groups: Groups) -> dict[Key, 
     return found
 
 
+def drawn_counts(groups: int, seed: int = SEED) -> NDArray[np.uint8]:
+    """(RESAMPLES, groups): how often each group is in each draw of `bootstrap_mean`."""
+    draws = _draws(groups, seed)
+    return np.array([next(draws).astype(np.uint8) for _ in range(RESAMPLES)])
+
+
 def mantel_test(a: NDArray[np.float64], b: NDArray[np.float64]) -> tuple[float, float]:
     """Spearman's correlation of two symmetric matrices off their diagonals, and its p-value.
 
@@ -192,13 +200,18 @@ def _steps(draws: int, groups: int) -> list[int]:
     return [min(step, draws - start) for start in range(0, draws, step)]
 
 
+def _draws(groups: int, seed: int) -> Iterator[NDArray[np.intp]]:
+    generator = np.random.default_rng(seed)
+    while True:
+        yield np.bincount(generator.integers(groups, size=groups), minlength=groups)
+
+
 def _resampled_means(sums: NDArray[np.float64], sizes: NDArray[np.intp]) -> NDArray[np.float64]:
     count = len(sizes)
-    generator = np.random.default_rng(SEED)
-    means = []
+    draws, means = _draws(count, SEED), []
     for rows in _steps(RESAMPLES, count):
         weights = np.empty((rows, count))
         for row in weights:  # one at a time, as that stays within the processor's cache
-            row[:] = np.bincount(generator.integers(count, size=count), minlength=count)
+            row[:] = next(draws)
         means.append(weights @ sums / (weights @ sizes.astype(float))[:, None])
     return np.concatenate(means)

@@ -1,6 +1,6 @@
 """Charts of language geometry (geometry thesis, 5.1-5.3), from the tables of `Geometry`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import altair as alt
 import numpy as np
@@ -14,7 +14,6 @@ from .marks import (
     frame,
     ink_on,
     layer_axis,
-    named_colours,
     rule,
     shaped,
     signed_colour,
@@ -28,25 +27,24 @@ MEASURE_TITLES = {
     "cosine": "Mean |cos(h, v)|",
     "signed-cosine": "Mean cos(h, v)",
 }
+_SHARES = ["#f0f4f8", "#005a8e"]
 _PLAIN = {"domain": False, "ticks": False, "labelFlush": False, "labelOverlap": False}
 
 
 def language_curves(
-    rows: pd.DataFrame, by: str, value: str, title: str, languages: Sequence[str]
+    rows: pd.DataFrame, by: str, value: str, title: str, names: Mapping[str, str]
 ) -> list[alt.Chart]:
-    """`value` by layer, with a curve for each language in the column `by`."""
-    colour = coloured(named_colours(languages, rows[by].tolist()))
-    rows = rows.assign(series=rows[by].map(language_name))
+    """`value` by layer, with a curve for each language or axis in the column `by`."""
+    colour = _coloured(names, set(rows[by]))
+    rows = rows.assign(series=rows[by].map(names))
     return banded_lines(rows, layer_axis(int(rows["layer"].max())), value, title, colour)
 
 
-def projection_curves(curves: pa.Table, axis: str, languages: Sequence[str]) -> alt.LayerChart:
+def projection_curves(curves: pa.Table, axis: str, names: Mapping[str, str]) -> alt.LayerChart:
     rows = frame(curves)
     rows = rows[rows["axis"] == axis]
     title = MEASURE_TITLES[rows["measure"].iloc[0]]
-    return alt.LayerChart(
-        layer=language_curves(rows, "language", "mean", title, languages), height=340
-    )
+    return alt.LayerChart(layer=language_curves(rows, "language", "mean", title, names), height=340)
 
 
 def selection_curves(
@@ -79,6 +77,32 @@ def selection_curves(
         *banded_lines(rows, x, "mean", title, colour),
     ]
     return alt.LayerChart(layer=layers, height=350)
+
+
+def selection_shares(shares: pa.Table) -> alt.LayerChart:
+    """A row for each pair and a column for each layer of the second half."""
+    rows = frame(shares)
+    rows = rows.assign(pair=rows["language"] + "/" + rows["axis"], percent=100 * rows["share"])
+    gaps = alt.Scale(paddingInner=0.08)
+    grid = alt.Chart(rows).encode(
+        alt.X("layer:O", title="Layer", axis=_PLAIN | {"labelAngle": 0}, scale=gaps),
+        alt.Y("pair:N", title=None, sort=None, axis=_PLAIN, scale=gaps),
+    )
+    squares = grid.mark_rect(cornerRadius=2).encode(
+        alt.Color("share:Q", legend=None, scale=alt.Scale(domain=[0, 1], range=_SHARES)),
+        tooltip=[
+            alt.Tooltip("pair:N", title="Pair"),
+            alt.Tooltip("layer:O", title="Layer"),
+            alt.Tooltip("share:Q", title="Selected in", format=".0%"),
+        ],
+    )
+    few = rows["layer"].nunique() <= 12  # with more, there is no room for a per cent sign
+    text = alt.Text("share:Q", format=".0%") if few else alt.Text("percent:Q", format=".0f")
+    ink = alt.when(alt.datum.share > 0.6).then(alt.value("white")).otherwise(alt.value("black"))
+    labels = grid.mark_text(aria=False, fontSize=12 if few else 10).encode(text, color=ink)
+    outline = grid.transform_filter(alt.datum.selected).mark_rect(filled=False, aria=False)
+    outline = outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(2.5))
+    return alt.LayerChart(layer=[squares, labels, outline], height=70 + 34 * rows["pair"].nunique())
 
 
 def identity_matrix(containment: pa.Table, chosen: tuple[str, str]) -> alt.LayerChart:
@@ -147,33 +171,36 @@ def probe_curve(probes: pa.Table, language: str, languages: Sequence[str]) -> al
 
 
 def axis_cosines(
-    cosines: pa.Table, axis: str, languages: Sequence[str], layer: int
+    cosines: pa.Table, axis: str, names: Mapping[str, str], layer: int
 ) -> alt.LayerChart:
     rows = frame(cosines)
-    lines = language_curves(rows[rows["axis_a"] == axis], "axis_b", "cosine", "Cosine", languages)
+    lines = language_curves(rows[rows["axis_a"] == axis], "axis_b", "cosine", "Cosine", names)
     return alt.LayerChart(layer=[rule(x=layer), *lines], height=340)
 
 
-def axis_stability(stability: pa.Table, languages: Sequence[str], layer: int) -> alt.LayerChart:
-    lines = language_curves(frame(stability), "axis", "cosine", "Cosine", languages)
+def axis_stability(stability: pa.Table, names: Mapping[str, str], layer: int) -> alt.LayerChart:
+    lines = language_curves(frame(stability), "axis", "cosine", "Cosine", names)
     return alt.LayerChart(layer=[rule(x=layer), *lines], height=340)
 
 
-def state_map(points: pa.Table, axes: pa.Table, languages: Sequence[str]) -> alt.LayerChart:
-    """Axes are drawn from the centre of the English states, or else from the origin."""
+def state_map(
+    points: pa.Table, axes: pa.Table, names: Mapping[str, str], contrast: str
+) -> alt.LayerChart:
+    """Axes are drawn from the centre of the contrast language's states, or else from the origin."""
     dots, arrows = points.to_pandas(), axes.to_pandas()
-    english = dots[dots["language"] == "en"]
-    start = english[["x", "y"]].mean() if len(english) else pd.Series({"x": 0.0, "y": 0.0})
+    origin = dots[dots["language"] == contrast]
+    start = origin[["x", "y"]].mean() if len(origin) else pd.Series({"x": 0.0, "y": 0.0})
     length = float(np.hypot(dots["x"] - start["x"], dots["y"] - start["y"]).max())
     arrows = arrows.assign(
-        series=arrows["axis"].map(language_name),
+        series=arrows["axis"].map(names),
+        short=arrows["axis"].str[:3].str.rstrip("-"),
         share=np.hypot(arrows["x"], arrows["y"]),
         x=start["x"] + length * arrows["x"],
         y=start["y"] + length * arrows["y"],
         from_x=start["x"],
         from_y=start["y"],
     )
-    colour = coloured(named_colours(languages, languages))
+    colour = _coloured(names, set(names))
     scale = alt.Scale(zero=False, padding=30)
     x = alt.X("x:Q", title="First principal component", scale=scale, axis=alt.Axis(grid=False))
     y = alt.Y("y:Q", title="Second principal component", scale=scale, axis=alt.Axis(grid=False))
@@ -194,9 +221,15 @@ def state_map(points: pa.Table, axes: pa.Table, languages: Sequence[str]) -> alt
         ),
         tips.mark_rule(strokeWidth=2.5).encode(x2="from_x:Q", y2="from_y:Q", tooltip=in_plane),
         tips.mark_circle(size=480, opacity=1, stroke="white").encode(tooltip=in_plane),
-        tips.mark_text(fontWeight=700, fontSize=12).encode(text="axis:N", color=alt.value("white")),
+        tips.mark_text(fontWeight=700, fontSize=12).encode(
+            text="short:N", color=alt.value("white")
+        ),
     ]
     return alt.LayerChart(layer=layers, height=500)
+
+
+def _coloured(names: Mapping[str, str], shown: set[str]) -> alt.Color:
+    return coloured({names[t]: c for t, c in language_colours([*names]).items() if t in shown})
 
 
 def _estimate(field: str) -> list[alt.Tooltip]:

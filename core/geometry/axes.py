@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.floating]
 
 # Unit vectors that differ by less are the same but for float32 rounding.
-_NEGLIGIBLE = 1e-5
+NEGLIGIBLE = 1e-5
 
 
 def unit(vectors: Vectors, negligible: float = 0) -> NDArray[np.float64]:
@@ -20,12 +20,12 @@ def unit(vectors: Vectors, negligible: float = 0) -> NDArray[np.float64]:
 
 def contrastive_axis(mean: Vectors, contrast_mean: Vectors) -> NDArray[np.float64]:
     """v = unit(unit(mean) - unit(contrast_mean)), from the two languages' mean states."""
-    return unit(unit(mean) - unit(contrast_mean), _NEGLIGIBLE)
+    return unit(unit(mean) - unit(contrast_mean), NEGLIGIBLE)
 
 
 def without(axis: Vectors, other: Vectors) -> NDArray[np.float64]:
     """The unit axis that is left of `axis` when the unit axis `other` is projected out."""
-    return unit(axis - (axis * other).sum(axis=-1, keepdims=True) * other, _NEGLIGIBLE)
+    return unit(axis - (axis * other).sum(axis=-1, keepdims=True) * other, NEGLIGIBLE)
 
 
 def second_half(blocks: int) -> range:

@@ -10,6 +10,8 @@ from .axes import Vectors, second_half
 
 Floats = NDArray[np.float64]
 THRESHOLD = 0.25
+# Magnitudes are means of absolute values. The signed measures keep the sign.
+MEASURES = ("magnitude", "signed", "cosine", "signed-cosine")
 # From the language with the most resources to the one with the fewest.
 FAMILIES = (("es", "ca", "gl"), ("de", "nl", "af"))
 

@@ -166,7 +166,7 @@ def test_states_are_computed_once_and_may_be_deleted(llama, measure, store):
     assert work(languages=[*PROMPTS, "de"]) == (4, 20)
     shutil.rmtree(store.states.folder)
     assert work(threshold=1, families=["gl,es"]) == (0, 0)
-    assert work(limit=6) == (24, 4)
+    assert work(limit=6) == (24 + 24, 4)  # with the axis sentences, for the intervals
 
 
 def test_the_state_cache_keeps_to_its_cap(store, monkeypatch):

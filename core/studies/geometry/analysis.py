@@ -10,7 +10,7 @@ import pyarrow as pa
 from ...corpus import language_name
 from ...engine.work import Step
 from ...errors import GlottoscopeError
-from ...geometry.projections import FAMILIES
+from ...geometry.projections import FAMILIES, MEASURES
 from ...store import Store
 from ...store.claims import Claim
 from ..analysis import Sources
@@ -18,7 +18,7 @@ from ..translation.analysis import TRANSLATING, AxisAnalysis
 from ..translation.setup import Setup, decided_style
 from .measurement import Measurement, measurable, own_families, thesis_families
 from .printout import printout
-from .results import MEASURES, Geometry
+from .results import Geometry
 from .settings import GeometrySettings
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
 
     @property
     def methods_used(self) -> Sequence[str]:
-        return ["states", "geometry", *TRANSLATING * bool(self.translations)]
+        return ["states", "geometry", "intervals", *TRANSLATING * bool(self.translations)]
 
     def steps(self, store: Store) -> Iterator[Step]:
         return self.measurement.steps(store)
@@ -98,6 +98,7 @@ class GeometryAnalysis(AxisAnalysis[GeometrySettings, Geometry]):
         return {
             "out": results.rows,
             "summary": curves,
+            "selection_out": results.selection_shares,
             "probes_out": results.probes,
             "axes_out": axes,
         }

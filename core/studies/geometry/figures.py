@@ -11,7 +11,7 @@ from ...corpus import language_name
 from ...figures.figure import Figure, Sample, resampled
 from ...geometry.axes import second_half
 from ...store.export import with_signature
-from .results import Geometry
+from .results import Geometry, resampled_units
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +32,15 @@ class GeometryFigures:
     def projections(self, curves: pa.Table, axis: str) -> Figure:
         """`curves` are `Geometry.curves` of any measure."""
         measure = curves["measure"][0].as_py()
+        own = curves.filter(pc.field("axis") == axis)
         signs = "below 0 is against it" if "signed" in measure else "both directions count"
         return Figure(
             f"projection-{measure}-{axis}",
             "Projection by layer",
             f"How far each language's states reach along the axis; {signs}.",
-            [charts.projection_curves(curves, axis, self.geometry.languages)],
-            curves.filter(pc.field("axis") == axis),
-            f"On the {language_name(axis)} axis. {resampled(curves)}.",
+            [charts.projection_curves(curves, axis, self._names)],
+            own,
+            f"On the {self.geometry.axes.label(axis)} axis. {_bands(own)}.",
             self.sample,
         )
 
@@ -68,6 +69,22 @@ class GeometryFigures:
             )
         return figures
 
+    def selection_shares(self) -> dict[str, Figure]:
+        """By family. There are none where the axis sentences are not resampled."""
+        shares, figures = self.geometry.selection_shares(), {}
+        for family in shares["family"].unique().to_pylist() if len(shares) else ():
+            rows = shares.filter(pc.field("family") == family)
+            figures[family] = Figure(
+                f"layer-shares-{family.replace(',', '-')}",
+                "How often each layer is selected",
+                "Far from 0% and 100%, other sentences could select other layers.",
+                [charts.selection_shares(rows)],
+                rows,
+                "Over resamples of the measured and axis sentences. Selected layers are outlined.",
+                self.sample,
+            )
+        return figures
+
     def identity(self, chosen: tuple[str, str] = ("", "")) -> Figure:
         return Figure(
             "identity-scores",
@@ -90,7 +107,7 @@ class GeometryFigures:
             "Right of 0, the first language lies more inside the second than the reverse.",
             [charts.asymmetry_bars(rows)],
             rows,
-            f"ρ(first → second) − ρ(second → first), with paired {resampled(rows)}.",
+            f"ρ(first → second) − ρ(second → first), with paired {_bands(rows)}.",
             self.sample,
         )
 
@@ -120,31 +137,46 @@ class GeometryFigures:
             name,
             title,
             "Dots are sentences and lines are axes; a short line points mostly out of the plane.",
-            [charts.state_map(points, found.axes, self.geometry.languages)],
+            [charts.state_map(points, found.axes, self._names, self.geometry.axes.contrast)],
             with_signature(rows, self.geometry.signature),
             f"States at length 1, in the plane that holds {found.explained:.0%} of their variance.",
         )
 
     def cosines(self, axis: str, layer: int) -> Figure:
         name, title = f"axis-cosines-{axis}", "Cosines between axes"
+        axes = self.geometry.axes
         if not len(cosines := self.geometry.diagnostics.cosines()):
             return Figure(name, title, "There is only one axis.")
         return Figure(
             name,
             title,
             "Near 1, removing one axis removes most of the other.",
-            [charts.axis_cosines(cosines, axis, self.geometry.languages, layer)],
+            [charts.axis_cosines(cosines, axis, self._names, layer)],
             cosines.filter(pc.field("axis_a") == axis),
-            f"With the {language_name(axis)} axis. All share the contrast with English.",
+            f"With the {axes.label(axis)} axis. Languages' axes all share the contrast with "
+            f"{language_name(axes.contrast)}.",
         )
 
     def stability(self, layer: int) -> Figure:
-        rows = self.geometry.diagnostics.stability()
+        name, title = "axis-stability", "Split-half stability"
+        if not len(rows := self.geometry.diagnostics.stability()):
+            return Figure(name, title, "Your own axes were not made of the axis sentences.")
         return Figure(
-            "axis-stability",
-            "Split-half stability",
+            name,
+            title,
             "Near 1, the axis does not depend on which sentences made it.",
-            [charts.axis_stability(rows, self.geometry.languages, layer)],
+            [charts.axis_stability(rows, self._names, layer)],
             rows,
             "The cosine between the axes of the even and of the odd axis sentences.",
         )
+
+    @property
+    def _names(self) -> dict[str, str]:
+        """Of its languages and axes."""
+        tags = [*self.geometry.languages, *self.geometry.axis_languages]
+        return {tag: self.geometry.axes.label(tag) for tag in tags}
+
+
+def _bands(rows: pa.Table) -> str:
+    units = dict.fromkeys(map(resampled_units, rows.to_pylist()))
+    return f"95% bands from a bootstrap over {', or '.join(units)}"

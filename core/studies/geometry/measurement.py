@@ -18,6 +18,7 @@ from ..translation.analysis import translation_claims
 from ..translation.results import Translations
 from ..translation.setup import Setup, style_notes
 from ..translation.step import Pair, TranslationStep
+from .intervals import few_documents
 from .results import Geometry
 from .step import GeometryStep
 
@@ -66,7 +67,8 @@ class Measurement:
     @cached_property
     def key(self) -> str:
         first = self.translations or self._over_corpus
-        return content_key(first.key, self.languages, self._over_corpus.axis_keys, self._origin)
+        work = [first.key, self.languages, self._over_corpus.axis_keys, self._origin]
+        return content_key(*work, *[self.setup.model.methods.intervals] * self._resamples_axes)
 
     @property
     def generated(self) -> bool:
@@ -110,6 +112,8 @@ class Measurement:
     def notes(self) -> list[str]:
         """What can be said before any work."""
         notes = self.setup.axes.notes(list(self._over_corpus.axis_keys))
+        if self._resamples_axes:
+            notes += few_documents(self.setup.axes, list(self._over_corpus.axis_keys))
         if not self.translations:
             return list(dict.fromkeys([*self._over_corpus.corpus.notes(), *notes]))
         scorer = self.translations.scorer
@@ -119,6 +123,10 @@ class Measurement:
         notes = [*self.setup.evaluated.remarks, generated, *notes, *filter(None, warnings)]
         notes += style_notes(self.translations.translator)
         return list(dict.fromkeys(notes))
+
+    @property
+    def _resamples_axes(self) -> bool:
+        return self.mapped and self.setup.model.methods.intervals > 1
 
     @property
     def _others(self) -> list[str]:
@@ -169,6 +177,7 @@ class Measurement:
             seed=self.setup.settings.seed,
             mapped=self.mapped,
             origin=self._origin,
+            resamples_axes=self._resamples_axes,
         )
 
     def _prepared(self, store: Store) -> tuple[GeometryStep, list[str]] | None:

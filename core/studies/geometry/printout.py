@@ -1,11 +1,20 @@
 """What `glottoscope geometry` prints."""
 
+from collections import defaultdict
+
+from ...geometry.axes import second_half
 from ...printing import aligned, interval
-from .results import Geometry
+from .results import Geometry, resampled_units
 
 
 def printout(results: Geometry) -> str:
-    parts = [_containment(results), _families(results), _probes(results), results.signature]
+    parts = [
+        _containment(results),
+        _families(results),
+        _shares(results),
+        _probes(results),
+        results.signature,
+    ]
     return "\n\n".join(filter(None, parts))
 
 
@@ -33,7 +42,7 @@ def _families(results: Geometry) -> str:
             f"{row['delta_rho']:+.3f}",
             interval(row, "+.3f"),
             str(row["sentences"]),
-            row["resampled"],
+            resampled_units(row),
             _listed(results.select(row["language"], row["axis"])[0]),
         ]
         for row in rows
@@ -45,6 +54,16 @@ def _families(results: Geometry) -> str:
         for family, layers in results.family_layers().items()
     ]
     return "\n".join([aligned([header, *lines]), "", *common])
+
+
+def _shares(results: Geometry) -> str:
+    pairs = defaultdict(list)
+    for row in results.selection_shares().to_pylist():
+        pairs[f"{row['language']}/{row['axis']}"].append(f"{row['share']:.0%}")
+    header = ["pair", *map(str, second_half(results.layers[-1]))]
+    lines = [[pair, *shares] for pair, shares in pairs.items()]
+    title = "How often each layer is selected when the measured and axis sentences are resampled"
+    return f"{title}\n\n{aligned([header, *lines])}" if lines else ""
 
 
 def _probes(results: Geometry) -> str:

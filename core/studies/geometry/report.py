@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from ...corpus import language_name
 from ...figures.blocks import Block, figure_block, figure_choice
 from ...geometry.axes import second_half
 from .figures import GeometryFigures
@@ -13,11 +12,12 @@ def blocks(
     geometry: Geometry, wanted: int, select_by: str, layer: int | None = None
 ) -> Iterator[Block]:
     figures, curves = GeometryFigures(geometry, wanted), geometry.curves()
-    axes = {language_name(tag): tag for tag in geometry.axis_languages}
+    axes = {geometry.axes.label(tag): tag for tag in geometry.axis_languages}
     layer = second_half(geometry.layers[-1])[0] if layer is None else layer
     projections = {name: figures.projections(curves, tag) for name, tag in axes.items()}
     yield figure_choice(projections, "Axis", wide=True)
     yield from map(figure_block, figures.selections(select_by).values())
+    yield from map(figure_block, figures.selection_shares().values())
     yield figure_block(figures.identity())
     yield figure_block(figures.asymmetry(geometry.asymmetry()))
     yield from map(figure_block, figures.probes())

@@ -1,8 +1,8 @@
 """A geometry study's results, and the tables that are made of them."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -13,8 +13,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...errors import GlottoscopeError
-from ...geometry.projections import Floats, family_pairs, late_identity, select_layers
-from ...statistics import BOOTSTRAP, Groups, bootstrap_mean
+from ...geometry.axes import second_half
+from ...geometry.projections import MEASURES, Floats, family_pairs, late_identity, select_layers
+from ...geometry.resampling import reach, selected_shares
+from ...statistics import BOOTSTRAP, Estimate, Groups, bootstrap_mean
 from ...store import Store
 from ...store.export import signed_table, with_signature, write_rows
 from ...store.geometry import stored_projections
@@ -22,12 +24,11 @@ from ...store.schema import PROBES
 from ...store.store import query_tables
 from ..checks import check_choice
 from ..result import Result
+from ..translation.axes import Axes
 from ..translation.settings import AxisSettings
 from .diagnostics import AxisDiagnostics
+from .intervals import SELECTING, Spread
 from .step import LENGTH_ONLY, GeometryStep
-
-# Magnitudes are means of absolute values. The signed measures keep the sign.
-MEASURES = ("magnitude", "signed", "cosine", "signed-cosine")
 
 
 class _Projected(NamedTuple):
@@ -79,6 +80,10 @@ class Geometry(Result):
         return list(self._step.axis_keys)
 
     @property
+    def axes(self) -> Axes:
+        return self._step.axes
+
+    @property
     def layers(self) -> range:
         return self._step.layers
 
@@ -98,8 +103,8 @@ class Geometry(Result):
     def signature(self) -> str:
         selection = f"{self._settings.select_by}+{self._settings.threshold:g}sd"
         partial = None if self.complete else self.sentences
-        fields = {"selection": selection, "bootstrap": BOOTSTRAP, "partial": partial}
-        return self._step.signature.plus(fields)
+        drawn = {"bootstrap": BOOTSTRAP, "axis-bootstrap": self._axis_unit(*self.axis_languages)}
+        return self._step.signature.plus({"selection": selection, **drawn, "partial": partial})
 
     def rows(self) -> pa.Table:
         """For each sentence, language, axis and layer: the signed projection and the cosine."""
@@ -113,14 +118,21 @@ class Geometry(Result):
 
     def curves(self, measure: str = "magnitude") -> pa.Table:
         """The mean of `measure` with its 95% interval, for each language, axis and layer."""
-        table = []
+        table, units = [], {axis: self._axis_unit(axis) for axis in self.axis_languages}
         for language, found in self._projected.items():
             values = found.measure(measure)
             estimate = bootstrap_mean(values.reshape(len(values), -1), found.groups())
+            if spreads := self._spreads_of(language):
+                ends = [
+                    np.stack([own.low, own.high])[:, MEASURES.index(measure)] for own in spreads
+                ]
+                least = -np.inf if measure.startswith("signed") else 0
+                estimate = _reaching(estimate, np.hstack(ends), least)
             table += [
                 {"language": language, "axis": axis, "layer": layer, "measure": measure}
                 | estimate.columns("mean", column)
                 | {"sentences": len(values), "resampled": estimate.resampled}
+                | {"axes_resampled": units[axis]}
                 for column, (axis, layer) in enumerate(product(self.axis_languages, self.layers))
             ]
         return signed_table(table, self.signature)
@@ -130,10 +142,13 @@ class Geometry(Result):
         table = []
         for language, found in self._projected.items():
             estimate = bootstrap_mean(late_identity(found.identity), found.groups())
+            if spreads := self._spreads_of(language):
+                estimate = _reaching(estimate, np.stack([own.rho for own in spreads], axis=1))
             table += [
                 {"language": language, "axis": axis}
                 | estimate.columns("rho", column)
                 | {"sentences": len(found.sentences), "resampled": estimate.resampled}
+                | {"axes_resampled": self._axis_unit(axis)}
                 for column, axis in enumerate(self.axis_languages)
             ]
         return signed_table(table, self.signature)
@@ -150,11 +165,15 @@ class Geometry(Result):
             if len(both):
                 there, back = self._late(a, b)[ours], self._late(b, a)[theirs]
                 estimate = bootstrap_mean((there - back)[:, None], self._projected[a].groups(ours))
+                if self._spreads:
+                    draws = self._spreads[a, b].paired - self._spreads[b, a].paired
+                    estimate = _reaching(estimate, reach(draws[None].astype(float)))
                 table.append(
                     {"family": family, "language": a, "axis": b}
                     | {"forward": there.mean(), "reversed": back.mean()}
                     | estimate.columns("delta_rho", 0)
                     | {"sentences": len(both), "resampled": estimate.resampled}
+                    | {"axes_resampled": self._axis_unit(a, b)}
                 )
         return signed_table(table, self.signature)
 
@@ -173,6 +192,23 @@ class Geometry(Result):
             | dict(zip(("layers", "level"), self.select(a, b), strict=True))
             for family, a, b in self._pairs()
         ]
+        return signed_table(table, self.signature)
+
+    def selection_shares(self) -> pa.Table:
+        """For each pair and layer of the second half, the `share` of resamples that select it.
+
+        They draw both the measured and the axis sentences again. `selected` is the choice on the
+        sentences as they are. It is empty where the axis sentences are not resampled.
+        """
+        table, measure = [], SELECTING.index(self._settings.select_by)
+        for family, a, b in self._pairs() if self._spreads else ():
+            layers, standings = self.select(a, b)[0], self._spreads[a, b].standings[measure]
+            shares = selected_shares(standings, self._settings.threshold)
+            table += [
+                {"family": family, "language": a, "axis": b, "layer": layer}
+                | {"selected": layer in layers, "share": share}
+                for layer, share in zip(second_half(self.layers[-1]), shares, strict=True)
+            ]
         return signed_table(table, self.signature)
 
     def family_layers(self) -> dict[str, list[int]]:
@@ -229,6 +265,23 @@ class Geometry(Result):
                 found[language] = _Projected(sentences, projection, identity)
         return found
 
+    @cached_property
+    def _spreads(self) -> dict[tuple[str, str], Spread]:
+        """By language and axis. Empty where only the measured sentences are resampled."""
+        intervals = self._step.intervals
+        whole = len(self._rows) == len(self._step.items) * len(self.axis_languages)
+        return intervals.read(self._store) if intervals and whole else {}
+
+    def _spreads_of(self, language: str) -> list[Spread]:
+        return [self._spreads[language, axis] for axis in self.axis_languages if self._spreads]
+
+    def _axis_unit(self, *axes: str) -> str | None:
+        """What is resampled of these axes' sentences, if anything is."""
+        intervals = self._step.intervals
+        return (
+            intervals.groups.unit if intervals and self._spreads and self.axes.made(axes) else None
+        )
+
     def _late(self, language: str, axis: str) -> Floats:
         return late_identity(self._projected[language].identity[:, self.axis_languages.index(axis)])
 
@@ -239,3 +292,14 @@ class Geometry(Result):
             for a, b in family_pairs(family)
             if a in self._projected and b in self._projected
         ]
+
+
+def resampled_units(row: Mapping[str, Any]) -> str:
+    """What a row's interval resamples, as in "sentences and axis documents"."""
+    return row["resampled"] + (f" and axis {unit}" if (unit := row["axes_resampled"]) else "")
+
+
+def _reaching(estimate: Estimate, ends: Floats, least: float = -np.inf) -> Estimate:
+    """With intervals that reach as far as `ends` (2, columns). A single sentence still has none."""
+    low, high = np.where(np.isnan(estimate.low), np.nan, np.maximum(estimate.mean + ends, least))
+    return replace(estimate, low=low, high=high)

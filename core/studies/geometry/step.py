@@ -17,10 +17,11 @@ from ...signature import Signature
 from ...store import Store
 from ...store.claims import Claim, claim
 from ...store.geometry import unprojected
-from ...store.schema import MAPS, PROBES, PROJECTIONS
+from ...store.schema import AXIS_INTERVALS, CENTRES, MAPS, PROBES, PROJECTIONS
 from ...store.store import query_tables
 from ..translation.analysis import axis_claim
 from ..translation.axes import Axes, Prompted
+from .intervals import AxisIntervals
 from .units import MapUnit, ProbeUnit, ProjectionUnit, StateUnit
 
 MAPPED_SENTENCES = 200
@@ -48,6 +49,7 @@ class GeometryStep:
     seed: int = 0
     mapped: bool = True
     origin: Mapping[str, object] = field(default_factory=dict)  # of the texts, for the signature
+    resamples_axes: bool = False
 
     @property
     def model(self) -> ModelRef:
@@ -55,11 +57,17 @@ class GeometryStep:
 
     @property
     def layers(self) -> range:
-        return range(self.axes.reader.facts.blocks + 1)
+        return self.axes.reader.layers
 
     @cached_property
     def key(self) -> str:
-        wanted = [self.items, self.axis_keys, list(self.probe_keys.values()), self.mapped]
+        wanted = [
+            self.items,
+            self.axis_keys,
+            list(self.probe_keys.values()),
+            self.mapped,
+            *self.interval_keys,
+        ]
         return content_key("geometry", self.model.name, self.corpus.source, wanted)
 
     @cached_property
@@ -101,6 +109,18 @@ class GeometryStep:
         key = content_key([item.state for item in self.mapped_items], [*self.axis_keys.values()])
         return {layer: content_key(key, layer) for layer in self.layers if self.mapped_items}
 
+    @cached_property
+    def intervals(self) -> AxisIntervals | None:
+        """None if only the measured sentences are resampled, as when all axes are the user's."""
+        if not self.resamples_axes or not self.axes.made(self.axis_keys):
+            return None
+        items = {tag: [i for i in self.items if i.language == tag] for tag in self.languages}
+        return AxisIntervals(self.axes, self.axis_keys, {t: own for t, own in items.items() if own})
+
+    @property
+    def interval_keys(self) -> list[str]:
+        return list(self.intervals.keys.values()) if self.intervals else []
+
     def probed_items(self, language: str) -> list[Item]:
         labels = self.labels[language]
         return [
@@ -139,16 +159,18 @@ class GeometryStep:
         yield Claim(PROJECTIONS, query_tables(sql, manifest=self.manifest, axes=self.axis_rows))
         yield claim(MAPS, self.map_keys.values())
         yield claim(PROBES, self.probe_keys.values())
+        yield claim(AXIS_INTERVALS, self.interval_keys)
 
     def complete(self, store: Store) -> bool:
         return not (
             unprojected(store, self.manifest, self.axis_rows)
             or store.missing(MAPS, self.map_keys.values())
             or store.missing(PROBES, self.probe_keys.values())
+            or store.missing(AXIS_INTERVALS, self.interval_keys)
         )
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
-        """Axes; states and projections, a window at a time; then maps and probes.
+        """Axes; states and projections, a window at a time; then maps, intervals and probes.
 
         States are computed only where something else that is missing needs them.
         """
@@ -161,6 +183,8 @@ class GeometryStep:
         needed = {*to_project, *(item.state for item in self.mapped_items if to_map)}
         for language in {language for language, _ in to_probe}:
             needed |= {item.state for item in self.probed_items(language)}
+        to_resample = self.intervals.missing(store) if self.intervals else []
+        needed |= {item.state for item in self.items if item.language in to_resample}
         to_read = store.states.missing(needed)
         firsts = list({item.state: item for item in reversed(self.items)}.values())[::-1]
         lengths = {
@@ -169,13 +193,14 @@ class GeometryStep:
             if item.state in to_read
         }
 
-        stages = self.axes.stages(list(self.axis_keys), store, host)
+        stages = self.axes.stages(list(self.axis_keys), store, host, bool(to_resample))
         for window in windows(self.corpus.sentences):
             inside = set(window)
             items = [item for item in firsts if item.sentence in inside]
             if unread := [item for item in items if item.state in to_read]:
                 cost = sum(lengths[item.state] for item in unread)
-                stages.append(Stage("states", len(unread), cost, partial(self._read, unread, host)))
+                read = partial(self._read, {i.state: self._prompted(i) for i in unread}, host)
+                stages.append(Stage("states", len(unread), cost, read))
             if keys := [item.state for item in items if item.state in to_project]:
                 units = partial(self._project, keys, store)
                 stages.append(Stage("projections", len(keys), len(keys), units))
@@ -183,6 +208,8 @@ class GeometryStep:
             stages.append(
                 Stage("maps", len(to_map), len(to_map), partial(self._map, to_map, store))
             )
+        if to_resample:
+            stages += self._interval_stages(to_resample, store, host)
         for language in self.labels:
             if layers := [layer for tag, layer in to_probe if tag == language]:
                 probes = partial(self._probe, language, layers, store)
@@ -192,11 +219,28 @@ class GeometryStep:
     def _prompted(self, item: Item) -> Prompted:
         return self.axes.reader.prompted(item.sentence, item.language, item.text, item.source)
 
-    def _read(self, items: Sequence[Item], host: ModelHost) -> Iterator[StateUnit]:
-        readings = self.axes.reader.tokenized([self._prompted(item) for item in items], host)
+    def _interval_stages(
+        self, languages: list[str], store: Store, host: ModelHost
+    ) -> Iterator[Stage]:
+        """An axis that is still to be made keeps its sentences' states. Others are read again."""
+        assert self.intervals
+        reader, centres = self.axes.reader, self.axes.centres(list(self.axis_keys))
+        stored = centres.keys() - store.missing(CENTRES, centres)
+        sentences = {
+            reader.key([s]): s for key, own in centres.items() if key in stored for s in own
+        }
+        absent = store.states.missing(sentences)
+        if unread := {key: sentence for key, sentence in sentences.items() if key in absent}:
+            cost = sum(len(own.passage) for own in reader.tokenized([*unread.values()], host))
+            yield Stage("states", len(unread), cost, partial(self._read, unread, host))
+        units = partial(self.intervals.units, languages, store)
+        yield Stage("intervals", len(languages), len(languages), units, background=True)
+
+    def _read(self, sentences: Mapping[str, Prompted], host: ModelHost) -> Iterator[StateUnit]:
+        keys, readings = [*sentences], self.axes.reader.tokenized([*sentences.values()], host)
         lengths = [len(reading.passage) for reading in readings]
         for rows in host.batches(lengths):
-            yield StateUnit(self.model, [items[r].state for r in rows], [readings[r] for r in rows])
+            yield StateUnit(self.model, [keys[r] for r in rows], [readings[r] for r in rows])
 
     def _project(self, keys: Sequence[str], store: Store) -> Iterator[ProjectionUnit]:
         axes = self.axes.read(list(self.axis_keys), store)

@@ -22,8 +22,20 @@ def geometry_tables(geometry: Geometry, subject: str) -> list[Table]:
             for row in geometry.selection().to_pylist()
         ]
         header = ["Pair", "Its layers", "Its family's layers"]
+        if shares := geometry.selection_shares().to_pylist():
+            header.append("Share of resamples that select each")
+            for line in layers:
+                own = (
+                    r for r in shares if f"{r['language']}/{r['axis']}" == line[0] and r["share"]
+                )
+                line.append(
+                    ", ".join(dict.fromkeys(f"{r['layer']}: {r['share']:.0%}" for r in own))
+                    or "none"
+                )
         caption = f"Selected layers: {subject}. {sample}."
-        tables.append(Table("selected-layers", caption, header, layers, signatures, labels=3))
+        tables.append(
+            Table("selected-layers", caption, header, layers, signatures, labels=len(header))
+        )
         scores: list[list[Cell]] = [
             [
                 language_name(row["language"]),

@@ -60,6 +60,10 @@ class StateReader:
     pooling: str
     source: str = ENGLISH  # the language that an encoder-decoder's encoder reads
 
+    @property
+    def layers(self) -> range:
+        return range(self.facts.blocks + 1)
+
     def template(self, language: str) -> str:
         codes = tuple((self.facts.targets or "").split())
         # A decoder with one target has no tag to lack, and can be made to write any text.

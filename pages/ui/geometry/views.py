@@ -46,6 +46,7 @@ def show(geometry: Geometry, analysis: GeometryAnalysis) -> None:
                 "curves": ("Curves", lambda: geometry.curves(measure)),
                 "containment": ("Identity scores", geometry.containment),
                 "asymmetry": ("Asymmetries", geometry.asymmetry),
+                "selection": ("How often layers are selected", geometry.selection_shares),
                 "probes": ("Probes", geometry.probes),
             },
             {"axes.safetensors": ("Axes, as safetensors", geometry.diagnostics.safetensors)}
@@ -65,7 +66,7 @@ def show(geometry: Geometry, analysis: GeometryAnalysis) -> None:
 
 
 def _axis_box(place: DeltaGenerator, geometry: Geometry) -> str:
-    names = {tag: f"{language_name(tag)} axis" for tag in geometry.axis_languages}
+    names = {tag: f"{geometry.axes.label(tag)} axis" for tag in geometry.axis_languages}
     return url.choice(
         place.selectbox, "Axis", "axis", names, label_visibility="collapsed", width=170
     )
@@ -95,6 +96,10 @@ def _selection(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
                 rows = figures.geometry.selection().to_pylist()
                 pairs = [f"{r['language']}/{r['axis']}" for r in rows if r["family"] == family]
                 open_page("Ablation", run="", pairs=pairs, layers=families[family], reverse=True)
+    if shares := figures.selection_shares():
+        with st.grid(min(len(shares), 2)):
+            for figure in shares.values():
+                show_figure(figure)
 
 
 def _containment(figures: GeometryFigures) -> None:
@@ -111,7 +116,7 @@ def _containment(figures: GeometryFigures) -> None:
         "Click a cell for its sentences.",
     )
     show_figure(figures.identity(cell), left, click)
-    title = f"{language_name(language)} on the {language_name(axis)} axis"
+    title = f"{language_name(language)} on the {geometry.axes.label(axis)} axis"
     with right.card(literal(title), caption="The highest first."):
         sentence_list(
             geometry.pair_sentences(language, axis),

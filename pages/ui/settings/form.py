@@ -8,6 +8,8 @@ import streamlit as st
 
 from glottoscope.core import scoring
 from glottoscope.core.corpus import language_name
+from glottoscope.core.corpus.holdout import ENGLISH
+from glottoscope.core.corpus.languages import parse_language, shortest_tags
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models import prompts
 from glottoscope.core.models.identity import ModelFacts, ModelRef
@@ -101,16 +103,21 @@ def selection_controls() -> dict[str, Any]:
 
 
 def prompt_controls(model: ModelRef, facts: ModelFacts, languages: Sequence[str]) -> dict[str, Any]:
-    """The axis prompts, and the prompt for translating from English."""
+    """The axis prompts, and the prompt for translating."""
+    source, contrast = (_tag(in_url(AxisSettings, name)) for name in ("source", "contrast"))
     axes, translation = st.columns(2, gap="medium")
     with axes:
-        for tag in dict.fromkeys(["en", *languages]):
-            ours = prompts.state_prompt(facts, tag) or "Needed: a prompt with {sentence}"
+        for tag in dict.fromkeys([contrast, *languages]):
+            ours = prompts.state_prompt(facts, tag, source) or "Needed: a prompt with {sentence}"
             label = f"Axis prompt in {literal(language_name(tag))}"
             url.line(label, f"axis_prompt-{tag}", placeholder=ours)
     with translation:
         prompt = prompt_box(AxisSettings, model, facts, prompts.TRANSLATION_PROMPTS)
     return {"axis_prompts": url.with_prefix("axis_prompt-"), "prompt": prompt}
+
+
+def _tag(name: str) -> str:
+    return shortest_tags([parse_language(name) or ENGLISH])[0]
 
 
 def prompt_box(
