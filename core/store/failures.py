@@ -9,7 +9,7 @@ from ..errors import StoreError
 
 # DuckDB gives these causes one exception class, so only its words tell them apart.
 _FULL = re.compile("No space left|not enough space|quota exceeded|File too large", re.IGNORECASE)
-_HELD = re.compile("Could not set lock|used by another process|different configuration")
+_HELD = re.compile("Could not set lock|used by another process|file handle conflict")
 _HOLDER = re.compile(r"(?:held|open) in\s+(.+? \(PID \d+\))")
 _DAMAGED = re.compile(
     "Corrupt|stored checksum|not a valid DuckDB|not read enough bytes|replaying WAL|sqlite_scanner"

@@ -2,12 +2,13 @@
 
 DuckDB lets one process write and then locks out all others, and its connections are not safe
 across threads. So every access takes a file lock and a connection of its own, and is brief.
+Starting DuckDB takes ten times as long as attaching the file, so it is kept between accesses.
 """
 
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,7 @@ _CONFIG: dict[str, Any] = {
     "autoinstall_known_extensions": False,
 }
 _checked: dict[Path, str] = {}  # each file's stamp, when this process last knew its format
+_idle: dict[Path, duckdb.DuckDBPyConnection] = {}  # for the latest file, which is not attached
 
 
 def default_folder() -> Path:
@@ -54,7 +56,7 @@ class Store:
 
     def query(self, sql: str, parameters: Mapping[str, Any] = {}, **tables: pa.Table) -> pa.Table:
         """Run `sql`, in which each of `tables` can be used under its name."""
-        with self.reading(), _interruptible(self._thread.connection.cursor()) as cursor:
+        with self.reading(), _cursor(self._thread.connection) as cursor:
             return _run(cursor, sql, parameters, tables)
 
     @contextmanager
@@ -179,10 +181,29 @@ def _memory() -> duckdb.DuckDBPyConnection:
     return duckdb.connect(":memory:", config=_CONFIG)
 
 
-def _connect(
-    path: Path, *, read_only: bool = False
-) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
-    return _interruptible(duckdb.connect(path, read_only=read_only, config=_CONFIG))
+@contextmanager
+def _connect(path: Path, *, read_only: bool = False) -> Iterator[duckdb.DuckDBPyConnection]:
+    config = _CONFIG | {"temp_directory": f"{path}.tmp"}
+    database = _idle.pop(path, None) or duckdb.connect(":memory:", config=config)
+    quoted = str(path).replace("'", "''")
+    try:
+        with _interruptible(database.cursor()) as own:
+            own.execute(f"ATTACH '{quoted}' AS cache (READ_ONLY {read_only})")
+            with _cursor(own) as cursor:
+                yield cursor
+            own.execute("DETACH cache")
+    except BaseException:
+        database.close()  # which lets go of the file, whatever state it was left in
+        raise
+    _idle.clear()
+    _idle[path] = database
+
+
+@contextmanager
+def _cursor(connection: duckdb.DuckDBPyConnection) -> Iterator[duckdb.DuckDBPyConnection]:
+    with _interruptible(connection.cursor()) as cursor:
+        cursor.execute("USE cache")
+        yield cursor
 
 
 @contextmanager

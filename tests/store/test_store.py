@@ -76,6 +76,16 @@ def test_a_file_that_cannot_be_used_is_left_as_it_is(store, spoil, cause):
     assert store.path.read_bytes() == before
 
 
+def test_the_file_is_free_between_accesses_and_not_shared_within_a_process(tmp_path):
+    store = Store(tmp_path / "Ana's")
+    store.add({DISTANCES: [rows("a")]})
+    with duckdb.connect(store.path) as own:
+        own.execute("DELETE FROM distances")
+        with pytest.raises(GlottoscopeError, match="held open by another program or connection"):
+            store.add({DISTANCES: [rows("b")]})
+    assert not len(store.query("FROM distances"))
+
+
 def test_the_folder_is_the_option_then_the_variable_then_the_clones(monkeypatch, tmp_path):
     assert Store(tmp_path / "given").folder == tmp_path / "given"
     assert Store().folder == tmp_path / "cache"
