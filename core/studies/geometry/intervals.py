@@ -102,7 +102,8 @@ class AxisIntervals:
             key: Spread(
                 low[row],
                 high[row],
-                *(rows[name][row].values.to_numpy() for name in ("rho", "paired")),
+                rows["rho"][row].values.to_numpy(),
+                rows["paired"][row].values.to_numpy(),
                 stood[row].reshape(len(SELECTING), -1, stood[row].shape[1]),
             )
             for row, key in enumerate(rows["axis_interval"].to_pylist())
