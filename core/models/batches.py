@@ -12,6 +12,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Only CUDA has an exception of its own for it.
 _NO_MEMORY = ("out of memory", "can't allocate memory", "not enough memory", "ALLOC_FAILED")
+# How many tokens' keys and values a batch may hold.
+CPU_CACHE_TOKENS, GPU_CACHE_TOKENS = 16_384, 65_536
 _REMEMBERED_SECONDS = 300  # what took the memory may have been another program
 
 

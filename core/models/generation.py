@@ -4,25 +4,22 @@ The loop is ours so that finished rows leave the batch, as a ruined translation 
 limit, and so that no checkpoint's sampling or penalty settings can apply.
 """
 
-import inspect
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
-from typing import Any
 
 import torch
-from torch import Tensor
 
 from ..errors import ModelError
 from ..geometry.edits import Edit
 from .answers import Answer, read_answer
-from .editing import Editor
-from .residual import encode, padded
-from .stacks import GENERATION, LoadedModel, StackOutput
+from .batches import CPU_CACHE_TOKENS, length_sorted_batches
+from .decoding import Decoding
+from .sharing.batch import SharedDecoding, can_share
+from .sharing.rows import Row, shared_batches
+from .stacks import GENERATION, LoadedModel
 from .tokens import Tokenizer
-
-_CACHE_NAMES = ("cache", "cache_params", "past_key_values")
 
 
 @dataclass(frozen=True)
@@ -44,24 +41,32 @@ def generate(
     *,
     stop: str = "",
     starts: Sequence[Sequence[int]] = (),
+    budget: int = CPU_CACHE_TOKENS,
 ) -> list[Generation]:
     """Answer each of `prompts` under its edit, until an end token or the text `stop`.
 
     `starts` has each row's first tokens for an encoder-decoder's decoder, if not its usual ones.
+    `budget` is the most tokens whose keys and values to hold.
     """
     model.require(GENERATION)
     model.refuse_unknown([*prompts, *filter(None, starts)])
     starts = starts or [tokenizer.decoder_start] * len(prompts)
-
-    def shape(row: int) -> tuple[int, int]:
-        return len(starts[row]), 0 if model.pads_left else len(prompts[row])
-
+    rows = [Row.of(*own, max_new_tokens) for own in zip(prompts, starts, edits, strict=True)]
     found: dict[int, Generation] = {}
-    for _, group in groupby(sorted(range(len(prompts)), key=shape), key=shape):
-        rows = list(group)
-        own = [(prompts[row], starts[row], edits[row]) for row in rows]
-        found.update(zip(rows, _decode(model, tokenizer, own, max_new_tokens, stop), strict=True))
-    return [found[row] for row in range(len(prompts))]
+    with torch.inference_mode():
+        shared = can_share(model, rows)
+        waiting = [list(range(len(rows)))] if shared else list(_padded_batches(model, rows, budget))
+        while waiting:
+            batch = waiting.pop(0)
+            own = [rows[row] for row in batch]
+            decoding = SharedDecoding(model, own, budget) if shared else Decoding(model, own)
+            found |= {batch[n]: one for n, one in _decode(model, tokenizer, own, decoding, stop)}
+            del decoding
+            # Where many answers ran long, some made way. They start again, with room for all.
+            if left := [row for row in batch if row not in found]:
+                again = shared_batches([rows[n] for n in left], len(model.writer.blocks), budget)
+                waiting += [[left[n] for n in part] for part in again]
+    return [found[row] for row in range(len(rows))]
 
 
 def end_tokens(model: LoadedModel, tokenizer: Tokenizer) -> set[int]:
@@ -71,111 +76,63 @@ def end_tokens(model: LoadedModel, tokenizer: Tokenizer) -> set[int]:
     return {end for end in [*ends, tokenizer.turn_end] if isinstance(end, int)}
 
 
+def _padded_batches(model: LoadedModel, rows: Sequence[Row], budget: int) -> Iterator[list[int]]:
+    def shape(row: int) -> int:
+        """What rows of one batch must have in common."""
+        return len(rows[row].before) if rows[row].source or not model.pads_left else 0
+
+    for _, group in groupby(sorted(range(len(rows)), key=shape), key=shape):
+        own = list(group)
+        for batch in length_sorted_batches([rows[row].width for row in own], budget):
+            yield [own[row] for row in batch]
+
+
 def _decode(
     model: LoadedModel,
     tokenizer: Tokenizer,
-    rows: Sequence[tuple[Sequence[int], Sequence[int], Edit | None]],
-    max_new_tokens: int,
+    rows: Sequence[Row],
+    batch: Decoding | SharedDecoding,
     stop: str,
-) -> list[Generation]:
-    prompts, starts, edits = zip(*rows, strict=True)
+) -> Iterator[tuple[int, Generation]]:
+    """The rows that `batch` took to their end."""
     ends = end_tokens(model, tokenizer)
-    written: list[list[int]] = [[] for _ in prompts]
-    running = list(range(len(prompts)))
+    # Marian bans its padding token, which it was never trained to avoid.
+    words = model.network.generation_config.bad_words_ids or ()
+    banned = [word[0] for word in words if len(word) == 1]
+    written: list[list[int]] = [[] for _ in rows]
     may_stop = cache(lambda token: bool(stop) and stop[-1] in tokenizer.text([token]))
+    cut_off: dict[int, bool] = {}
 
     def answer(row: int) -> Answer:
-        return read_answer(tokenizer, prompts[row], written[row], stop)
+        return read_answer(tokenizer, rows[row].source or rows[row].before, written[row], stop)
 
-    with torch.inference_mode():
-        batch = Decoding(model, prompts, starts)
-        last = range(batch.ids.shape[1] - 1, batch.ids.shape[1])
-        editor = Editor(model.writer.blocks, edits, [last] * len(prompts))
-        with editor.on():
-            for _ in range(max_new_tokens):
-                going = []
-                for index, token in enumerate(batch.step()):
-                    if token not in ends:
-                        written[running[index]].append(token)
-                        if not (may_stop(token) and answer(running[index]).ended):
-                            going.append(index)
-                # On the device, or the cache would copy it there for each layer.
-                fewer = len(going) < len(running)
-                kept = torch.tensor(going, device=model.device) if fewer else None
-                running = [running[index] for index in going]
-                if not running:
-                    break
-                batch.keep(kept)
-                editor.advance(kept)
+    while True:
+        parts, places = batch.logits()
+        tokens, going = [token for part in parts for token in _best(model, part, banned)], []
+        for row, place in zip(batch.running.tolist(), places, strict=True):
+            if (token := tokens[place]) not in ends:
+                written[row].append(token)
+            if token in ends or (may_stop(token) and answer(row).ended):
+                cut_off[row] = False
+            elif len(written[row]) == rows[row].length:
+                cut_off[row] = True
+            else:
+                going.append(row)
+        if not going:
+            break
+        batch.append(going, [written[row][-1] for row in going])
 
-    answers = map(answer, range(len(prompts)))
-    return [
-        Generation(own.text, row in running, *removed, unanswered=own.unanswered)
-        for row, (own, removed) in enumerate(zip(answers, editor.edits.removed(), strict=True))
-    ]
+    removed = batch.edits.removed()
+    for row, was_cut in cut_off.items():
+        own = answer(row)
+        yield row, Generation(own.text, was_cut, *removed[row], unanswered=own.unanswered)
 
 
-class Decoding:
-    """The rows that are still being decoded, and their key-value cache."""
-
-    def __init__(
-        self, model: LoadedModel, prompts: Sequence[Sequence[int]], starts: Sequence[Sequence[int]]
-    ) -> None:
-        self._model = model
-        self._accepted = inspect.signature(model.network.forward).parameters
-        self._cache: Any = None
-        self._cache_name = next((n for n in _CACHE_NAMES if n in self._accepted), _CACHE_NAMES[-1])
-        self._attends = hasattr(model.network.config.get_text_config(), "num_attention_heads")
-        # Marian bans its padding token, which it was never trained to avoid.
-        words = model.network.generation_config.bad_words_ids or ()
-        self._banned = torch.tensor([word[0] for word in words if len(word) == 1], dtype=torch.long)
-        self._encoded: Tensor | None = None
-        if model.reader is model.writer:
-            self.ids, self._mask = padded(prompts, model.device, "left")
-        else:
-            self._encoded, self._mask = encode(model, prompts)
-            self.ids = torch.tensor(starts, device=model.device)
-
-    def step(self) -> list[int]:
-        """Each row's next token."""
-        logits = self.logits()
-        self._banned = self._banned.to(logits.device)
-        best, tokens = logits.index_fill_(1, self._banned, -torch.inf).max(dim=-1)
-        if not best.isfinite().all():
-            ref = self._model.ref
-            raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
-        self.append(tokens)
-        return tokens.tolist()
-
-    def logits(self) -> Tensor:
-        """Of each row's next token: (rows, vocabulary)."""
-        mask: Tensor | None = self._mask
-        if self._encoded is None:
-            positions = (self._mask.cumsum(dim=1) - 1).clamp(min=0)[:, -self.ids.shape[1] :]
-            optional = {"position_ids": positions, "logits_to_keep": 1}
-            inputs: dict[str, Any] = {k: v for k, v in optional.items() if k in self._accepted}
-            inputs["input_ids"] = self.ids
-            if self._cache is not None and not self._attends:
-                mask = None  # a recurrent state has no earlier positions to mask
-        else:
-            encoded = StackOutput(self._encoded)
-            inputs = {"decoder_input_ids": self.ids, "encoder_outputs": encoded}
-        inputs[self._cache_name] = self._cache
-        result = self._model.network(**inputs, attention_mask=mask, use_cache=True)
-        self._cache = getattr(result, self._cache_name, None)
-        if self._cache is None:
-            raise ModelError("It keeps no key-value cache.")
-        return result.logits[:, -1]
-
-    def append(self, tokens: Tensor) -> None:
-        self.ids = tokens[:, None].to(self.ids.device)
-        if self._encoded is None:
-            self._mask = torch.cat([self._mask, torch.ones_like(self.ids)], dim=1)
-
-    def keep(self, rows: Tensor | None) -> None:
-        if rows is not None:
-            self._cache.reorder_cache(rows)
-            self.ids, self._mask = self.ids[rows], self._mask[rows]
-            self._encoded = (
-                None if self._encoded is None else self._encoded[rows.to(self._encoded.device)]
-            )
+def _best(model: LoadedModel, logits: torch.Tensor, banned: list[int]) -> list[int]:
+    if banned:
+        logits[:, banned] = -torch.inf
+    best, tokens = logits.max(dim=-1)
+    if not best.isfinite().all():
+        ref = model.ref
+        raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
+    return tokens.tolist()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..errors import ModelError
-from .batches import Room, length_sorted_batches
+from .batches import CPU_CACHE_TOKENS, GPU_CACHE_TOKENS, Room, length_sorted_batches
 from .devices import check_device, resolve_device
 from .identity import ModelRef
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 # Padded tokens per forward pass. A CPU gains nothing from more, and loses time to padding.
 _CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 8192
-_CPU_CACHE_TOKENS = 16_384
-_GPU_CACHE_TOKENS = 65_536
 
 Loaded = TypeVar("Loaded")
 
@@ -55,7 +53,7 @@ class ModelHost:
 
     def generation_tokens(self) -> int:
         """How many tokens a batch's key-value cache may grow to."""
-        return _CPU_CACHE_TOKENS if resolve_device(self.device) == "cpu" else _GPU_CACHE_TOKENS
+        return CPU_CACHE_TOKENS if resolve_device(self.device) == "cpu" else GPU_CACHE_TOKENS
 
     def companion(self, name: object, load: Callable[[], Loaded]) -> Loaded:
         """One more thing that is slow to load, such as a scorer, kept beside the model."""

@@ -1,7 +1,7 @@
 """How well a decoder predicts a sentence, without ever holding a batch's logits."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -32,19 +32,22 @@ def sentence_losses(
 
 def token_losses(model: LoadedModel, states: Tensor, tokens: Sequence[int]) -> Tensor:
     """The cross-entropy of each of `tokens`, from the final state (tokens, hidden) before it."""
-    vocabulary = model.network.config.get_text_config().vocab_size
-    step = max(1, min(LOGITS_AT_ONCE // vocabulary, _POSITIONS_AT_ONCE))
-    parts = []
-    for part, wanted in zip(states.split(step), torch.tensor(tokens).split(step), strict=True):
-        logits = head_logits(model, part).float()
-        parts.append(
-            nn.functional.cross_entropy(logits, wanted.to(logits.device), reduction="none")
-        )
+    parts, wanted = [], torch.tensor(tokens)
+    for logits in logits_in_parts(model, states):
+        own, wanted = wanted[: len(logits)].to(logits.device), wanted[len(logits) :]
+        parts.append(nn.functional.cross_entropy(logits.float(), own, reduction="none"))
     losses = torch.cat(parts).cpu().double()
     if not losses.isfinite().all():
         ref = model.ref
         raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
     return losses
+
+
+def logits_in_parts(model: LoadedModel, states: Tensor) -> Iterator[Tensor]:
+    """`head_logits`, for only so many positions at a time."""
+    vocabulary = model.network.config.get_text_config().vocab_size
+    step = max(1, min(LOGITS_AT_ONCE // vocabulary, _POSITIONS_AT_ONCE))
+    return (head_logits(model, part) for part in states.tensor_split(-(-len(states) // step)))
 
 
 def head_logits(model: LoadedModel, states: Tensor) -> Tensor:

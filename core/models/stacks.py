@@ -1,7 +1,7 @@
 """The parts of a loaded model that we read and edit, found from its structure."""
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import torch
@@ -57,6 +57,7 @@ class LoadedModel:
     missing: tuple[str, ...] = ()  # weights outside the reader that the checkpoint lacks
     faults: Mapping[str, str] = field(default_factory=dict)  # why a use would give wrong results
     pads_left: bool = True  # whether prompts of different lengths can be decoded together
+    shares: Callable[[], bool] = bool  # whether rows can share work, checked when first asked
 
     @property
     def device(self) -> torch.device:

@@ -5,16 +5,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from ..errors import ModelError
-from .generation import Decoding
+from ..geometry.edits import Edit
+from .batches import is_out_of_memory
+from .decoding import Decoding
 from .identity import DECODER, ENCODER
 from .likelihood import head_logits
 from .residual import read_layers
+from .sharing.batch import SharedDecoding
+from .sharing.rows import Row
 from .stacks import GENERATION, PERPLEXITY, LoadedModel, Stack, refuse_missing
 
 _TOKENS, _SHORTER = 6, 3
@@ -90,7 +96,8 @@ def verified(model: LoadedModel, kind: str) -> LoadedModel:
         pads_left, reason = _check_decoding(model, ids, logits)
         if reason:
             faults[GENERATION] = f"Glottoscope cannot generate with {label}. {reason}"
-    return replace(model, faults=faults, pads_left=pads_left)
+    shares = cache(partial(_shares, model, ids, logits, both.shape[-1]))
+    return replace(model, faults=faults, pads_left=pads_left, shares=shares)
 
 
 def _own_pass(model: LoadedModel, ids: Sequence[int]) -> Any:
@@ -163,13 +170,44 @@ def _check_decoding(model: LoadedModel, ids: list[int], logits: Tensor) -> tuple
 
 def _decoding_error(model: LoadedModel, ids: list[int], logits: Tensor, padding: int) -> float:
     """Decode two steps of the second of two rows, dropping the first between them."""
-    prompt = ids[:_SHORTER] if model.reader is model.writer else ids
-    batch = Decoding(model, [prompt[::-1] + ids[:padding], prompt], [ids[:_SHORTER]] * 2)
-    first = batch.logits()[1]
-    batch.append(torch.tensor([ids[_SHORTER]] * 2))
-    batch.keep(torch.tensor([1], device=model.device))
-    ours = torch.stack([first, batch.logits()[0]])
-    return _error(model, ours, logits[_SHORTER - 1 : _SHORTER + 1])
+    prompt, start = _request(model, ids)
+    rows = [Row.of(own, start, None, 2) for own in (prompt[::-1] + ids[:padding], prompt)]
+    return _two_steps_error(model, Decoding(model, rows), ids, logits)
+
+
+def _shares(model: LoadedModel, ids: list[int], logits: Tensor, width: int) -> bool:
+    """Whether rows that share work get the model's own logits, wherever their edits begin."""
+    if any(isinstance(module, nn.Conv1d) for module in model.writer.blocks.modules()):
+        return False  # a state-space or convolutional layer reads earlier tokens in its own way
+    prompt, start = _request(model, ids)
+    edits = [Edit(0, {k: np.zeros(width)}) for k in range(len(model.writer.blocks) + 1)]
+    rows = [Row.of(prompt[:1] + prompt[::-1], start, None, 2)]
+    rows += [Row.of(prompt, start, edit, 2) for edit in [None, *edits]]
+    try:
+        error = _two_steps_error(model, SharedDecoding(model, rows, len(rows) * 64), ids, logits)
+    except Exception as failure:  # a model that is built in another way can raise anything
+        if isinstance(failure, RuntimeError) and is_out_of_memory(failure):
+            raise
+        return False
+    return error <= 1 or error <= min(3 * _decoding_error(model, ids, logits, 0), _OTHER_SHAPE)
+
+
+def _request(model: LoadedModel, ids: list[int]) -> tuple[list[int], list[int]]:
+    """The prompt, and an encoder-decoder's start, that lead to the logits of `_own_pass`."""
+    return (ids[:_SHORTER], []) if model.reader is model.writer else (ids, ids[:_SHORTER])
+
+
+def _two_steps_error(
+    model: LoadedModel, batch: Decoding | SharedDecoding, ids: list[int], logits: Tensor
+) -> float:
+    """The worst of all rows but the first, which is dropped between the steps."""
+    rows = batch.running[1:].tolist()
+    parts, places = batch.logits()
+    first = torch.cat([*parts])[places[1:]]
+    batch.append(rows, [ids[_SHORTER]] * len(rows))
+    parts, places = batch.logits()
+    ours = torch.stack([first, torch.cat([*parts])[places]], dim=1)
+    return max(_error(model, own, logits[_SHORTER - 1 : _SHORTER + 1]) for own in ours)
 
 
 def _error(model: LoadedModel, ours: Tensor, theirs: Tensor) -> float:

@@ -1,0 +1,159 @@
+"""Attention of single tokens to keys and values that lie in several spans."""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedConfig
+
+from ...errors import ModelError
+from .spans import Index, Span
+
+_NAME = "glottoscope"
+_attend: ContextVar[Callable[..., Tensor]] = ContextVar("attend")
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """The model's own rule for which positions a token may attend to, such as a sliding window."""
+
+    allows: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]  # row, head, query and key
+
+
+@contextmanager
+def attending(configs: Sequence[PreTrainedConfig], attend: Callable[..., Tensor]) -> Iterator[None]:
+    """Within the `with`, modules that have one of `configs` call `attend`."""
+    before, token = [config._attn_implementation for config in configs], _attend.set(attend)
+    try:
+        for config in configs:
+            config._attn_implementation = {"": _NAME}
+        yield
+    finally:
+        for config, name in zip(configs, before, strict=True):
+            config._attn_implementation = {"": name}
+        _attend.reset(token)
+
+
+def _call(module: nn.Module, *args: Any, **kwargs: Any) -> tuple[Tensor, None]:
+    if (attend := _attend.get(None)) is None:
+        raise ModelError("Another thread is running a sweep on this model.")
+    return attend(module, *args, **kwargs), None
+
+
+AttentionInterface.register(_NAME, _call)
+AttentionMaskInterface.register(_NAME, lambda mask_function, **_: Pattern(mask_function))
+
+
+class _Run(NamedTuple):
+    groups: slice
+    tokens: Tensor  # (groups, queries): which token asks, repeating one as padding
+    queries: Tensor  # (groups, queries, 1): their positions
+    keys: Tensor  # (groups, 1, keys): positions
+    filled: Tensor  # (groups, 1, keys): whether a key is not padding
+
+
+class Reach:
+    """The tokens of a pass, laid out by the group of a span that each attends to.
+
+    All of a group's tokens then read its keys in one matrix product, so no key is copied.
+    """
+
+    def __init__(
+        self, span: Span, level: int, rows: Index, positions: Index, device: torch.device
+    ) -> None:
+        self._span, self._runs, self._added = span, [], dict[Hashable, list[Tensor | None]]()
+        groups = span.at(level)
+        own = groups.of_row[rows]
+        counts, order = np.bincount(own, minlength=len(groups)), own.argsort(kind="stable")
+        firsts = counts.cumsum() - counts
+        back, laid = np.empty(len(rows), np.int64), 0
+        for start, stop in groups.runs:
+            if not len(asked := np.flatnonzero(counts[start:stop])):
+                continue
+            run = slice(start + asked[0], start + asked[-1] + 1)
+            ranks = np.arange(counts[run].max())
+            tokens = order.take(firsts[run, None] + ranks, mode="clip")
+            real = ranks < counts[run, None]
+            back[tokens[real]] = laid + np.flatnonzero(real)
+            laid += real.size
+            starts, lengths = (a[groups.rows[run], None, None] for a in (span.starts, span.lengths))
+            # In its own span a token needs no keys beyond the pass's last.
+            reached = (positions[tokens] - starts[:, 0] + 1)[real].max()
+            offsets = np.arange(max(1, min(lengths.max(), span.width, reached)))
+            arrays = tokens, positions[tokens, None], starts + offsets, offsets < lengths
+            self._runs.append(_Run(run, *(torch.from_numpy(a).to(device) for a in arrays)))
+        self._back = torch.from_numpy(back).to(device)
+
+    def read(
+        self,
+        block: int,
+        queries: Tensor,
+        pattern: Pattern | None,
+        bias: Tensor | None,
+        softcap: float | None,
+    ) -> Tensor:
+        """Attention within the span, in float32: (tokens, heads, head size + 1).
+
+        The last entry is the log of the softmax's sum. queries: (tokens, heads, head size), scaled.
+        `bias` (heads, distances) is added to the scores by how far back a key is.
+        """
+        _, keys, values = self._span.blocks[block]
+        if (key := (pattern, id(bias))) not in self._added:
+            self._added[key] = [_added(run, pattern, bias, keys.shape[1]) for run in self._runs]
+        found = []
+        for run, added in zip(self._runs, self._added[key], strict=True):
+            own = run.groups, slice(None), slice(run.keys.shape[2])
+            # (groups, key heads, tokens, query heads for each key head, head size)
+            asking = queries[run.tokens].unflatten(2, (keys.shape[1], -1)).transpose(1, 2)
+            scores = (asking.flatten(2, 3) @ keys[own].mT).float().unflatten(2, asking.shape[2:4])
+            if softcap:
+                scores = scores.div_(softcap).tanh_().mul_(softcap)
+            if added is not None:
+                scores += added
+            weights = scores.softmax(dim=-1)
+            total = scores.amax(-1, keepdim=True) - weights.amax(-1, keepdim=True).log()
+            read = weights.flatten(2, 3).to(values.dtype) @ values[own]
+            both = read.float().unflatten(2, asking.shape[2:4]), total
+            found.append(
+                torch.cat([t.transpose(1, 2) for t in both], -1).flatten(2, 3).flatten(0, 1)
+            )
+        return (torch.cat(found) if found[1:] else found[0])[self._back]
+
+
+def _added(run: _Run, pattern: Pattern | None, bias: Tensor | None, heads: int) -> Tensor | None:
+    """What to add to the scores: (groups, key heads or 1, tokens, query heads or 1, keys)."""
+    allowed = run.filled
+    if pattern:
+        zero = run.keys.new_zeros(1, 1, 1)
+        allowed = allowed & pattern.allows(zero, zero, run.queries, run.keys)
+    if bias is None and allowed.all():
+        return None
+    # Finite, as a span may lie wholly outside a token's window.
+    added = torch.where(allowed, 0.0, -1e30)[:, None, :, None]
+    if bias is None:
+        return added
+    distances = (run.queries - run.keys).clamp(0, bias.shape[1] - 1)
+    return added + bias.to(added.device).unflatten(0, (heads, -1))[:, :, distances].permute(
+        2, 0, 3, 1, 4
+    )
+
+
+def merged(parts: Sequence[Tensor], sinks: Tensor | None) -> Tensor:
+    """One softmax over all spans, from what `Reach.read` gives for each.
+
+    `sinks` (heads,) are scores that take attention and give nothing.
+    """
+    if len(parts) == 1 and sinks is None:
+        return parts[0][..., :-1]
+    totals = [part[..., -1] for part in parts]
+    totals += [] if sinks is None else [sinks.float().expand_as(totals[0])]
+    weights = torch.stack(totals).softmax(dim=0)[..., None]
+    found = parts[0][..., :-1] * weights[0]
+    for part, weight in zip(parts[1:], weights[1:], strict=False):
+        found.addcmul_(part[..., :-1], weight)
+    return found
