@@ -129,10 +129,13 @@ def windows(
 ) -> Iterator[Sequence[int]]:
     """Runs of sentences to finish one after another, so that results fill in as they arrive.
 
-    Small at first, for a quick first picture; then larger, for less padding.
+    Small at first, for a quick first picture; then larger, for less padding. A few that would be
+    left over go with the last.
     """
     start, size = 0, max(first, _FIRST_WINDOW)
     while start < len(sentences):
+        if len(sentences) - start <= 1.5 * size:
+            size = len(sentences) - start
         yield sentences[start : start + size]
         start += size
         size = min(int(size * growth), LARGEST_WINDOW)

@@ -9,6 +9,7 @@ from ..errors import ModelError
 from .batches import CPU_CACHE_TOKENS, GPU_CACHE_TOKENS, Room, length_sorted_batches
 from .devices import check_device, resolve_device
 from .identity import ModelRef
+from .sharing.rows import Row, shared_batches
 
 if TYPE_CHECKING:
     from .stacks import LoadedModel
@@ -54,6 +55,13 @@ class ModelHost:
     def generation_tokens(self) -> int:
         """How many tokens a batch's key-value cache may grow to."""
         return CPU_CACHE_TOKENS if resolve_device(self.device) == "cpu" else GPU_CACHE_TOKENS
+
+    def sweep_batches(self, ref: ModelRef, rows: Sequence[Row], blocks: int) -> list[list[int]]:
+        """Indices into `rows`. They share work, unless the model is known not to be able to."""
+        budget = self.generation_tokens()
+        if self._model is not None and self.holds(ref) and not self._model.shares():
+            return list(length_sorted_batches([row.width for row in rows], budget))
+        return shared_batches(rows, blocks, budget)
 
     def companion(self, name: object, load: Callable[[], Loaded]) -> Loaded:
         """One more thing that is slow to load, such as a scorer, kept beside the model."""

@@ -8,8 +8,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from ..geometry.edits import Edit
+from .batches import CPU_CACHE_TOKENS
 from .editing import Editor
 from .residual import Summary, fetched, read_layers
+from .sharing.batch import SharedBatch, can_share
+from .sharing.rows import Row
 from .stacks import LoadedModel
 from .tokens import Passage
 
@@ -27,6 +30,39 @@ def read_passages(
     sources = [passage.source for passage in passages if passage.source]
     with editor.on():
         return read_layers(model, [p.tokens.ids for p in passages], summarise, sources, finish)
+
+
+def read_edited(
+    model: LoadedModel,
+    passages: Sequence[Passage],
+    summarise: Callable[[Tensor], Summary],
+    edits: Sequence[Edit | None],
+) -> list[Summary]:
+    """`read_passages` for one passage under many edits. The states of its prompt may be zeros."""
+    rows = []
+    for passage, edit in zip(passages, edits, strict=True):
+        ids, first = tuple(passage.tokens.ids), passage.own[0]
+        answer = (*ids[first:], 0)  # the state that would predict one more is the last token's
+        rows.append(Row(tuple(passage.source or ()), ids[:first], edit, len(answer), answer))
+    if not all(row.before for row in rows) or not can_share(model, rows):
+        return read_passages(model, passages, summarise, edits)
+    model.refuse_unknown([row.source + row.before + row.answer for row in rows])
+    seen: list[Tensor] = []
+    places, layers = [], len(model.writer.blocks) + 1
+    width = max(len(passage.tokens.ids) for passage in passages)
+    with torch.inference_mode():
+        for each, own, offsets in SharedBatch(model, rows, CPU_CACHE_TOKENS).answers():
+            each.predict(seen.append)
+            places += [
+                n * width + len(rows[n].before) - 1 + at for n, at in zip(own, offsets, strict=True)
+            ]
+        summaries = []
+        for layer in range(layers):
+            found = torch.cat(seen[layer::layers])
+            states = found.new_zeros(len(rows) * width, found.shape[1])
+            states[places] = found
+            summaries.append(summarise(states.unflatten(0, (len(rows), width))))
+    return summaries
 
 
 def pooled_states(

@@ -64,9 +64,10 @@ def read_answers(
 def _shared(model: LoadedModel, rows: Sequence[Row], budget: int) -> list[Reading]:
     batch = SharedBatch(model, rows, budget)
     losses = np.zeros((len(rows), max(row.length for row in rows)))
-    for own, offsets, states in batch.read():
+    for each, own, offsets in batch.answers():
+        states, places = each.predict()
         tokens = [rows[row].answer[offset] for row, offset in zip(own, offsets, strict=True)]
-        losses[own, offsets] = token_losses(model, states, tokens).numpy()
+        losses[own, offsets] = token_losses(model, states[places], tokens).numpy()
     found = zip(rows, losses, batch.edits.removed(), strict=True)
     return [Reading(own[: row.length].tolist(), *removed) for row, own, removed in found]
 

@@ -11,6 +11,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from ..errors import ModelError
 from .identity import ModelRef
+from .sharing.starts import Starts
 
 PERPLEXITY, GENERATION = "perplexity", "generation"
 
@@ -58,6 +59,7 @@ class LoadedModel:
     faults: Mapping[str, str] = field(default_factory=dict)  # why a use would give wrong results
     pads_left: bool = True  # whether prompts of different lengths can be decoded together
     shares: Callable[[], bool] = bool  # whether rows can share work, checked when first asked
+    starts: Starts = field(default_factory=Starts)
 
     @property
     def device(self) -> torch.device:

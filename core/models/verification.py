@@ -175,6 +175,7 @@ def _decoding_error(model: LoadedModel, ids: list[int], logits: Tensor, padding:
     return _two_steps_error(model, Decoding(model, rows), ids, logits)
 
 
+@torch.inference_mode()
 def _shares(model: LoadedModel, ids: list[int], logits: Tensor, width: int) -> bool:
     """Whether rows that share work get the model's own logits, wherever their edits begin."""
     if any(isinstance(module, nn.Conv1d) for module in model.writer.blocks.modules()):

@@ -10,6 +10,7 @@ import torch
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.geometry.edits import Edit
 from glottoscope.core.models.generation import generate
+from glottoscope.core.models.passages import read_edited, read_passages
 from glottoscope.core.models.reading import read_answers
 from glottoscope.core.models.sharing.rows import Row, common_starts, shared_batches
 from glottoscope.core.models.sharing.spans import Span
@@ -81,8 +82,7 @@ def assert_same_removal(found, expected):
 @pytest.mark.parametrize("name", GENERATING)
 def test_sharing_gives_the_plain_paths_outputs_losses_and_norms(name, load):
     model, tokenizer = load(name)
-    with torch.inference_mode():
-        assert model.shares() == (name not in PLAIN)
+    assert model.shares() == (name not in PLAIN)
     if name in PLAIN:
         return
     plain = replace(model, shares=bool)
@@ -100,3 +100,102 @@ def test_sharing_gives_the_plain_paths_outputs_losses_and_norms(name, load):
         assert ours.losses == pytest.approx(theirs.losses, rel=1e-4, abs=1e-4)
     assert_same_removal(found, expected)
     assert len({tuple(reading.losses) for reading in found}) > len(found) / 2
+
+
+def counted(model):
+    """How many tokens each block is given, from now on."""
+    counts = [0] * tiny.BLOCKS
+    for number, block in enumerate(model.writer.blocks):
+
+        def count(_module, args, number=number):
+            counts[number] += args[0].shape[:2].numel()
+
+        block.input_layernorm.register_forward_pre_hook(count)
+    return counts
+
+
+def test_no_token_passes_through_a_block_twice(load):
+    model, tokenizer = load("llama")
+    assert model.shares()
+    start, rests, answer = list(range(10, 30)), [[40, 41, 42], [50, 51, 52, 53]], [7, 8, 2]
+    edits = [None, edit(1, [2]), edit(2, [2]), edit(2, [1], generated_only=True)]
+    prompts, edits = zip(*product([start + rest for rest in rests], edits), strict=True)
+    counts = counted(model)
+    read_answers(model, tokenizer, prompts, [answer] * 8, edits)
+    asked, answered = 20 + 2 + 3, 2 * 3
+    assert counts == [asked + answered, asked + 2 * answered, 3 * asked + 4 * answered]
+
+    counts[:] = [0] * tiny.BLOCKS
+    generate(model, tokenizer, prompts[:3], [None, edit(0, [2]), edit(0, [2], adds=True)], 5)
+    assert counts == [22 + 5, 22 + 5, 3 * (2 + 5) + 2 * 20]
+
+    # Another sentence after the same examples and under the same edits finds them read.
+    counts[:] = [0] * tiny.BLOCKS
+    asked = [[*start, 60, 61]] * 3, [answer] * 3, edits[:3]
+    found = read_answers(model, tokenizer, *asked)
+    assert counts == [1 + 3, 1 + 3, 3 * (1 + 3)]
+    expected = read_answers(replace(model, shares=bool), tokenizer, *asked)
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours.losses == pytest.approx(theirs.losses, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["gemma3-text", "t5"])
+def test_the_states_of_an_edited_answer_are_the_plain_paths(name, load):
+    model, tokenizer = load(name)
+    passage, edits = tokenizer.passage(EXAMPLES[0], TEXTS[1]), list(all_edits())
+    ours, theirs = (
+        torch.stack(read(model, [passage] * len(edits), torch.clone, edits))[:, :, passage.own]
+        for read in (read_edited, read_passages)
+    )
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["gemma3-text", "t5"])
+def test_a_batch_whose_answers_run_long_keeps_to_its_budget(name, load, monkeypatch):
+    model, tokenizer = load(name)
+    prompts, edits = [tokenizer.ids(text) for text in TEXTS * 4], [edit(n, [2]) for n in range(12)]
+    model.network.generation_config.eos_token_id = None
+    expected = generate(replace(model, shares=bool), tokenizer, prompts, edits, 60)
+    assert model.shares()
+    held, keep = [], Span.keep
+
+    def watched(span, *args):
+        keep(span, *args)
+        held.append(span.tokens() / tiny.BLOCKS)
+
+    monkeypatch.setattr(Span, "keep", watched)
+    found = generate(model, tokenizer, prompts, edits, 60, budget=400)
+    assert [g.output for g in found] == [g.output for g in expected]
+    assert_same_removal(found, expected)
+    assert max(held) <= 400 < 60 * sum(g.cut_off for g in found)
+
+
+def test_the_model_is_left_as_it_was_after_an_error(load):
+    model, tokenizer = load("llama")
+    assert model.shares()
+    ids = torch.tensor([tokenizer.ids(TEXTS[1])])
+    before = model.network(ids).logits
+    with (
+        model.writer.blocks[1].mlp.register_forward_hook(lambda *_: 1 / 0),
+        pytest.raises(ZeroDivisionError),
+    ):
+        generate(model, tokenizer, ids.tolist(), [edit(5, [0, 2])], 3)
+    assert torch.equal(model.network(ids).logits, before)
+    assert not any(b._forward_hooks or b._forward_pre_hooks for b in model.writer.blocks)
+
+
+def test_each_targets_examples_are_a_start_of_their_own():
+    prompts = [[0, *[tag] * 50, sentence, sentence, 9] for tag in (1, 2) for sentence in (3, 4, 5)]
+    assert common_starts([Row.of(prompt, [], None, 1) for prompt in prompts]) == [51] * 6
+
+
+def test_batches_hold_whole_sentences_or_else_whole_conditions():
+    def plan(start, conditions):
+        cases = list(product(range(6), [edit(alpha, [1]) for alpha in range(conditions)]))
+        rows = [Row.of([0] * start + [n] * 20, [], own, 10, [n] * 10) for n, own in cases]
+        batches = shared_batches(rows, tiny.BLOCKS, 1200)
+        assert len(batches) > 1 and sorted(n for b in batches for n in b) == list(range(len(rows)))
+        return len({cases[row][0] for row in batches[0]})
+
+    assert plan(start=1, conditions=20) < 6
+    assert plan(start=300, conditions=20) == 6

@@ -10,9 +10,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from transformers import AttentionInterface, AttentionMaskInterface, PreTrainedConfig
+from transformers.masking_utils import causal_mask_function
 
 from ...errors import ModelError
-from .spans import Index, Span
+from .spans import Index, Span, on
 
 _NAME = "glottoscope"
 _attend: ContextVar[Callable[..., Tensor]] = ContextVar("attend")
@@ -51,6 +52,7 @@ AttentionMaskInterface.register(_NAME, lambda mask_function, **_: Pattern(mask_f
 
 class _Run(NamedTuple):
     groups: slice
+    open: bool  # whether all keys are real, and no later than those who ask
     tokens: Tensor  # (groups, queries): which token asks, repeating one as padding
     queries: Tensor  # (groups, queries, 1): their positions
     keys: Tensor  # (groups, 1, keys): positions
@@ -86,8 +88,10 @@ class Reach:
             reached = (positions[tokens] - starts[:, 0] + 1)[real].max()
             offsets = np.arange(max(1, min(lengths.max(), span.width, reached)))
             arrays = tokens, positions[tokens, None], starts + offsets, offsets < lengths
-            self._runs.append(_Run(run, *(torch.from_numpy(a).to(device) for a in arrays)))
-        self._back = torch.from_numpy(back).to(device)
+            whole = lengths.min() >= len(offsets)
+            earlier = (starts[:, 0] + offsets[-1] <= positions[tokens])[real].all()
+            self._runs.append(_Run(run, bool(whole and earlier), *(on(device, a) for a in arrays)))
+        self._back = on(device, back)
 
     def read(
         self,
@@ -127,12 +131,12 @@ class Reach:
 
 def _added(run: _Run, pattern: Pattern | None, bias: Tensor | None, heads: int) -> Tensor | None:
     """What to add to the scores: (groups, key heads or 1, tokens, query heads or 1, keys)."""
+    if run.open and bias is None and (not pattern or pattern.allows is causal_mask_function):
+        return None
     allowed = run.filled
     if pattern:
         zero = run.keys.new_zeros(1, 1, 1)
         allowed = allowed & pattern.allows(zero, zero, run.queries, run.keys)
-    if bias is None and allowed.all():
-        return None
     # Finite, as a span may lie wholly outside a token's window.
     added = torch.where(allowed, 0.0, -1e30)[:, None, :, None]
     if bias is None:

@@ -1,7 +1,6 @@
 """A batch of rows, taken through their prompts and then their answers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from torch import Tensor
@@ -12,8 +11,8 @@ from .passes import Decoder, Pass
 from .rows import LONGEST, Ids, Row, common_starts, numbered
 from .spans import Index, Span
 
-
 _FIRST_ROOM, _GROWTH = 16, 1.5  # for generated tokens
+_KEPT = 8  # this share of the budget is for common starts that are kept
 PASSES = 16  # a pass takes this share of the budget, as its activations need memory too
 
 
@@ -33,46 +32,55 @@ class SharedBatch:
         self._decoder = Decoder(model, rows, longest)
         self.edits = self._decoder.edits
         self._spans: list[Span] = []
+        self._own = np.arange(1, len(rows) + 1)  # each edit is measured, so no answer's is shared
+        self._answers = np.array([len(row.before) - 1 for row in rows])  # where each begins
         on_prompt = np.array(numbered([None, *(r.edit and r.edit.on_prompt for r in rows)])[1:])
-        cuts = [[0] * len(rows), common_starts(rows), [len(row.before) - 1 for row in rows]]
-        for starts, stops in pairwise(cuts):
-            texts = [row.before[:stop] for row, stop in zip(rows, stops, strict=True)]
-            if starts != stops:
-                for each, _, _ in self._passes(texts, np.array(starts), on_prompt):
-                    each.store()
-        self._answers = np.array(cuts[2])  # where each row's begins
-        self._own = np.arange(1, len(rows) + 1)  # each edit is measured, so none is shared
+        common = np.array(common_starts(rows, model.starts.texts()))
+        if common.any():
+            texts = [row.before[:stop] for row, stop in zip(rows, common, strict=True)]
+            span = self._add_span(texts, 0 * common, on_prompt)
+            levels = [self._decoder.level(block) for block in range(len(model.writer.blocks))]
+            lacking, distinct = model.starts.fill(span, rows, levels), span.groups[-1].rows
+            for each, _, _ in self._passes(texts, distinct[lacking[distinct]]):
+                each.store()
+            model.starts.keep(span, rows, levels, budget // _KEPT)
+        if (common < self._answers).any():
+            texts = [row.before[:-1] for row in rows]
+            span = self._add_span(texts, common, on_prompt)
+            for each, _, _ in self._passes(texts, span.groups[-1].rows):
+                each.store()
 
-    def read(
-        self, see: Callable[[Tensor], None] | None = None
-    ) -> Iterator[tuple[Index, Index, Tensor]]:
-        """Read the given answers. Yields rows, offsets in their answers, and the final states
-        that predict those tokens. `see` gets the same tokens' states at each layer before that.
+    def answers(self) -> Iterator[tuple[Pass, Index, Index]]:
+        """The passes that read the given answers, with each token's row and offset.
+
+        Its state at an offset predicts that token of the answer.
         """
         texts = [row.before + row.answer[:-1] for row in self.rows]
-        for each, rows, offsets in self._passes(texts, self._answers, self._own, every_row=True):
-            states, places = each.predict(see)
-            yield rows, offsets, states[places]
+        self._add_span(texts, self._answers, self._own)
+        return self._passes(texts, np.arange(len(texts)))
 
-    def _passes(
-        self, texts: Sequence[Ids], starts: Index, edits: Index, *, every_row: bool = False
-    ) -> Iterator[tuple[Pass, Index, Index]]:
-        """Add a span for `texts` from `starts` on, and plan the passes that fill it."""
+    def _add_span(self, texts: Sequence[Ids], starts: Index, edits: Index) -> Span:
+        """For `texts` from `starts` on."""
         lengths = np.array(list(map(len, texts))) - starts
-        span = Span(starts, lengths, self._keys(self._numbered(texts), edits))
-        self._spans.append(span)
-        distinct = np.arange(len(texts)) if every_row else span.groups[-1].rows
-        ids = np.zeros((len(distinct), span.width), np.int64)
-        for place, row in enumerate(distinct):
-            ids[place, : lengths[row]] = texts[row][starts[row] :]
+        self._spans.append(Span(starts, lengths, self._keys(self._numbered(texts), edits)))
+        return self._spans[-1]
+
+    def _passes(self, texts: Sequence[Ids], rows: Index) -> Iterator[tuple[Pass, Index, Index]]:
+        """Those that fill the last span for `rows`."""
+        span = self._spans[-1]
+        ids = np.zeros((len(rows), span.width), np.int64)
+        for place, row in enumerate(rows):
+            ids[place, : span.lengths[row]] = texts[row][span.starts[row] :]
         # Position by position, so that a pass finds all earlier keys and values.
-        offsets, places = np.nonzero(np.arange(span.width)[:, None] < lengths[distinct])
+        offsets, places = np.nonzero(np.arange(span.width)[:, None] < span.lengths[rows])
         count = -(-len(offsets) * PASSES // self._budget)
-        ends = np.searchsorted(offsets, offsets[np.arange(1, count) * len(offsets) // count])
+        ends = np.searchsorted(
+            offsets, offsets[np.arange(1, count) * len(offsets) // max(1, count)]
+        )
         for part in filter(len, np.split(np.arange(len(offsets)), ends)):
-            rows, at = distinct[places[part]], offsets[part]
-            keys = [groups.of_row[rows] * span.width + at for groups in span.groups]
-            yield Pass(self._decoder, self._spans, rows, at, ids[places[part], at], keys), rows, at
+            own, at = rows[places[part]], offsets[part]
+            keys = [groups.of_row[own] * span.width + at for groups in span.groups]
+            yield Pass(self._decoder, self._spans, own, at, ids[places[part], at], keys), own, at
 
     def _numbered(self, texts: Sequence[Ids]) -> Index:
         return np.array(numbered(zip((row.source for row in self.rows), texts, strict=True)))

@@ -18,7 +18,7 @@ from ..residual import encode, hooked
 from ..stacks import LoadedModel
 from .attention import Pattern, Reach, attending, merged
 from .rows import Row, numbered
-from .spans import Index, Span
+from .spans import Index, Span, on
 
 
 class Decoder:
@@ -98,7 +98,7 @@ class Pass:
 
     def _run(self, see: Callable[[Tensor], None] | None) -> Tensor:
         decoder, model, last = self._decoder, self._decoder.model, self._computed[-1]
-        ids, positions = (_on(model.device, a[last, None]) for a in (self._ids, self._positions))
+        ids, positions = (on(model.device, a[last, None]) for a in (self._ids, self._positions))
         inputs: dict[str, Any] = {"input_ids": ids, "use_cache": False}
         if decoder.takes_positions:
             inputs |= {"position_ids": positions, "attention_mask": torch.ones_like(ids)}
@@ -127,7 +127,7 @@ class Pass:
         self._block = layer
         if states.shape[1] > 1:
             own = np.arange(len(states)), self._positions[self._computed[-1]]
-            states = states[_on(states.device, own[0]), _on(states.device, own[1]), None]
+            states = states[on(states.device, own[0]), on(states.device, own[1]), None]
         if len(states) != len(self._computed[level]):
             taken = self._taken(level - 1, level, states.device)
             states = states[taken]
@@ -140,7 +140,7 @@ class Pass:
             answering = torch.full((len(rows), 1), self._answering, device=edits.device)
             states = edits.apply(layer, states, rows, answering)
         if see:
-            see(states[_on(states.device, self._places[level]), 0])
+            see(states[on(states.device, self._places[level]), 0])
         return states
 
     def _enter(self, _block: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
@@ -226,7 +226,7 @@ class Pass:
 
     def _once(self, name: object, make: Callable[[], Index], device: torch.device) -> Tensor:
         if (name, device) not in self._made:
-            self._made[name, device] = _on(device, make())
+            self._made[name, device] = on(device, make())
         return self._made[name, device]
 
 
@@ -235,7 +235,3 @@ def _distinct(keys: Index) -> tuple[Index, Index]:
     _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
     order = first.argsort()
     return first[order], order.argsort()[inverse]
-
-
-def _on(device: torch.device, index: Index) -> Tensor:
-    return torch.from_numpy(index).to(device)

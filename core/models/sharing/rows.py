@@ -1,8 +1,8 @@
 """The rows of a sweep, what they have in common, and how many fit in a batch."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import groupby
-from os.path import commonprefix
+from itertools import groupby, takewhile
+from operator import eq
 from typing import NamedTuple
 
 from ...geometry.edits import Edit
@@ -38,16 +38,22 @@ class Row(NamedTuple):
         return len(self.source) + len(self.before) + self.length
 
 
-def common_starts(rows: Sequence[Row]) -> list[int]:
-    """For each row, how many of its first tokens to keep together with other prompts."""
+def common_starts(rows: Sequence[Row], earlier: Iterable[Ids] = ()) -> list[int]:
+    """For each row, how many of its first tokens to keep together with other prompts.
+
+    Those may be `earlier` ones, which only count where a batch has a single prompt.
+    """
     prompts = sorted({row.before[:-1] for row in rows if not row.source})
+    if len(prompts) == 1:
+        longest = max((_common(prompts[0], other) for other in earlier), default=0)
+        return [longest if 2 * longest > len(prompts[0]) else len(prompts[0])] * len(rows)
     lengths = _best_starts(prompts)[1] if prompts else {}
     return [lengths.get(row.before[:-1], 0) for row in rows]
 
 
 def _best_starts(prompts: Sequence[Ids]) -> tuple[int, dict[Ids, int]]:
     """The most tokens that sorted `prompts` can save, and how: all together, or in branches."""
-    length = len(commonprefix([prompts[0], prompts[-1]]))
+    length = _common(prompts[0], prompts[-1])
     together = length * (len(prompts) - 1), dict.fromkeys(prompts, length)
     if len(prompts) == 1:
         return 0, {prompts[0]: 0}
@@ -57,6 +63,10 @@ def _best_starts(prompts: Sequence[Ids]) -> tuple[int, dict[Ids, int]]:
     if saved <= together[0]:
         return together
     return saved, {prompt: n for _, lengths in apart for prompt, n in lengths.items()}
+
+
+def _common(one: Ids, other: Ids) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
 
 
 def shared_batches(rows: Sequence[Row], blocks: int, budget: int) -> list[list[int]]:
@@ -118,7 +128,9 @@ class _Batch:
         texts = [row.source, row.before[:start], (row.source, row.before), row[:2] + row[4:]]
         lengths = [len(row.source), start, len(row.before) - 1 - start, row.length]
         on_prompt = edited if row.edit and not row.edit.generated_only else 0
-        keys = [[(part, text), (part, text, edit)] for part, text in enumerate(texts)]
+        keys: list[list[Hashable]] = [
+            [(part, text), (part, text, edit)] for part, text in enumerate(texts)
+        ]
         keys[3][1] = (3, None, index)
         shares = [
             (plain not in self._held) + (own not in self._held) * share

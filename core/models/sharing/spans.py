@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,6 +10,11 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 Index = NDArray[np.int64]
+
+
+def on(device: torch.device, array: NDArray[Any]) -> Tensor:
+    """`array` on `device`. A CUDA device is not made to finish its work first."""
+    return torch.from_numpy(array).to(device, non_blocking=device.type == "cuda")
 
 
 class Groups:
@@ -45,7 +51,7 @@ class Span:
     ) -> None:
         """Each row's first position, its number of tokens, and its group's key at each level.
 
-        The last of `keys` serves all further levels. At first it has `room` for only so many tokens.
+        The last of `keys` serves all further levels. `room` is for only so many tokens at first.
         """
         self.starts, self.lengths = starts, lengths
         self.width = min(int(lengths.max()), room or int(lengths.max()))
@@ -61,12 +67,25 @@ class Span:
         self, block: int, level: int, places: tuple[Tensor, Tensor], keys: Tensor, values: Tensor
     ) -> None:
         """`places` has the group and the offset of each of `keys` (tokens, heads, head size)."""
-        if block not in self.blocks:
-            count, heads = len(self.at(level)), keys.shape[1]
-            kept = (t.new_zeros(count, heads, self.width, t.shape[2]) for t in (keys, values))
-            self.blocks[block] = (level, next(kept), next(kept))
-        for held, new in zip(self.blocks[block][1:], (keys, values), strict=True):
+        for held, new in zip(
+            self._held(block, level, keys[0], values[0]), (keys, values), strict=True
+        ):
             held[places[0], :, places[1]] = new
+
+    def put(self, block: int, level: int, group: int, tensors: Sequence[Tensor]) -> None:
+        """All of one group's keys and values (heads, tokens, head size)."""
+        for held, new in zip(
+            self._held(block, level, *(t[:, 0] for t in tensors)), tensors, strict=True
+        ):
+            held[group, :, : new.shape[1]] = new
+
+    def _held(self, block: int, level: int, *like: Tensor) -> tuple[Tensor, Tensor]:
+        """The block's keys and values. `like` are one token's."""
+        if block not in self.blocks:
+            count = len(self.at(level))
+            keys, values = (t.new_zeros(count, len(t), self.width, t.shape[1]) for t in like)
+            self.blocks[block] = level, keys, values
+        return self.blocks[block][1:]
 
     def tokens(self) -> int:
         """How many it has room for, summed over the blocks."""
@@ -81,7 +100,7 @@ class Span:
         self.width += wider
         self.groups = [Groups(keys, self.lengths, rows) for keys in self._keys]
         for block, (level, keys, values) in self.blocks.items():
-            kept = torch.from_numpy(old[level].of_row[self.at(level).rows]).to(keys.device)
+            kept = on(keys.device, old[level].of_row[self.at(level).rows])
             keys, values = (
                 torch.nn.functional.pad(t[kept], (0, 0, 0, wider)) for t in (keys, values)
             )

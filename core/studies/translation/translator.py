@@ -13,10 +13,10 @@ from ...errors import GlottoscopeError, ModelError
 from ...geometry.edits import Edit
 from ...keys import content_key
 from ...models import prompts
-from ...models.batches import length_sorted_batches
 from ...models.host import ModelHost
 from ...models.identity import ENCODER, ModelFacts, ModelRef
 from ...models.language_codes import find_code
+from ...models.sharing.rows import Row
 from ...models.tokens import Passage, Tokenizer
 from ...store.schema import GENERATIONS
 from ..checks import refuse_too_long
@@ -105,6 +105,7 @@ class Translator:
     into_english: bool = False
     reason: str = ""  # for its style: a clause, to follow "because"
     source: str = ENGLISH  # the language translated from, unless `into_english`
+    blocks: int = 1  # the model's, to plan batches by
 
     @classmethod
     def of(
@@ -129,6 +130,7 @@ class Translator:
         made = cls(
             model, style, template, asking.system, {}, asking.max_new_tokens, into_english, reason
         )
+        made = replace(made, blocks=facts.blocks)
         if into_english:
             return made
         if source in languages:
@@ -196,9 +198,15 @@ class Translator:
 
     def units(self, wanted: Sequence[Wanted], host: ModelHost) -> Iterator["GenerationUnit"]:
         texts = {row.prompt: (row.language, row.source) for row in wanted}
-        ids = {k: self.request(host.tokenizer(self.model), *text) for k, text in texts.items()}
-        lengths = [len(ids[row.prompt][0]) + self.max_new_tokens for row in wanted]
-        for indices in length_sorted_batches(lengths, host.generation_tokens()):
+        tokenizer = host.tokenizer(self.model)
+        ids = {key: self.request(tokenizer, *text) for key, text in texts.items()}
+        # A translation is seldom longer than this. The batch makes room if many are.
+        lengths = {
+            key: min(self.max_new_tokens, 2 * len(tokenizer.ids(source, special=False)) + 8)
+            for key, (_, source) in texts.items()
+        }
+        planned = [Row.of(*ids[row.prompt], row.edit, lengths[row.prompt]) for row in wanted]
+        for indices in host.sweep_batches(self.model, planned, self.blocks):
             rows = [wanted[index] for index in indices]
             yield GenerationUnit(
                 self.model,
@@ -207,7 +215,7 @@ class Translator:
                 [ids[row.prompt][1] for row in rows],
                 [row.edit for row in rows],
                 self.max_new_tokens,
-                self._stop(host.tokenizer(self.model)),
+                self._stop(tokenizer),
             )
 
     @property
@@ -272,8 +280,16 @@ class GenerationUnit:
         def answer(rows: Sequence[int]) -> list[Generation]:
             ids, edits = [self.prompts[row] for row in rows], [self.edits[row] for row in rows]
             starts = [self.starts[row] for row in rows]
+            budget = host.generation_tokens()
             return generate(
-                model, tokenizer, ids, edits, self.max_new_tokens, stop=self.stop, starts=starts
+                model,
+                tokenizer,
+                ids,
+                edits,
+                self.max_new_tokens,
+                stop=self.stop,
+                starts=starts,
+                budget=budget,
             )
 
         width = max(map(len, self.prompts)) + self.max_new_tokens

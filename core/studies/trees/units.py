@@ -110,7 +110,7 @@ class TreeUnit:
         from torch.nn.functional import embedding  # the quickest way to pick whole rows
 
         from ...models.likelihood import sentence_losses
-        from ...models.passages import read_passages
+        from ...models.passages import read_edited, read_passages
         from ...structure.trees import heads_and_finiteness
 
         passages = [item.passage for item in batch]
@@ -136,8 +136,10 @@ class TreeUnit:
             if self.losses:
                 losses.extend(sentence_losses(model, states, [p.tokens.ids for p in passages]))
 
-        layers = read_passages(model, passages, summarise, [item.edit for item in batch], finish)
-        return layers, losses
+        edits = [item.edit for item in batch]
+        if any(edits) and not self.losses:
+            return read_edited(model, passages, summarise, edits), losses
+        return read_passages(model, passages, summarise, edits, finish), losses
 
 
 def mean_key(tree: str, methods: Methods) -> str:
