@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..errors import ModelError
-from .batches import CPU_CACHE_TOKENS, GPU_CACHE_TOKENS, Room, length_sorted_batches
+from .batches import CPU_CACHE_TOKENS, GPU_CACHE_TOKENS, Result, Room, length_sorted_batches
 from .devices import check_device, resolve_device
 from .identity import ModelRef
 from .sharing.rows import Row, shared_batches
@@ -62,6 +62,23 @@ class ModelHost:
         if self._model is not None and self.holds(ref) and not self._model.shares():
             return list(length_sorted_batches([row.width for row in rows], budget))
         return shared_batches(rows, blocks, budget)
+
+    def in_sweep_parts(
+        self,
+        ref: ModelRef,
+        work: str,
+        rows: int,
+        width: int,
+        run: Callable[[Sequence[int], int], list[Result]],
+    ) -> list[Result]:
+        """`run` some row numbers and a budget. If memory runs out, both are halved in turn."""
+
+        def part(own: Sequence[int]) -> list[Result]:
+            return run(own, max(1, self.generation_tokens() * len(own) // rows))
+
+        return [
+            one for own in self.room(ref, work).in_parts(range(rows), width, part) for one in own
+        ]
 
     def companion(self, name: object, load: Callable[[], Loaded]) -> Loaded:
         """One more thing that is slow to load, such as a scorer, kept beside the model."""

@@ -96,7 +96,8 @@ def test_rows_are_the_same_when_memory_runs_out(llama, sweep, axis_corpus, tmp_p
 
     def cramped(*arguments):
         def refuse(_block, args):
-            if len(args[0]) > 2:
+            # Rows that share work are passed token by token.
+            if len(args[0]) > (2 if args[0].shape[1] > 1 else 200):
                 refused.append(len(args[0]))
                 raise torch.OutOfMemoryError("CUDA out of memory.")
 
@@ -109,7 +110,7 @@ def test_rows_are_the_same_when_memory_runs_out(llama, sweep, axis_corpus, tmp_p
     monkeypatch.setattr(gc, "collect", lambda: 0)  # slow, and there is nothing to free
     for ours, theirs in zip(results(tmp_path / "cramped"), expected, strict=True):
         pd.testing.assert_frame_equal(ours, theirs, rtol=1e-3, atol=1e-5)
-    assert refused
+    assert min(refused) < 200 < max(refused)
 
 
 class Waits(TorchFunctionMode):
@@ -194,6 +195,7 @@ def test_half_precision_repeats_each_baseline_in_another_batch(sweep, store, mon
 def test_repeats_resume_but_a_sweep_stored_without_any_needs_no_model(
     sweep, store, host, monkeypatch
 ):
+    sweep = partial(sweep, limit=14)  # in two windows
     study = sweep(dtype="bfloat16")._step
 
     def forget(condition):
@@ -202,10 +204,10 @@ def test_repeats_resume_but_a_sweep_stored_without_any_needs_no_model(
 
     forget("true")
     work = running(study, store, host)
-    next(p for p in work if p.counts.get("translations", (0,))[0] >= 8 + 30)
+    next(p for p in work if p.counts.get("translations", (0,))[0] >= 8 + 42)
     work.close()
     sweep(dtype="bfloat16", on_progress=(done := Work()))
-    assert done["translations"] == 2
+    assert done["translations"] == 6
 
     forget("edit = 'repeat'")
     monkeypatch.setattr(TranslationStep, "edits", lambda *_: pytest.fail("it generated again"))

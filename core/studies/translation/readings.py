@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from itertools import accumulate, groupby, pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -14,12 +14,12 @@ from ...keys import content_key
 from ...models import prompts
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
+from ...models.sharing.rows import Row
 from ...models.tokens import Tokenizer
 from ...store.schema import READINGS
 from ..checks import refuse_unreadable
 from .translator import Translator, Wanted
 
-_ROWS_PER_UNIT = 256
 _ROWS = pa.schema(
     {"prompt": pa.string(), "edit": pa.string(), "losses": pa.list_(pa.float32())}
     | {"tokens": pa.list_(pa.string()), "unknown": pa.int32()}
@@ -94,20 +94,18 @@ def answered(
 def reading_units(
     translator: Translator, wanted: Sequence[Wanted], references: Mapping[str, str], host: ModelHost
 ) -> Iterator["ReadingUnit"]:
-    """All conditions of a prompt are in one unit, as they share most of their work."""
     tokenizer = host.tokenizer(translator.model)
-    rows: list[Wanted] = []
-    texts: dict[str, Answered] = {}
-    for prompt, own in groupby(wanted, lambda row: row.prompt):
-        rows += own
-        last = rows[-1]
-        texts[prompt] = answered(
-            translator, tokenizer, last.language, last.source, references[prompt]
-        )
-        if len(rows) >= _ROWS_PER_UNIT or last is wanted[-1]:
-            keys = [(row.prompt, row.edit_key) for row in rows]
-            yield ReadingUnit(translator.model, keys, [row.edit for row in rows], texts)
-            rows, texts = [], {}
+    asked = {row.prompt: (row.language, row.source, references[row.prompt]) for row in wanted}
+    texts = {prompt: answered(translator, tokenizer, *own) for prompt, own in asked.items()}
+    planned = [
+        Row.of(text.prompt, text.start, row.edit, len(text.answer), text.answer)
+        for row in wanted
+        for text in [texts[row.prompt]]
+    ]
+    for batch in host.sweep_batches(translator.model, planned, translator.blocks):
+        rows = [wanted[index] for index in batch]
+        keys, edits = [(row.prompt, row.edit_key) for row in rows], [row.edit for row in rows]
+        yield ReadingUnit(translator.model, keys, edits, {key: texts[key] for key, _ in keys})
 
 
 @dataclass(frozen=True)
@@ -124,17 +122,20 @@ class ReadingUnit:
     cost = items
 
     def run(self, host: ModelHost) -> Rows:
-        from ...models.reading import read_answers
+        from ...models.reading import Reading, read_answers
 
         texts = [self.texts[prompt] for prompt, _ in self.keys]
-        readings = read_answers(
-            host.model(self.model),
-            host.tokenizer(self.model),
-            [text.prompt for text in texts],
-            [text.answer for text in texts],
-            self.edits,
-            starts=[text.start for text in texts],
-        )
+        model, tokenizer = host.model(self.model), host.tokenizer(self.model)
+
+        def read(rows: Sequence[int], budget: int) -> list[Reading]:
+            prompts, starts, answers, *_ = zip(*(texts[row] for row in rows), strict=True)
+            edits = [self.edits[row] for row in rows]
+            return read_answers(
+                model, tokenizer, prompts, answers, edits, starts=starts, budget=budget
+            )
+
+        width = max(len(text.prompt) + len(text.answer) for text in texts)
+        readings = host.in_sweep_parts(self.model, "reading", self.items, width, read)
         rows = [
             {"prompt": prompt, "edit": key, **asdict(reading)}
             | ({} if edit else {"tokens": text.tokens, "unknown": text.unknown})

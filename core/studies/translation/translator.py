@@ -277,10 +277,9 @@ class GenerationUnit:
 
         model, tokenizer = host.model(self.model), host.tokenizer(self.model)
 
-        def answer(rows: Sequence[int]) -> list[Generation]:
+        def answer(rows: Sequence[int], budget: int) -> list[Generation]:
             ids, edits = [self.prompts[row] for row in rows], [self.edits[row] for row in rows]
             starts = [self.starts[row] for row in rows]
-            budget = host.generation_tokens()
             return generate(
                 model,
                 tokenizer,
@@ -293,8 +292,7 @@ class GenerationUnit:
             )
 
         width = max(map(len, self.prompts)) + self.max_new_tokens
-        parts = host.room(self.model, "generation").in_parts(range(self.items), width, answer)
-        generations = [generation for part in parts for generation in part]
+        generations = host.in_sweep_parts(self.model, "generation", self.items, width, answer)
         return {
             GENERATIONS: pa.Table.from_pylist(
                 [
