@@ -1,21 +1,16 @@
 """A layer step of the tree viewer, in Chromium, from the key press to the painted frame."""
 
-import os
-import shutil
-import socket
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
 from glottoscope.core import shared_structure
 from glottoscope.core.models.presets import DEFAULT_MODEL
 
+from .dashboard import chromium_path, started
 from .figures import Figure, check
 
 _LANGUAGES = "en,de,ja"
@@ -31,16 +26,16 @@ _STEP = """slider => new Promise(done => {
 
 
 def in_browser() -> Iterator[Figure]:
-    path = shutil.which(os.environ.get("CHROMIUM", "chromium"))
-    if path is None:
+    if (path := chromium_path()) is None:
         yield Figure("A layer step of the trees", "not measured: no Chromium", "50 ms")
         return
-    with tempfile.TemporaryDirectory() as cache, sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        cache = Path(folder, "cache")
         # One pass gives the trees of both words and tokens.
         shared_structure(DEFAULT_MODEL, languages=_LANGUAGES, limit=1, device="cpu", cache=cache)
         page = playwright.chromium.launch(executable_path=path).new_page()
-        with _dashboard(cache) as address:
-            view = f"{address}/Trees?model={DEFAULT_MODEL}&show={_LANGUAGES}&layer=0"
+        with started(Path(folder)) as dashboard:
+            view = dashboard.url("Trees", model=DEFAULT_MODEL, show=_LANGUAGES, layer=0)
             figures = [_stepped(page, view, unit) for unit in ("word", "token")]
     yield from figures
 
@@ -57,30 +52,3 @@ def _stepped(page: Page, view: str, unit: str) -> Figure:
     work = f"A layer step in three languages, {page.locator('.node').count()} {unit}s drawn"
     middle = statistics.median(times)
     return Figure(work, f"{middle:.0f} ms (at most {max(times):.0f})", "50 ms", middle < 50)
-
-
-@contextmanager
-def _dashboard(cache: str) -> Iterator[str]:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = free.getsockname()
-    command = [
-        sys.executable,
-        "-c",
-        "from glottoscope.core.cli import main; main()",
-        "app",
-        "--no-browser",
-    ]
-    command += ["--port", str(address[1]), "--cache", cache, "--device", "cpu"]
-    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    try:
-        while server.poll() is None and not _answers(address):
-            time.sleep(0.2)
-        yield "http://{}:{}".format(*address)
-    finally:
-        server.kill()
-        server.wait()
-
-
-def _answers(address: tuple[str, int]) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(address) == 0

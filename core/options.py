@@ -48,6 +48,8 @@ class Option:
         ".jsonl",
     )  # of an output; () if it may be a folder
     label: str = ""  # with one, the page's form draws a control for it
+    # The setting that its value is only good for. A page resets it when that one is changed.
+    follows: Literal["", "model", "corpus", "aligner"] = ""
     url: str = ""  # its name in a link, if it is not the field's
     replaceable: bool = True  # whether `run` can replace it in all of a study's analyses
 

@@ -19,7 +19,11 @@ VIEWS = {"curves": "Dose-response", "demo": "Demo"}
 with page("Ablation"):
     heading = st.container()
     opened = opened_run("Ablation")
-    sweep = opened.analysis if opened else sweep_analysis(choose(SweepSettings, languages=False))
+    sweep = (
+        opened.analysis
+        if opened
+        else sweep_analysis(choose(SweepSettings, languages=False, unit=False))
+    )
     step, results = sweep.step(store()), sweep.results(store())
 
     size = counted(len(sweep.setup.evaluated), "sentence")

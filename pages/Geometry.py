@@ -18,7 +18,9 @@ from glottoscope.pages.ui.widgets import reproduce
 with page("Geometry"):
     heading = st.container()
     opened = opened_run("Geometry")
-    choice = opened or choose(preferred=["en", *(tag for family in FAMILIES for tag in family)])
+    choice = opened or choose(
+        unit=False, preferred=["en", *(tag for family in FAMILIES for tag in family)]
+    )
     # The sliders change how the results are read, and not the work.
     values = {name: in_url(GeometrySettings, name) for name in ("threshold", "select_by")}
     analysis = choice.build(GeometrySettings, **values, **{} if opened else geometry_values(choice))

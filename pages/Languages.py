@@ -5,7 +5,6 @@ from typing import Any
 import streamlit as st
 
 from glottoscope.core.studies.compare.results import Comparison
-from glottoscope.core.studies.trees.step import TOKEN
 from glottoscope.core.studies.words.settings import WordsSettings
 from glottoscope.pages.ui.languages import distances, glance_views, length_views, metric_views
 from glottoscope.pages.ui.settings.choice import choose
@@ -31,11 +30,10 @@ with page("Languages") as heading:
     subject = f"{choice.model.label} on {choice.corpus.name}: {choice.size}"
     heading.caption(literal(subject))
     bar = st.container(horizontal=True, vertical_alignment="center", gap="small")
-    if opened:
-        of_distances = not isinstance(opened.run.settings, WordsSettings)
-    else:
-        of_distances = bool(url.text("cells") or url.text("length_controls"))
-    of_distances |= url.text("unit") == TOKEN  # as it is for a reader who comes from token trees
+    # Only the tree distance has a unit, which "Change settings" takes along from its run.
+    of_distances = (
+        not isinstance(opened.run.settings, WordsSettings) if opened else url.text("unit")
+    )
     views = {
         name: label for name, label in VIEWS.items() if name != "parses" or choice.corpus.parses
     }

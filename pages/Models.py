@@ -41,6 +41,8 @@ with page("Models") as heading:
     analysis = length_views.comparison_of(choice, choice.values["against"])
     subject = f"{analysis.subject}: {choice.size}"
     heading.caption(literal(subject))
+    if analysis.models["model"] == analysis.models["against"]:
+        st.info("Both models are the same, so all their trees are. Choose another under *Against*.")
 
     signatures, analyses = list[str](), list[Any]([analysis])
     if view == "shared":

@@ -22,7 +22,7 @@ SOURCES = {"corpus": "Corpus", "typed": "Type your own", "files": "Open JSON"}
 UNITS = {WORD: "Words", TOKEN: "Tokens"}
 
 with page("Trees") as heading:
-    choice = (run := opened_run("Trees")) or choose()
+    choice = (run := opened_run("Trees")) or choose(unit=False)
     controls = st.container(horizontal=True, vertical_alignment="center", gap="small")
     source = (
         "corpus" if is_read_only() else url.segments(controls, "Sentences from", "source", SOURCES)

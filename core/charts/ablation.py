@@ -11,6 +11,7 @@ from ..corpus import language_name
 from ..printing import percent
 from .marks import (
     EXACT,
+    SELECTION,
     banded_lines,
     coloured,
     frame,
@@ -80,6 +81,7 @@ def dose_curves(
     click = alt.selection_point(POINT, fields=["control", "alpha"], toggle=False, clear=False)
     ring = alt.Chart(rows[(rows["control"] == chosen[0]) & (rows["alpha"] == chosen[1])])
     ring = ring.mark_point(size=330, color=CHOSEN, strokeWidth=2.5, opacity=1, aria=False)
+    ring = ring.properties(name=SELECTION)
     layers = [*_rounding_band(repeated, pair), rule(y=0), *lines, ring.encode(x, y="delta:Q")]
     clickable = points.mark_point(size=110, filled=True, cursor="pointer").add_params(click)
     return alt.LayerChart(layer=[*layers, clickable], height=470)

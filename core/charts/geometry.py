@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ..corpus import language_name
 from .marks import (
+    SELECTION,
     banded_lines,
     coloured,
     frame,
@@ -130,6 +131,7 @@ def identity_matrix(containment: pa.Table, chosen: tuple[str, str]) -> alt.Layer
     )
     outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)
     outline = outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(3))
+    outline = outline.properties(name=SELECTION)
     return alt.LayerChart(layer=[squares.add_params(click), labels, outline], height=440)
 
 

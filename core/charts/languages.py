@@ -9,7 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..corpus import language_name
-from .marks import banded_lines, coloured, frame, layer_axis, named_colours, panel_title, rule, span
+from .marks import (
+    SELECTION,
+    banded_lines,
+    coloured,
+    frame,
+    layer_axis,
+    named_colours,
+    panel_title,
+    rule,
+    span,
+)
 from .palette import CHOSEN
 
 CELL, POINT = "cell", "point"  # the names of selections
@@ -40,7 +50,8 @@ def heatmap(
         layers.append(_values(grid, domain, ".2f" if scale or len(languages) > 8 else ".3f"))
     # Only a stroke, so that it does not take the clicks of the cell below.
     outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)
-    layers.append(outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(3)))
+    outline = outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(3))
+    layers.append(outline.properties(name=SELECTION))
     return alt.LayerChart(layer=layers, height=min(max(48 * len(languages), 380), 560) + 90)
 
 

@@ -14,6 +14,7 @@ from .palette import SHAPES, language_colours
 # For doses and for ticks that we choose. Given no precision, Vega takes one from the ticks'
 # spacing, and prints 0.25 as 0.3. Python's "g" prints the same digits.
 EXACT = ".6~r"
+SELECTION = "selection_ring"  # the name of a layer that marks what was clicked, and is not saved
 
 
 def frame(table: pa.Table) -> pd.DataFrame:

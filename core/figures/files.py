@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import altair as alt
 import pandas as pd
 
+from ..charts.marks import SELECTION
 from ..charts.spec import LIGHT, specification, style, with_rows
 from ..errors import GlottoscopeError
 from ..store.export import csv_bytes
@@ -70,6 +71,8 @@ def _titled(figure: Figure) -> Any:
     charts = [c.properties(width=width) for c, width in zip(figure.charts, widths, strict=True)]
     for chart in charts:
         chart.padding = alt.Undefined  # only the whole may have one
+        if isinstance(chart, alt.LayerChart):
+            chart.layer = [layer for layer in chart.layer if layer.name != SELECTION]
     title = alt.Title(
         figure.title,
         subtitle=textwrap.wrap(figure.caption, sum(widths) // 6),

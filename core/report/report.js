@@ -41,7 +41,7 @@ const KINDS = {
 
   doses(card) {
     const draw = mount(card, "doses");
-    return (content) => draw({ ...content, dose: content.doses.length - 1 });
+    return (content) => draw({ ...content, view: { alpha: content.doses.at(-1).alpha } });
   },
 };
 
@@ -49,7 +49,7 @@ function mount(card, name) {
   const [html, css] = viewers[name];
   const root = add(card, "div").attachShadow({ mode: "open" });
   root.innerHTML = `<style>${css}</style>${html}`;
-  return Object.assign((data) => VIEWERS[name]({ parentElement: root, data, setTriggerValue() {} }), { root });
+  return Object.assign((data) => VIEWERS[name]({ parentElement: root, data }), { root });
 }
 
 function addChooser(parent, { chooser, views, start }) {

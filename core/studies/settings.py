@@ -110,7 +110,7 @@ class CorpusOptions(Options):
     limit: Positive | None = option(None, "The first N sentences.", metavar="N")
     sample: Positive | None = option(None, "N sentences at random.", metavar="N")
     seed: Whole = option(0, "The seed of all draws.")
-    encoding: Text = option("utf-8", "The corpus's encoding.")
+    encoding: Text = option("utf-8", "The corpus's encoding.", follows="corpus")
     out: Path | None = output("Write the per-sentence rows as .csv, .parquet or .jsonl.")
 
     @model_validator(mode="after")
@@ -125,6 +125,7 @@ class LanguageOptions(CorpusOptions):
         (),
         "As in en,de or deu_Latn,German, or a column's name.",
         usual="all of a file's; the papers' for flores and ntrex",
+        follows="corpus",
     )
 
 
@@ -156,9 +157,10 @@ class AskingOptions(Options):
         "How a decoder is asked to translate.",
         usual="chat for a tuned model, few-shot for a base model",
         label="Style",
+        follows="model",
     )
     prompt: Text | None = option(
-        None, "With {sentence}, and {language} if wanted.", metavar="TEMPLATE"
+        None, "With {sentence}, and {language} if wanted.", metavar="TEMPLATE", follows="model"
     )
     system: Text = option(
         "", "A chat model's system prompt.", metavar="TEXT", label="System prompt"

@@ -1,31 +1,26 @@
-"""One dashboard on loopback, and a Chromium page for each test."""
+"""Two dashboards on loopback, one empty and one with the demo, and a Chromium tab for each test."""
 
-import os
 import re
-import shutil
-import socket
-import subprocess
-import sys
-import time
-from dataclasses import dataclass
-from pathlib import Path
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks.dashboard import chromium_path, started
+
 from ..conftest import unavailable
 
 expect.set_options(timeout=90_000)
-
-
-@dataclass
-class Dashboard:
-    address: str
-    cache: Path
-
-    def url(self, name, **parameters):
-        return f"{self.address}/{name}?{urlencode(parameters)}"
+SIZE = {"width": 1440, "height": 1000}
+# Each of the server's messages reaches the page 0.7 s late.
+_SLOW_LINE = """
+const listen = WebSocket.prototype.addEventListener;
+window.late = 0;
+WebSocket.prototype.addEventListener = function (type, heard, ...options) {
+  const later = (event) => (late++, setTimeout(() => (late--, heard(event)), 700));
+  listen.call(this, type, type === "message" ? later : heard, ...options);
+};
+"""
 
 
 def parameters(page):
@@ -33,8 +28,14 @@ def parameters(page):
 
 
 def settle(page):
-    """Wait until the script has run."""
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    """Wait until the script has run, and all that it sent has arrived."""
+    page.wait_for_function(
+        """() => !window.late && document.querySelector('[data-test-script-state="notRunning"]')"""
+    )
+
+
+def slow_down(page):
+    page.add_init_script(_SLOW_LINE)
 
 
 @pytest.fixture(scope="session")
@@ -42,66 +43,69 @@ def dashboard(tmp_path_factory):
     yield from serving(tmp_path_factory.mktemp("dashboard"))
 
 
+@pytest.fixture(scope="session")
+def demo_dashboard(tmp_path_factory):
+    """With no model and no network. Tests must leave its runs as they are."""
+    folder = tmp_path_factory.mktemp("first-launch")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder), "HF_HUB_CACHE": str(folder)}
+    yield from serving(folder, GLOTTOSCOPE_DEMO="1", **offline)
+
+
 def serving(folder, **environment):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [
-        sys.executable,
-        "-c",
-        "from glottoscope.core.cli import main; main()",
-        "app",
-        "--no-browser",
-    ]
-    command += ["--port", str(port), "--cache", str(folder / "cache"), "--device", "cpu"]
-    with subprocess.Popen(command, cwd=folder, env=os.environ | environment) as server:
-        try:
-            for _ in range(300):
-                with socket.socket() as probe:
-                    if probe.connect_ex(("127.0.0.1", port)) == 0:
-                        break
-                time.sleep(0.2)
-            yield Dashboard(f"http://127.0.0.1:{port}", folder / "cache")
-        finally:
-            server.kill()
+    with started(folder, **environment) as dashboard:
+        yield dashboard
 
 
 @pytest.fixture(scope="session")
-def chromium():
-    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
+def _profile(tmp_path_factory):
+    """All tests share it, and so the scripts that it has fetched and compiled."""
+    if (path := chromium_path()) is None:
         unavailable("There is no Chromium on PATH; name it in CHROMIUM.")
+    flags = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        context = playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("profile"), executable_path=path, args=flags, viewport=SIZE
+        )
+        context.set_default_timeout(90_000)
+        context.add_init_script("window === top && location.port && localStorage.clear()")
+        yield context
+        context.close()
+
+
+@pytest.fixture(scope="session")
+def chromium(_profile):
+    return _profile.browser
 
 
 @pytest.fixture
-def page(chromium, dashboard):
+def page(_profile, dashboard):
     """Fails its test on a script error, a traceback, or a request that leaves the dashboard."""
-    problems = []
+    problems, tabs = [], []
 
-    def refuse(route):
-        problems.append(f"request to {route.request.url}")
-        route.abort()
-
-    def check_socket(opened):
-        if urlsplit(opened.url).netloc != urlsplit(dashboard.address).netloc:
-            problems.append(f"socket to {opened.url}")
+    def check(sent):
+        address = urlsplit(sent.url)
+        if address.netloc and address.netloc != urlsplit(dashboard.address).netloc:
+            problems.append(f"request to {sent.url}")
 
     def watch(tab):
+        tabs.append(tab)
         tab.on("pageerror", lambda error: problems.append(str(error)))
-        tab.on("websocket", check_socket)
+        tab.on("request", check)
+        tab.on("websocket", check)
 
-    context = chromium.new_context(viewport={"width": 1440, "height": 1000})
-    context.set_default_timeout(90_000)
-    context.route(lambda url: not url.startswith(dashboard.address), refuse)
-    context.on("page", watch)
-    yield context.new_page()
-    for tab in context.pages:
+    _profile.on("page", watch)
+    yield _profile.new_page()
+    _profile.remove_listener("page", watch)
+    for tab in [tab for tab in tabs if not tab.is_closed()]:
         problems += tab.get_by_test_id("stException").all_inner_texts()
-    context.close()
+        tab.close()
     assert problems == []
+
+
+def saved(page, button):
+    with page.expect_download() as download:
+        button.click()
+    return download.value.path().read_bytes()
 
 
 def drawn_heads(panel):

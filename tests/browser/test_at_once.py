@@ -42,6 +42,7 @@ def test_the_app_and_two_commands_fill_one_cache(page, dashboard, tmp_path):
     page.get_by_role("button", name="Draw the trees").click()
     expect(page.locator(".panel")).to_have_count(2)
     page.get_by_role("link", name="Languages").click()
+    page.get_by_role("radio", name="Tree distance").click()
     assert all(command.stdout.readline() == b"ready\n" for command in commands)
     page.get_by_role("button", name="Compare the languages").click()
     for command in commands:

@@ -8,17 +8,15 @@ from playwright.sync_api import expect
 from glottoscope.core import open_run, read_corpus, stored_runs
 from glottoscope.core.corpus import language_name
 
-from .conftest import parameters, serving, settle
+from .conftest import parameters, settle
 
 pytestmark = pytest.mark.browser
 XLM_R = "FacebookAI/xlm-roberta-base"
 
 
 @pytest.fixture(scope="module")
-def dashboard(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("first-launch")
-    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(folder), "HF_HUB_CACHE": str(folder)}
-    yield from serving(folder, GLOTTOSCOPE_DEMO="1", **offline)
+def dashboard(demo_dashboard):
+    return demo_dashboard
 
 
 def follow(page, dashboard, action):
@@ -78,7 +76,7 @@ def test_find_the_pair_that_shares_most_and_then_the_papers_distance(page, dashb
     expect(page.get_by_text(results.finding(6))).to_be_visible()
     settle(page)
     page.get_by_role("button", name="Change settings").click()
-    expect(page.get_by_role("combobox", name="Model")).to_have_value(XLM_R)
+    expect(page.get_by_role("combobox", name="Model")).to_have_value(re.compile(XLM_R))
     settle(page)
     page.get_by_role("spinbutton", name="Of 120").fill("60")
     page.keyboard.press("Enter")

@@ -44,7 +44,7 @@ def test_from_heatmap_cell_to_sentence_to_trees(page, dashboard, llama):
     page.get_by_role("link", name="Languages").click()
     expect(page.get_by_text("Distance at layer 1")).to_be_visible()
     assert parameters(page)["languages"] == "en,de,ja"
-    expect(page.get_by_role("combobox", name="Model")).to_have_value(str(llama))
+    expect(page.get_by_role("combobox", name="Model")).to_have_value(f"{llama} ")
 
 
 def test_a_run_from_the_library_opens_from_the_overview(page, dashboard, checkpoint):

@@ -11,15 +11,9 @@ from playwright.sync_api import expect
 
 from glottoscope.core import compare_languages
 
-from .conftest import settle
+from .conftest import saved, settle
 
 pytestmark = pytest.mark.browser
-
-
-def saved(page, button):
-    with page.expect_download() as download:
-        button.click()
-    return download.value.path().read_bytes()
 
 
 def test_a_chart_is_saved_then_presented_from_the_keyboard_and_a_link(page, dashboard, llama):

@@ -25,11 +25,20 @@ TREE_VIEWER: dict[str, Any] = {
     "html": _read("viewer.html"),
     "css": _read("viewer.css"),
     "js": _read(
-        "svg.js", "layouts.js", "panel.js", "facing.js", "timeline.js", "network.js", "viewer.js"
+        "view.js",
+        "svg.js",
+        "layouts.js",
+        "panel.js",
+        "facing.js",
+        "timeline.js",
+        "network.js",
+        "viewer.js",
     ),
 }
 DOSE_VIEWER: dict[str, Any] = {
-    kind: _read(f"demonstration.{kind}") for kind in ("html", "css", "js")
+    "html": _read("demonstration.html"),
+    "css": _read("demonstration.css"),
+    "js": _read("view.js", "demonstration.js"),
 }
 
 

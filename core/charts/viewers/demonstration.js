@@ -1,45 +1,76 @@
-// Users' text and the model's only ever go in through textContent.
+// One sentence under a slider for the dose. Users' text and the model's only ever go in through textContent.
 
-const SETTLE_MS = 400;
+const SMALLEST_TYPE = 15;
 
-export default function ({ parentElement, data, setTriggerValue }) {
-  const part = (selector) => parentElement.querySelector(selector);
-  const make = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
-  const slider = part("input");
-  const { doses } = data;
+const make = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
-  const marked = (pieces, tag) =>
-    pieces.flatMap(([text, changed]) => (changed ? [text.match(/^\s*/)[0], make(tag, text.trimStart())] : [text]));
-  const tags = ({ language, astray, score, change, flags, alpha }) => [
-    make("span", language, astray ? "alarm" : ""),
-    make("span", score ? score + (alpha ? ` (${change})` : "") : "no reference, so no score"),
-    ...flags.map((flag) => make("span", flag, "alarm")),
-  ];
+const marked = (pieces, tag) =>
+  pieces.flatMap(([text, changed]) => (changed ? [text.match(/^\s*/)[0], make(tag, text.trimStart())] : [text]));
 
-  function draw() {
-    const dose = doses[slider.valueAsNumber];
-    part("output").textContent = `α = ${dose.label}`;
-    slider.setAttribute("aria-valuetext", dose.label);
-    part(".before").replaceChildren(...marked(dose.before, "del"));
-    part(".after").replaceChildren(...marked(dose.after, "ins"));
-    part(".after-tags").replaceChildren(...tags(dose));
+const tags = ({ language, astray, score, change, flags, alpha }) => [
+  make("span", language, astray ? "alarm" : ""),
+  make("span", score ? score + (alpha ? ` (${change})` : "") : "no reference, so no score"),
+  ...flags.map((flag) => make("span", flag, "alarm")),
+];
+
+class DoseViewer {
+  constructor(root) {
+    this.root = root;
+    this.part = (selector) => root.querySelector(selector);
+    this.shared = new SharedView(() => this.draw());
+    this.part("input").oninput = ({ target }) => this.shared.choose({ alpha: this.doses[target.valueAsNumber].alpha });
+    new ResizeObserver(() => root.clientWidth !== this.width && requestAnimationFrame(() => this.fit())).observe(root);
   }
 
-  part(".source").textContent = data.source;
-  part(".removed").textContent = data.removed;
-  part(".before-tags").replaceChildren(...tags(doses[0]));
-  part(".ticks").replaceChildren(...doses.map(({ label }) => make("span", label)));
-  slider.max = doses.length - 1;
-  // The server's dose counts only if it is news, not an echo of ours.
-  if (data.dose !== slider.received && data.dose !== slider.told) slider.value = data.dose;
-  slider.received = data.dose;
-  slider.oninput = () => {
-    draw();
-    clearTimeout(slider.settling);
-    slider.settling = setTimeout(() => {
-      slider.told = slider.valueAsNumber;
-      if (slider.isConnected) setTriggerValue("settled", { alpha: doses[slider.told].alpha });
-    }, SETTLE_MS);
-  };
-  draw();
+  receive(data, send) {
+    this.shared.receive(data, send);
+    this.doses = data.doses;
+    this.part(".source").textContent = data.source;
+    this.part(".removed").textContent = data.removed;
+    this.part(".before-tags").replaceChildren(...tags(this.doses.find(({ alpha }) => !alpha)));
+    this.part(".ticks").replaceChildren(...this.doses.map(({ label }) => make("span", label)));
+    this.part("input").max = this.doses.length - 1;
+    this.fit();
+  }
+
+  draw(index = Math.max(0, this.doses.findIndex(({ alpha }) => alpha === this.shared.values.alpha))) {
+    const dose = this.doses[index];
+    this.part("input").value = index;
+    this.part("input").setAttribute("aria-valuetext", dose.label);
+    this.part("output").textContent = `α = ${dose.label}`;
+    this.part(".before").replaceChildren(...marked(dose.before, "del"));
+    this.part(".after").replaceChildren(...marked(dose.after, "ins"));
+    this.part(".after-tags").replaceChildren(...tags(dose));
+  }
+
+  /** The largest type at which every dose fits the screen, so that it stays as the dose changes. */
+  fit() {
+    const { root } = this;
+    this.width = root.clientWidth;
+    root.style.removeProperty("--fitted-size");
+    let size = parseFloat(getComputedStyle(this.part(".source")).fontSize);
+    const above = distanceFromTop(root);
+    const room = innerHeight - 10 - (above < 0.6 * innerHeight ? above : 0);
+    this.doses.forEach((_, index) => {
+      this.draw(index);
+      while (size > SMALLEST_TYPE && root.getBoundingClientRect().height > room) {
+        root.style.setProperty("--fitted-size", `${(size -= 1)}px`);
+      }
+    });
+    this.draw();
+  }
+}
+
+/** As if nothing were scrolled. */
+function distanceFromTop(element) {
+  let distance = element.getBoundingClientRect().top;
+  for (let each = element; each; each = each.parentNode ?? each.host) distance += each.scrollTop ?? 0;
+  return distance;
+}
+
+export default function ({ parentElement, data, setStateValue }) {
+  const root = parentElement.querySelector(".demo");
+  root.viewer ??= new DoseViewer(root);
+  root.viewer.receive(data, setStateValue);
+  return untilGone(root, root.viewer.shared);
 }

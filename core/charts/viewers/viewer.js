@@ -1,14 +1,14 @@
-// The viewer's state and controls. Each change is drawn here at once; the server hears of it
-// only when it has settled, to keep it in the URL.
+// The tree viewer's controls, and what they draw.
 
 const PLAY_MS = 450;
-const SETTLE_MS = 700;
+const PLAYING_SETTLE_MS = 700; // the server hears of no layer that is only passed
 const ABOVE_THE_TREES = 425; // the page's controls, the timeline and the two captions
 
 class Viewer {
   constructor(root) {
     this.root = root;
     this.part = (name) => root.querySelector(`.${name}`);
+    this.shared = new SharedView(() => this.draw());
     this.part("slider").oninput = ({ target }) => this.pick(target.valueAsNumber);
     this.part("play").onclick = () => this.play(!this.playing);
     this.part("edits").onchange = ({ target }) => this.change({ edits: target.checked });
@@ -24,23 +24,17 @@ class Viewer {
     }).observe(root);
   }
 
-  /** Take what the server sent. Its view counts only if it is news, not an echo of ours. */
-  receive({ content, view, network, file }, tell) {
-    this.tell = tell;
-    if (file && file.ticket === this.ticket) {
-      download(file.name, Uint8Array.from(atob(file.base64), (c) => c.charCodeAt(0)));
-      this.waitFor(null);
+  receive(data, send) {
+    const { content, network } = data;
+    for (const { name, base64 } of this.shared.receive(data, send)) {
+      download(name, Uint8Array.from(atob(base64), (c) => c.charCodeAt(0)));
     }
-    const sent = JSON.stringify(view);
-    if (sent !== this.received && sent !== this.told) this.view = view;
-    this.received = sent;
     const frame = this.part("network");
     if ((network ?? "") !== frame.srcdoc) frame.srcdoc = network ?? "";
 
     const fingerprint = JSON.stringify(content);
     if (fingerprint !== this.fingerprint) {
       Object.assign(this, { fingerprint, layers: content.layers, linked: content.linked, measure: content.measure });
-      if (!this.layers.includes(this.view.layer) || this.view.script >= content.panels.length) this.view = view;
       this.part("panels").replaceChildren();
       this.part("faces").replaceChildren();
       const onHover = (sentence, token) => this.hover(sentence, token);
@@ -53,6 +47,13 @@ class Viewer {
       this.built = this.hovered = null;
     }
     this.draw();
+  }
+
+  /** A choice that other trees have come in the way of gives way to the server's. */
+  get view() {
+    const { values, served } = this.shared;
+    const view = this.layers.includes(values.layer) && values.script < Math.max(2, this.panels.length) ? values : served;
+    return this.saving && view.layout === "network" ? { ...view, layout: "top-down" } : view;
   }
 
   get index() {
@@ -75,14 +76,8 @@ class Viewer {
   }
 
   change(changes) {
-    this.view = { ...this.view, ...changes };
-    this.draw();
-    clearTimeout(this.settling);
     // Only the server can make the pyvis page, so it hears of that at once.
-    this.settling = setTimeout(() => {
-      this.told = JSON.stringify(this.view);
-      if (this.root.isConnected) this.tell("view", this.view);
-    }, changes.layout === "network" ? 0 : SETTLE_MS);
+    this.shared.choose(changes, changes.layout === "network" ? 0 : this.playing ? PLAYING_SETTLE_MS : SETTLE_MS);
   }
 
   play(on) {
@@ -123,7 +118,7 @@ class Viewer {
     this.part("against").value = this.view.script;
     this.part("faces").hidden = !facing;
     this.part("panels").hidden = network || facing;
-    this.part("files").hidden = network;
+    this.showWaiting();
     this.part("network").hidden = !network;
     this.part("hint").textContent = this.hint();
     this.timeline.draw(this.index);
@@ -206,17 +201,31 @@ class Viewer {
   save(button) {
     const { kind } = button.dataset;
     if (kind === "svg") return download(`trees-layer-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
+    const trees = this.panels.map(({ data: { title, json } }) => ({ title, json }));
     const file = ["csv", "conllu"].includes(kind) ? { name: `trees.${kind}` } : { name: `trees-layer-${this.view.layer}.${kind}`, svg: this.drawing(true) };
-    this.waitFor(button);
-    this.tell("save", { ...file, kind, ticket: this.ticket });
+    this.shared.ask({ ...file, kind, trees });
+    this.showWaiting();
   }
 
-  waitFor(button) {
-    this.ticket = button && Date.now();
-    for (const each of this.part("files").children) each.setAttribute("aria-busy", each === button);
+  showWaiting() {
+    for (const button of this.part("files").children) {
+      button.setAttribute("aria-busy", this.shared.asked.some(({ kind }) => kind === button.dataset.kind));
+    }
   }
 
+  /** The trees on white paper, whatever the theme. Those to drag and zoom are saved top-down. */
   drawing(toConvert = false) {
+    this.root.classList.add("on-paper");
+    this.saving = true;
+    this.draw();
+    const file = this.file(toConvert);
+    this.root.classList.remove("on-paper");
+    this.saving = false;
+    this.draw();
+    return file;
+  }
+
+  file(toConvert) {
     const { layer, edits } = this.view;
     this.hover(null, null);
     for (const animation of this.root.getAnimations({ subtree: true })) animation.finish();
@@ -233,8 +242,9 @@ class Viewer {
   }
 }
 
-export default function ({ parentElement, data, setTriggerValue }) {
+export default function ({ parentElement, data, setStateValue }) {
   const root = parentElement.querySelector(".viewer");
   root.viewer ??= new Viewer(root);
-  root.viewer.receive(data, setTriggerValue);
+  root.viewer.receive(data, setStateValue);
+  return untilGone(root, root.viewer.shared);
 }

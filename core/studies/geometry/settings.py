@@ -11,6 +11,7 @@ class GeometrySettings(AxisSettings):
         (),
         "The languages to measure.",
         usual="the source, contrast and families' languages",
+        follows="corpus",
     )
     probes: bool = option(
         False, "Probe the model's own translations for their quality.", label="Quality probes"

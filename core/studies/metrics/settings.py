@@ -50,6 +50,7 @@ class MetricsSettings(AskingOptions, ParallelSettings):
         "The prompt for translating into English, with {sentence}, and {language} if wanted.",
         metavar="TEMPLATE",
         url="english_prompt",
+        follows="model",
     )
     pivot: Text | None = option(
         None, "Print this language's pairs.", role="print", metavar="LANGUAGE", usual="English"

@@ -27,14 +27,17 @@ def _doses(alphas: tuple[float, ...]) -> tuple[float, ...]:
 class SweepSettings(AxisSettings):
     command = "sweep"
     model: Text = model_option(SMALL_TRANSLATOR)
-    pairs: Names = option((), "As in gl/es: translate into Galician with the Spanish axis removed.")
+    pairs: Names = option(
+        (), "As in gl/es: translate into Galician with the Spanish axis removed.", follows="corpus"
+    )
     presets: Annotated[tuple[Preset, ...], LISTED] = option(
-        (), "The thesis's pairs, both ways.", flag="--preset"
+        (), "The thesis's pairs, both ways.", flag="--preset", follows="corpus"
     )
     matrix: Names = option(
         (),
         "All against all: translate into each of these languages with the axis of each removed, "
         "beside the unrelated control.",
+        follows="corpus",
     )
     edit: Literal["remove", "steer"] = option(
         "remove", "For the pair A/B, remove the axis of B, or steer from A towards B."
@@ -51,6 +54,7 @@ class SweepSettings(AxisSettings):
         (),
         "The layers to edit.",
         usual="selected as by geometry; all blocks for a scan, and their second half for a matrix",
+        follows="model",
     )
     controls: Annotated[tuple[Control, ...], BeforeValidator(_controls)] = option(
         (), "The controls to add.", flag="--control", all_flag="--controls"
@@ -61,6 +65,7 @@ class SweepSettings(AxisSettings):
         metavar="LANGUAGE",
         usual="automatic",
         label="Unrelated language",
+        follows="corpus",
     )
     positions: Literal["all", "generated"] = option(
         "all",

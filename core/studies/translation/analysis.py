@@ -24,7 +24,7 @@ Asked = TypeVar("Asked", bound=AxisSettings)
 TRANSLATING = ("generation", "scores", "outputs", "sacrebleu", "detector")  # of `Methods`
 # Families and the unrelated control are chosen by which languages could have an axis. So a run
 # keeps this in place of each axis sentence that it does not use.
-_NOT_KEPT = "…"
+NOT_KEPT = "…"
 
 
 class AxisAnalysis(Analysis[Asked, Results]):
@@ -45,7 +45,7 @@ class AxisAnalysis(Analysis[Asked, Results]):
         return {
             "corpus": _only(setup.evaluated, [setup.source, *evaluated], None),
             "axes": _only(
-                setup.axes.corpus, [setup.source, setup.axes.contrast, *for_axes], _NOT_KEPT
+                setup.axes.corpus, [setup.source, setup.axes.contrast, *for_axes], NOT_KEPT
             ),
         }
 

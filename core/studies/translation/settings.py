@@ -22,13 +22,19 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
     """For an analysis that makes axes, selects layers by them and may translate."""
 
     source: Text = option(
-        "en", "The language that is translated from.", metavar="LANGUAGE", label="Source language"
+        "en",
+        "The language that is translated from.",
+        metavar="LANGUAGE",
+        label="Source language",
+        url="source_language",
+        follows="corpus",
     )
     contrast: Text = option(
         "en",
         "The language whose mean state is subtracted in every axis.",
         metavar="LANGUAGE",
         label="Contrast language",
+        follows="corpus",
     )
     axes: Annotated[Any, AfterValidator(_axes)] = option(
         None,
@@ -37,6 +43,7 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
         metavar="FILE",
         finds="file",
         label="File of your own axes",
+        follows="model",
     )
     shots: Count = option(4, "Examples for few-shot.", metavar="N", label="Examples")
     scorer: Text = option(
@@ -63,6 +70,7 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
         metavar="COLUMN",
         usual="words and clauses",
         label="Stratify a sample by",
+        follows="corpus",
     )
     axis_corpus: Source = option(
         None,
@@ -93,6 +101,7 @@ class AxisSettings(AskingOptions, CorpusOptions, Settings):
         repeatable=True,
         usual="es,ca,gl; de,nl,af",
         label="Families",
+        follows="corpus",
     )
     states: Literal["auto", "corpus", "generated"] = option(
         AUTO,

@@ -16,7 +16,11 @@ class WordsSettings(ParallelSettings):
         usual=f"{DEFAULT_ALIGNER}, or none beside --links",
     )
     aligner_layer: Count | None = option(
-        None, "The aligner's layer.", metavar="K", usual="two thirds of the way up"
+        None,
+        "The aligner's layer.",
+        metavar="K",
+        usual="two thirds of the way up",
+        follows="aligner",
     )
     links: Path | None = option(
         None,
@@ -24,6 +28,7 @@ class WordsSettings(ParallelSettings):
         "writes it.",
         metavar="PATH",
         finds="file",
+        follows="corpus",
         replaceable=False,
     )
     out: Path | None = output("Write each sentence's counts as .csv, .parquet or .jsonl.")

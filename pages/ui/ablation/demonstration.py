@@ -16,9 +16,8 @@ from ..shell.progress import offer, run_if_quick
 from ..shell.text import literal, show_signature
 from ..widgets.sentence_sources import pick_sentence
 from ..widgets.tree_viewer import Panel, tree_viewer
+from ..widgets.viewer import show_viewer
 from .form import pair_box
-
-_KEY = "dose-slider"
 
 
 def show(step: TranslationStep, controls: DeltaGenerator) -> None:
@@ -39,8 +38,9 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
     if not results.complete:
         offer(demo, label, "Translate it", "All doses run in one batch.", urgent=True)
         return
-    alpha = url.one_of("alpha", results.alphas, results.alphas[-1])
-    _slider(results, pair, alpha)
+    alpha = url.one_of("alpha", results.alphas, 0.0)
+    doses = dose_content(results, pair, results.rows().to_pylist())
+    show_viewer("dose_viewer", DOSE_VIEWER, doses, {"alpha": float(alpha)})
 
     st.header("Its trees, with and without the edit")
     if (edited := demo.edited_trees(results)) is None:
@@ -65,26 +65,20 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
 
 
 def _typed(pair: Pair, source: str) -> Corpus | None:
+    name = f"text-{source}"
+
+    def another(text: str) -> dict[str, str | None]:
+        """A reference belongs to the sentence that it was typed for."""
+        references = (own for own in url.current() if own.startswith("text-"))
+        return dict.fromkeys(references if url.text(name) else ()) | {name: text}
+
     left, right = st.columns([3, 2])
     with left:
         label = f"A sentence in {literal(language_name(source))}"
-        text = url.line(label, f"text-{source}", placeholder="Type it and press Enter")
+        text = url.line(label, name, changes=another, placeholder="Type it and press Enter")
     with right:
         label = f"A reference in {literal(language_name(pair.target))}, if the scorer needs one"
         reference = url.line(label, f"text-{pair.target}", placeholder="Optional")
     if not text.strip():
         return None
     return Corpus.typed({source: text} | ({pair.target: reference} if reference.strip() else {}))
-
-
-def _slider(results: Sweep, pair: Pair, alpha: float) -> None:
-    """It gets every dose at once, and switches between them in the browser."""
-    data = dose_content(results, pair, results.rows().to_pylist())
-    data["dose"] = results.alphas.index(alpha)
-
-    def keep() -> None:
-        if settled := st.session_state[_KEY].settled:
-            url.put(alpha=float(settled["alpha"]))
-
-    slider = st.components.v2.component("dose_slider", **DOSE_VIEWER)
-    slider(key=_KEY, data=data, on_settled_change=keep)

@@ -8,6 +8,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.corpus.languages import find_language, language_name, parse_language
 from glottoscope.core.errors import GlottoscopeError
+from glottoscope.core.models.identity import ENCODER
 from glottoscope.core.models.presets import DEFAULT_MODEL, SMALL_TRANSLATOR
 from glottoscope.core.options import WrongValue
 from glottoscope.core.studies.sweep.analysis import SweepAnalysis
@@ -24,7 +25,7 @@ _PRESETS, _CONTROLS = map(SweepSettings.choices, ("presets", "controls"))
 
 def sweep_analysis(choice: Choice) -> SweepAnalysis:
     facts = choice.sources.facts(choice.model)
-    if choice.values["model"].startswith(DEFAULT_MODEL):
+    if facts.kind == ENCODER or choice.values["model"].startswith(DEFAULT_MODEL):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("This model cannot translate. Flan-T5 is small and can.")
             st.button("Use Flan-T5", on_click=url.put, kwargs={"model": SMALL_TRANSLATOR})
@@ -72,12 +73,14 @@ def sweep_analysis(choice: Choice) -> SweepAnalysis:
         names = (name for pair in pairs for name in pair.split("/"))
         named = (find_language(name, choosable) or parse_language(name) for name in names)
         values |= form.prompt_controls(choice.model, facts, list(filter(None, named)))
+    listed = {"pairs": pairs, "presets": presets, "layers": layers, "alphas": alphas}
+    values = listed | {"controls": controls} | values
+    form.say_what_runs(SweepSettings, values, "layers", "alphas", "controls")
     try:
         SweepSettings.checked("alphas", alphas)
     except WrongValue as error:
         raise GlottoscopeError(f"Doses {error.complaint}") from error
-    listed = {"pairs": pairs, "presets": presets, "alphas": alphas, "layers": layers}
-    return choice.build(SweepSettings, **listed, controls=controls, **values)
+    return choice.build(SweepSettings, **values)
 
 
 def pair_box(place: DeltaGenerator, step: TranslationStep, present: Collection[str]) -> Pair:

@@ -15,4 +15,6 @@ def geometry_values(choice: Choice) -> dict[str, Any]:
     with st.expander("Families, probes, axes and prompts"):
         unused = [] if choice.values["sample"] else ["complexity"]
         values = form.controls(GeometrySettings, unused)
-        return values | form.prompt_controls(choice.model, facts, choice.corpus.languages)
+        values |= form.prompt_controls(choice.model, facts, choice.corpus.languages)
+    form.say_what_runs(GeometrySettings, values)
+    return values

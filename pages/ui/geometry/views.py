@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from glottoscope.core.charts import geometry as charts
 from glottoscope.core.corpus import language_name
 from glottoscope.core.geometry.axes import second_half
+from glottoscope.core.models.identity import ENCODER
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.geometry.analysis import GeometryAnalysis
 from glottoscope.core.studies.geometry.figures import GeometryFigures
@@ -13,9 +14,10 @@ from glottoscope.core.studies.geometry.results import Geometry
 from glottoscope.core.studies.geometry.tables import geometry_tables
 
 from ..settings import form as settings_form
-from ..settings.opened_run import how_to
+from ..settings.opened_run import how_to, own_settings
 from ..shell import url
 from ..shell.frame import open_page
+from ..shell.parameters import shared
 from ..shell.text import literal
 from ..widgets.figures import Click, as_latex, downloads, show_figure
 from ..widgets.sentence_list import sentence_list
@@ -65,6 +67,10 @@ def show(geometry: Geometry, analysis: GeometryAnalysis) -> None:
         _axes(figures)
 
 
+def _translates(analysis: GeometryAnalysis) -> bool:
+    return analysis.setup.facts.kind != ENCODER
+
+
 def _axis_box(place: DeltaGenerator, geometry: Geometry) -> str:
     names = {tag: f"{geometry.axes.label(tag)} axis" for tag in geometry.axis_languages}
     return url.choice(
@@ -87,15 +93,20 @@ def _selection(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
         return
     with st.container(horizontal=True, gap="large", key="controls-selection"):
         settings_form.selection_controls()
+    if not _translates(analysis):
+        st.caption("This model is an encoder and cannot translate, so there is nothing to ablate.")
     with st.grid(min(len(families), 2)):
         for family, figure in figures.selections(analysis.settings.select_by).items():
             header = show_figure(figure).header_extras
-            if not is_read_only() and header.button(
-                "Ablate", key=f"ablate-{family}", icon=":material/science:"
-            ):
+            if not _translates(analysis) or is_read_only():
+                continue
+            if not families[family]:
+                header.caption("No layer to ablate: lower the threshold.")
+            elif header.button("Ablate", key=f"ablate-{family}", icon=":material/science:"):
                 rows = figures.geometry.selection().to_pylist()
                 pairs = [f"{r['language']}/{r['axis']}" for r in rows if r["family"] == family]
-                open_page("Ablation", run="", pairs=pairs, layers=families[family], reverse=True)
+                sweep = {"pairs": pairs, "layers": families[family], "reverse": True}
+                open_page("Ablation", **shared(own_settings()) | sweep)
     if shares := figures.selection_shares():
         with st.grid(min(len(shares), 2)):
             for figure in shares.values():
@@ -139,8 +150,10 @@ def _probes(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
             "Probes tell the model's good translations from its bad ones by their states. They "
             "take a model that can translate, and it must translate every sentence first."
         )
-        if not is_read_only():
-            st.button("Turn on probes", on_click=url.put, kwargs={"probes": True, "run": ""})
+        if _translates(analysis) and not is_read_only():
+            st.button(
+                "Turn on probes", on_click=lambda: url.put(**own_settings() | {"probes": True})
+            )
         return
     if not (probes := figures.probes()):
         complete = figures.geometry.complete

@@ -16,19 +16,21 @@ from glottoscope.core.errors import CorpusError
 from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.models.presets import PRESETS, RECOMMENDED_MODEL
 from glottoscope.core.studies.analysis import Sources
+from glottoscope.core.studies.compare.settings import CompareSettings
 from glottoscope.core.studies.registry import build
-from glottoscope.core.studies.settings import ParallelSettings, Settings
+from glottoscope.core.studies.settings import Settings
 
 from ..shell import url
-from ..shell.text import counted, show_warnings
+from ..shell.text import control_name, counted, show_warnings
 from .corpus_box import cached_corpus, corpus_box
 from .corpus_dialogs import preview_if_asked
-from .form import control
+from .form import control, say_what_runs
 from .sources import PageSources
 
 _DEFAULT_LANGUAGES = 5
 _DEFAULT_SENTENCES = 30
 _MORE = {
+    "unit": control_name(CompareSettings, "unit"),
     "special_tokens": "Special tokens in trees",
     "seed": "Seed of the sample",
     "encoding": "Encoding of the corpus",
@@ -67,11 +69,16 @@ class Choice:
 
 
 def choose(
-    kind: type[Settings] = Settings, *, languages: bool = True, preferred: Sequence[str] = ()
+    kind: type[Settings] = Settings,
+    *,
+    languages: bool = True,
+    preferred: Sequence[str] = (),
+    unit: bool = True,
 ) -> Choice:
     """Draw the sidebar's controls. They are all there even if the corpus cannot be read.
 
-    `preferred` languages are the default, where the corpus has them.
+    `preferred` languages are the default, where the corpus has them. Without `unit` the page has
+    its own control for what trees are made of.
     """
     with st.sidebar:
         model = model_box("Model", "model", kind.default("model"))
@@ -80,7 +87,9 @@ def choose(
         selection = st.container()
         with st.expander("More settings"):
             dtype = url.choice(st.selectbox, "Precision", "dtype", kind.choices("dtype"))
-            more = {name: control(ParallelSettings, name, label) for name, label in _MORE.items()}
+            own = {name: label for name, label in _MORE.items() if unit or name != "unit"}
+            more = {name: control(CompareSettings, name, label) for name, label in own.items()}
+        say_what_runs(CompareSettings, {"dtype": dtype} | more)
 
     whole = _corpus(
         source, more["encoding"], preferred if languages else ["en"], languages, selection
@@ -151,12 +160,15 @@ def _corpus(
 def _languages_in_url(corpus: Corpus, preferred: Sequence[str]) -> list[str]:
     english_first = sorted(corpus.languages, key=lambda tag: tag != "en")
     default = [tag for tag in preferred if tag in corpus.languages]
-    languages = []
+    languages, lacking = [], []
     for name in url.names(
         "languages", default if default[1:] else english_first[:_DEFAULT_LANGUAGES]
     ):
         try:
             languages.append(match_language(name, corpus.choosable))
         except CorpusError as error:
-            show_warnings([error.on_page])
+            lacking.append((name, error.on_page))
+    if lacking:
+        others = ", ".join(repr(name) for name, _ in lacking[1:])
+        show_warnings([lacking[0][1] + f" Nor has it {others}." * bool(others)])
     return list(dict.fromkeys(languages))

@@ -1,7 +1,10 @@
 """The sidebar's choice of a corpus, and reading it."""
 
+import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import streamlit as st
@@ -12,13 +15,16 @@ from glottoscope.core.corpus.languages import find_language
 from glottoscope.core.corpus.published import Published
 from glottoscope.core.corpus.sources import NAMED, published
 from glottoscope.core.corpus.uploads import kept_uploads
-from glottoscope.core.errors import CorpusError
+from glottoscope.core.errors import CorpusError, GlottoscopeError
 from glottoscope.core.read_only import refuse_if_read_only
+from glottoscope.core.runs.stored_run import named_runs
+from glottoscope.core.studies.translation.analysis import NOT_KEPT
 
 from ..shell import url
 from ..shell.engine import store
 from .corpus_dialogs import dialog_buttons
 
+STORED = "run:"  # before a run's key, it names the sentences that the run kept
 _OFFERED_UPLOADS = 20
 
 
@@ -29,12 +35,15 @@ def corpus_box() -> str:
         str(p): f"{p.name} (upload {p.parent.name[:6]})" for p in kept_uploads(store().folder)
     }
     labels = NAMED | uploads
+    if source.startswith(STORED):
+        labels[source] = f"The sentences of run {source.removeprefix(STORED)}"
     with st.container(gap="xxsmall"):
         url.bound(
             st.selectbox,
             "Corpus",
             "corpus",
             source,
+            changes=_switched,
             options=list(dict.fromkeys([*NAMED, *list(uploads)[:_OFFERED_UPLOADS], source])),
             format_func=lambda name: labels.get(name, name),
             accept_new_options=True,
@@ -45,9 +54,41 @@ def corpus_box() -> str:
     return source
 
 
+def _switched(source: str) -> dict[str, str]:
+    """The languages and pairs stay as they are if the new corpus has all of theirs."""
+    changes = {"corpus": source}
+    with suppress(GlottoscopeError):  # the page says what is wrong with it
+        catalogue = published(source)
+        its = [*catalogue.codes] if catalogue else cached_corpus(source, "utf-8", ()).choosable
+        for name in {"languages", "pairs"} & {*url.current()}:
+            if all(find_language(tag, its) for tag in re.split("[,/]", url.text(name))):
+                changes[name] = url.text(name)
+    return changes
+
+
+def is_at_hand(corpus: Corpus) -> bool:
+    """Whether a run's corpus can be read here. A bundle gives a file by its name alone."""
+    if catalogue := published(corpus.source):
+        return not catalogue.absent([tag for tag in corpus.languages if tag in catalogue.codes])
+    return corpus.source == STARTER or (
+        os.path.isabs(corpus.source) and os.path.exists(corpus.source)
+    )
+
+
+def stored_corpus(source: str, role: str) -> Corpus | None:
+    """What the run that `source` names has kept in that role, in the languages that it used."""
+    [run] = named_runs([source.removeprefix(STORED)], store())
+    if (corpus := run.corpora(store()).get(role)) is None:
+        return None
+    used = {tag: own for tag, own in corpus.texts.items() if {*own} - {None, NOT_KEPT}}
+    return replace(corpus, texts=used)
+
+
 def cached_corpus(source: str, encoding: str, languages: Sequence[str] = (ENGLISH,)) -> Corpus:
     """The corpus, with those of `languages` that it can have."""
     refuse_if_read_only("read corpora")
+    if source.startswith(STORED) and (kept := stored_corpus(source, "corpus")):
+        return kept
     if catalogue := published(source):
         return _read(source, "utf-8", _downloaded(catalogue, languages))[0]
     with suppress(CorpusError):  # so that choosing other languages does not read it again

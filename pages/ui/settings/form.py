@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from textwrap import shorten
 from typing import Any
 
 import streamlit as st
@@ -16,9 +17,10 @@ from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.studies.settings import AUTO, Settings
 from glottoscope.core.studies.translation.settings import AxisSettings
 
-from ..shell import url
-from ..shell.text import literal
+from ..shell import parameters, url
+from ..shell.text import control_name, literal
 
+_SAID = 200  # characters of a value, in the line below a folded form
 _SCORERS = {
     AUTO: "automatic",
     "chrf": "chrF",
@@ -69,6 +71,27 @@ def controls(
     with st.grid(columns, vertical_alignment="bottom"):
         own_first = sorted(labelled, key=lambda name: name not in kind.__annotations__)
         return {name: control(kind, name) for name in own_first}
+
+
+def say_what_runs(kind: type[Settings], values: Mapping[str, Any], *always: str) -> None:
+    """Below a folded form, its `values` that are not the defaults, and those named `always`."""
+    parts = []
+    for name, value in values.items():
+        option = kind.options()[name]
+        if name not in always and parameters.written(value) in (
+            "",
+            "{}",
+            parameters.written(kind.default(name)),
+        ):
+            continue
+        if isinstance(value, Mapping):
+            value = list(map(language_name, value))
+        listed = isinstance(value, list | tuple)
+        shown = ", ".join(map(str, value)) if listed else parameters.written(value)
+        shown = shorten(shown or option.usual or "none", _SAID, placeholder="…")
+        parts.append(f"{control_name(kind, name)}: {shown}")
+    if parts:
+        st.caption(literal(" · ".join(parts)))
 
 
 def _scorer_box() -> str:

@@ -16,15 +16,17 @@ from glottoscope.core.studies.words.settings import WordsSettings
 
 from ..shell import demo, presenting, url
 from ..shell.engine import comet_python, jobs, store
-from ..shell.frame import PAGES
+from ..shell.frame import open_page
 from ..shell.history import parameters
 from ..shell.text import literal, show_error, show_warnings
 from . import own_code
 from .choice import Choice
+from .corpus_box import STORED, is_at_hand
 from .sources import PageSources
 
 # A page lets the viewer change these, as they only concern how results are read.
 _VIEW_SETTINGS = ("length_controls", "threshold", "select_by")
+_UNCHOSEN = {"layer": None}  # for another run, whose model may have other layers
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ def opened_run(page: str) -> OpenedRun | None:
     With nothing chosen, and coming from the demo, it is the demo's run for this page. A read-only
     app shows nothing but runs, so there it is never None.
     """
-    name, fresh = url.text("run"), not set(st.query_params) - {"present"}
+    name, fresh = url.text("run"), not set(url.current()) - {"present"}
     if not name and not fresh and not is_read_only():
         return None
     runs = read_runs(store())
@@ -103,24 +105,25 @@ def opened_run(page: str) -> OpenedRun | None:
     if named in runs:
         run = named
     elif (fresh or demo.is_demo(named)) and (first := demo.first_for(page, runs, named)):
-        url.start_anew(**parameters(run := first))
+        url.complete(url.anew(parameters(run := first)) | _UNCHOSEN)
     elif not is_read_only():
         if name:
-            url.put(run="")
+            url.complete({"run": ""})
         return None
     elif runs:  # the latest, and if possible one of the same model
         run = max(runs, key=lambda run: bool(named and named.revisions & run.revisions))
         if named:  # the view's settings were another run's
-            url.start_anew(**parameters(run))
+            url.complete(url.anew(parameters(run)) | _UNCHOSEN)
         else:
-            url.put(run=run.short_key)
+            url.complete({"run": run.short_key})
     else:
         st.info("No results for this page are stored here.", icon=":material/info:")
         st.stop()
     assert run
-    for setting, value in url.of_settings(run.settings).items():
-        if setting in _VIEW_SETTINGS and setting not in st.query_params:
-            url.put(**{setting: value})
+    unset = {*_VIEW_SETTINGS} - {*url.current()}
+    url.complete(
+        {name: own for name, own in url.of_settings(run.settings).items() if name in unset}
+    )
     _run_box(run, runs)
     partner = _partner_box(run, runs) if page not in run.settings.pages else None
     if demo.is_demo(run):
@@ -152,7 +155,7 @@ def compute_again(run: StoredRun) -> None:
     except GlottoscopeError as error:
         show_error(error)
     else:
-        st.switch_page(PAGES["Runs"][0])
+        open_page("Runs")
 
 
 def how_to(change: str) -> str:
@@ -167,27 +170,42 @@ def how_to(change: str) -> str:
 def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
     by_key = {each.key: each for each in runs}
 
-    def change() -> None:
-        url.start_anew(**parameters(by_key[st.session_state["opened-run"]]))
-
     with st.sidebar:
-        st.session_state["opened-run"] = run.key
-        st.selectbox(
+        url.bound(
+            st.selectbox,
             "Stored run",
-            by_key,
+            "opened-run",
+            run.key,
+            changes=lambda key: url.anew(parameters(by_key[key])) | _UNCHOSEN,
+            options=list(by_key),
             format_func=lambda key: _label(by_key[key]),
-            key="opened-run",
-            on_change=change,
         )
         st.caption("  \n".join(map(literal, [run.subject, *run.details])))
         if not is_read_only():
             st.button(
                 "Change settings",
                 icon=":material/tune:",
-                help="Start from this run's settings. That takes its model and corpus.",
-                on_click=url.put,
-                kwargs={**parameters(run), **st.query_params, "run": ""},
+                help="Start from this run's settings. That takes its model.",
+                on_click=lambda: url.put(**own_settings()),
             )
+
+
+def own_settings() -> dict[str, object]:
+    """The changes that lead from an opened run to the usual sidebar, with the run's settings.
+
+    Where its corpus is not on this machine, its stored sentences stand in.
+    """
+    name = url.text("run")
+    run = next((run for run in read_runs(store()) if name and run.key.startswith(name)), None)
+    if run is None:
+        return {"run": ""}
+    values = {name: own for name, own in parameters(run).items() if name not in run.settings.link}
+    values |= {
+        name: own for name, own in url.current().items() if name in (*_VIEW_SETTINGS, "unit")
+    }
+    if not all(map(is_at_hand, run.corpora(store()).values())):
+        values |= {"corpus": STORED + run.short_key, "axis_corpus": None}
+    return url.anew(values | {"run": ""})
 
 
 def _partners(run: StoredRun, runs: Sequence[StoredRun]) -> list[StoredRun]:

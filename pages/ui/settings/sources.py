@@ -16,11 +16,11 @@ from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.models.names import canonical_name
 from glottoscope.core.scoring import ScorerRef, identify_scorer
 
-from ..shell import engine
+from ..shell import engine, url
 from ..shell.engine import jobs, store
 from ..shell.text import show_notes
 from . import own_code
-from .corpus_box import cached_corpus
+from .corpus_box import STORED, cached_corpus, stored_corpus
 
 
 class PageSources:
@@ -66,6 +66,8 @@ class PageSources:
         languages: Sequence[str],
         also: Sequence[str] = (),
     ) -> Corpus | None:
+        if role == "axes" and not source and url.text("corpus").startswith(STORED):
+            return stored_corpus(url.text("corpus"), role)
         names = list(dict.fromkeys([*languages, *also]))
         return cached_corpus(source, encoding, names).including(also) if source else None
 

@@ -10,8 +10,10 @@ from streamlit.delta_generator import DeltaGenerator
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.runs.demo import install_demo
 
-from . import presenting, url
+from . import presenting
 from .engine import store
+from .parameters import changed, shared
+from .place import place
 from .progress import show_other_jobs
 from .text import show_error
 
@@ -32,7 +34,7 @@ def page(title: str) -> Iterator[DeltaGenerator]:
     """Yields the place beside the title, for what the page is about."""
     tab = title if title == "Glottoscope" else f"{title} · Glottoscope"
     st.set_page_config(page_title=tab, page_icon=str(_HERE / "logo.svg"), layout="wide")
-    url.catch_up(title)
+    place().enter(title if title in PAGES else "Overview")
     st.html(_HERE / "frame.css")
     with st.sidebar:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
@@ -51,6 +53,7 @@ def page(title: str) -> Iterator[DeltaGenerator]:
         yield heading
     except GlottoscopeError as error:
         show_error(error)
+    place().show()
     with elsewhere:
         show_other_jobs(st.session_state["watched-jobs"])
 
@@ -58,9 +61,14 @@ def page(title: str) -> Iterator[DeltaGenerator]:
 def link(name: str, label: str | None = None, *, fresh: bool = False, **parameters: object) -> None:
     """A link to a page, which takes the shared choice along unless it is `fresh`."""
     script, icon = PAGES[name]
-    query = url.written(parameters if fresh else url.shared() | parameters)
+    if fresh or parameters:
+        query = changed({} if fresh else shared(place().values), parameters)
+    else:
+        query = place().link_to(name)
     st.page_link(script, label=label or name, icon=icon, query_params=query)
 
 
 def open_page(name: str, **parameters: object) -> None:
-    st.switch_page(PAGES[name][0], query_params=url.written(url.shared() | parameters))
+    """Streamlit would write new parameters to this page's URL, which Back would then return to."""
+    place().leave_for(name, parameters)
+    st.switch_page(PAGES[name][0], query_params=place().values)

@@ -13,7 +13,7 @@ _HERE = Path(__file__).parent
 _SOURCE: dict[str, Any] = {
     "html": "<button></button>",
     "css": (_HERE / "presenting_switch.css").read_text("utf-8"),
-    "js": (_HERE / "presenting_switch.js").read_text("utf-8"),
+    "js": "\n".join((_HERE / name).read_text("utf-8") for name in ("history.js", "keys.js")),
 }
 _ROOM, _SHRINK = 320, 0.68
 
@@ -23,7 +23,7 @@ def is_on() -> bool:
 
 
 def switch() -> None:
-    """The way in and out, in the page's corner."""
+    """The way in and out, in the page's corner. It brings every page's scripts along."""
     on = is_on()
     if on:
         st.html(_HERE / "presenting.css")

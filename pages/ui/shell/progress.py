@@ -14,7 +14,7 @@ from glottoscope.core.studies.analysis import Analysis
 from glottoscope.core.studies.standing import result_claims
 
 from .engine import jobs, store
-from .text import counted, literal
+from .text import counted, literal, worded
 
 _QUICK_SECONDS = 3
 # What can be counted before the model has run, by what a reader would call it.
@@ -47,7 +47,7 @@ def offer(
         _follow(job, job.progress.stages_done)
         return
     if job and job.state == "failed":
-        st.error(literal(job.error), icon=":material/error:")
+        st.error(worded(job.error), icon=":material/error:")
     if job and job.state == "cancelled":
         hint = f"Cancelled; what was done is kept. {hint}"
     with st.container(

@@ -1,10 +1,13 @@
 """Showing users' text as text."""
 
 import re
+from functools import cache
 
 import streamlit as st
 
 from glottoscope.core.errors import GlottoscopeError
+from glottoscope.core.options import Options
+from glottoscope.core.studies.registry import ANALYSES, settings_type
 
 _PUNCTUATION = r"[!-/:-@\[-`{-~]"
 # Streamlit finds links, :icons: and arrows even in escaped text. An empty span parts them.
@@ -14,6 +17,17 @@ _INSIDE_A_PATTERN = re.compile(
     r"|(?<=[<>~-])(?=(?:->|[>=-])(?: |$))",
     re.IGNORECASE,
 )
+# Of controls that a page draws itself, and does not call by their setting's name.
+_NAMES = {
+    "alphas": "Doses",
+    "presets": "The thesis's pairs",
+    "dtype": "Precision",
+    "limit": "Sentences",
+    "sample": "Sentences",
+    "prompt": "Translation prompt",
+    "select_by": "Select layers by",
+    "unit": "Distances between trees of",
+}
 
 
 def literal(text: str) -> str:
@@ -22,22 +36,40 @@ def literal(text: str) -> str:
     return ":red[]".join(re.sub(_PUNCTUATION, r"\\\g<0>", part) for part in parts)
 
 
+def control_name(kind: type[Options], setting: str) -> str:
+    label = _NAMES.get(setting) or kind.options()[setting].label
+    return label or setting.replace("_", " ").capitalize()
+
+
+def worded(message: str) -> str:
+    """`message` as `literal` text, with the name of its control in place of a setting's flag."""
+    return literal(
+        re.sub(r"(?<!\S)--[a-z-]*[a-z]", lambda flag: _controls().get(flag[0], flag[0]), message)
+    )
+
+
+@cache
+def _controls() -> dict[str, str]:
+    kinds = map(settings_type, ANALYSES)
+    return {k.flag(n): f"“{control_name(k, n)}”" for k in kinds for n in k.options("work")}
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def show_notes(notes: list[str]) -> None:
     for note in notes:
-        st.caption(f":material/info: {literal(note)}")
+        st.caption(f":material/info: {worded(note)}")
 
 
 def show_warnings(warnings: list[str]) -> None:
     for warning in warnings:
-        st.warning(literal(warning), icon=":material/warning:")
+        st.warning(worded(warning), icon=":material/warning:")
 
 
 def show_error(error: GlottoscopeError) -> None:
-    st.error(literal(error.on_page), icon=":material/error:")
+    st.error(worded(error.on_page), icon=":material/error:")
 
 
 def show_signature(signature: str) -> None:

@@ -50,8 +50,10 @@ def _page(key: str, pages: int) -> int:
     """The URL names the list with its page, so that another list starts at its first."""
     listed, _, number = url.text("list").rpartition(":")
     page = int(number) if listed == key and number.isdecimal() else 1
-    widget = f"{key}-page-of-{pages}"
-    st.session_state[widget] = max(1, min(page, pages))
-    return st.pagination(
-        pages, key=widget, on_change=lambda: url.put(list=f"{key}:{st.session_state[widget]}")
-    )
+
+    def pagination(_: str, default: int, **options: Any) -> None:
+        st.pagination(pages, default=default, **options)
+
+    page = max(1, min(page, pages))
+    name = f"{key}-page-of-{pages}"
+    return url.bound(pagination, "", name, page, changes=lambda new: {"list": f"{key}:{new}"})

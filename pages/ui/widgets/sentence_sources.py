@@ -47,7 +47,13 @@ def pick_sentence(corpus: Corpus, language: str) -> int:
     texts = dict(zip(corpus.sentences, corpus.texts[language], strict=True))
     sentence = url.one_of("sentence", corpus.sentences)
     row = corpus.sentences.index(sentence)
-    with st.container(horizontal=True, wrap=False, gap="xsmall"):
+
+    def turn(by: int) -> None:
+        """From the sentence chosen last, which on a slow line is not yet the one on the screen."""
+        now = corpus.sentences.index(url.one_of("sentence", corpus.sentences))
+        url.put(sentence=corpus.sentences[max(0, min(now + by, len(corpus) - 1))])
+
+    with st.container(horizontal=True, wrap=False, gap="xsmall", key="sentence-row"):
         url.bound(
             st.selectbox,
             "Sentence",
@@ -57,14 +63,15 @@ def pick_sentence(corpus: Corpus, language: str) -> int:
             format_func=lambda number: f"{number} · {texts[number] or '(empty)'}",
             label_visibility="collapsed",
         )
-        for label, icon, target in ("Previous", "left", row - 1), ("Next", "right", row + 1):
+        for label, icon, by in ("Previous", "left", -1), ("Next", "right", 1):
             st.button(
                 label,
+                key=f"{label.lower()}-sentence",
                 icon=f":material/chevron_{icon}:",
                 icon_position="left" if icon == "left" else "right",
-                disabled=not 0 <= target < len(corpus),
-                on_click=url.put,
-                kwargs={"sentence": corpus.sentences[target % len(corpus)]},
+                disabled=not 0 <= row + by < len(corpus),
+                on_click=turn,
+                args=[by],
             )
     return row
 

@@ -1,6 +1,5 @@
 """The tree viewer. It gets all layers at once, and redraws in the browser."""
 
-from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,12 +15,13 @@ from glottoscope.core.charts.viewers import (
 from glottoscope.core.charts.viewers import Panel as Panel
 from glottoscope.core.figures.files import PICTURES, drawing_file
 from glottoscope.core.store.export import csv_bytes
+from glottoscope.core.structure.alignment import common_layers
+from glottoscope.core.structure.sentence_trees import parse_structlens
 from glottoscope.core.studies.words.facing import FacingTrees
 
 from ..shell import url
+from .viewer import show_viewer
 
-_KEY = "tree-viewer"
-_ASKED = "tree-viewer-file"
 _LAYOUTS = ("arcs", "top-down", "network")
 
 
@@ -60,41 +60,28 @@ def _show(
         )
 
         network = network_page({panel.title: panel.trees for panel in panels}, layers[0])
-    viewer = st.components.v2.component("tree_viewer", **TREE_VIEWER)
-    asked = st.session_state.pop(_ASKED, None)
-    file = asked and _file(panels, layers, asked)
-    viewer(
-        key=_KEY,
-        data={"content": content, "view": view, "network": network, "file": file},
-        on_view_change=lambda: _keep(layer_name),
-        on_save_change=lambda: st.session_state.update({_ASKED: st.session_state[_KEY].save}),
-    )
+    data = {"content": content, "network": network}
+    show_viewer("tree_viewer", TREE_VIEWER, data, view, {"layer": layer_name}, _file)
 
 
-def _keep(layer_name: str) -> None:
-    if view := st.session_state[_KEY].view:
-        url.put(**{name: view[name] for name in ("layout", "edits", "parse", "script")})
-        url.put(**{layer_name: view["layer"]})
-
-
-def _file(panels: Sequence[Panel], layers: Sequence[int], asked: dict[str, Any]) -> dict[str, Any]:
-    """The file that the browser asked for. A picture is made of its own drawing."""
+def _file(asked: dict[str, Any]) -> bytes:
+    """The file that the browser asked for, of the trees that it then showed."""
+    panels = [
+        (p["title"], parse_structlens(p["json"].encode(), p["title"])) for p in asked["trees"]
+    ]
     if asked["kind"] in PICTURES:
-        signatures = list(dict.fromkeys(panel.trees.signature for panel in panels))
-        content = drawing_file(asked["svg"], asked["kind"], signatures)
-    elif asked["kind"] == "conllu":
-        names = ("-".join(panel.title.split()) for panel in panels)
-        content = "".join(p.trees.to_conllu(n) for p, n in zip(panels, names, strict=True)).encode()
-    else:
-        rows = [
-            {"tree": panel.title, "layer": layer, "token": token, "text": panel.trees.tokens[token]}
-            | {"head": head, "signature": panel.trees.signature}
-            for panel in panels
-            for layer in layers
-            for token, head in enumerate(panel.trees.at(layer).tolist())
-        ]
-        content = csv_bytes(pa.Table.from_pylist(rows))
-    return {"ticket": asked["ticket"], "name": asked["name"], "base64": b64encode(content).decode()}
+        signatures = list(dict.fromkeys(trees.signature for _, trees in panels))
+        return drawing_file(asked["svg"], asked["kind"], signatures)
+    if asked["kind"] == "conllu":
+        return "".join(own.to_conllu("-".join(title.split())) for title, own in panels).encode()
+    rows = [
+        {"tree": title, "layer": layer, "token": token, "text": trees.tokens[token]}
+        | {"head": head, "signature": trees.signature}
+        for title, trees in panels
+        for layer in common_layers([own for _, own in panels])
+        for token, head in enumerate(trees.at(layer).tolist())
+    ]
+    return csv_bytes(pa.Table.from_pylist(rows))
 
 
 @st.cache_data(

@@ -1,0 +1,68 @@
+"""The URL's parameters: which are settings, which the pages share, and what each depends on."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from glottoscope.core.options import Options
+from glottoscope.core.studies.registry import ANALYSES, settings_type
+from glottoscope.core.studies.translation.settings import AxisSettings
+
+Parameters = dict[str, str]
+Value = TypeVar("Value")
+
+
+def name_of(kind: type[Options], setting: str) -> str:
+    return kind.options()[setting].url or setting
+
+
+def _settings(*kinds: type[Options]) -> dict[str, str]:
+    """Their parameters, each with the one that it follows, if any."""
+    own = ((kind, *item) for kind in kinds for item in kind.options("work").items())
+    return {name_of(kind, name): option.follows for kind, name, option in own}
+
+
+_SETTINGS = _settings(*(settings_type(command) for command in ANALYSES if command != "trees"))
+_SETTINGS |= {"run": "", "sentences": "", "pick": ""}
+_FOLLOWS = _SETTINGS | {"sentence": "corpus"}
+# Every other parameter stays with its page.
+_CHOICE = {"run", "sentences", "pick"} | _settings(
+    AxisSettings, *map(settings_type, ("compare", "metrics", "words"))
+).keys() - {"unit"}
+_SHARED = _CHOICE | {"present", "layer"}
+
+
+def _stem(name: str) -> str:
+    """A setting with a value for each language has a parameter for each, as in axis_prompt-de."""
+    return name.partition("-")[0]
+
+
+def choice(values: Parameters) -> Parameters:
+    """The settings that the pages share."""
+    return {name: value for name, value in values.items() if _stem(name) in _CHOICE}
+
+
+def shared(values: Mapping[str, Value]) -> dict[str, Value]:
+    """What is taken along to another page."""
+    return {name: value for name, value in values.items() if _stem(name) in _SHARED}
+
+
+def view(values: Parameters) -> Parameters:
+    """All that is no setting."""
+    return {name: value for name, value in values.items() if _stem(name) not in _SETTINGS}
+
+
+def changed(values: Parameters, changes: Mapping[str, object]) -> Parameters:
+    """`values` with `changes`, and without what depended on an old value. None removes one."""
+    new = {name for name, value in changes.items() if written(value) != values.get(name, "")}
+    kept = {name: value for name, value in values.items() if _FOLLOWS.get(_stem(name)) not in new}
+    return {
+        name: written(value) for name, value in (kept | {**changes}).items() if value is not None
+    }
+
+
+def written(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple):
+        return ",".join(map(str, value))
+    return "" if value is None else str(value)
