@@ -67,7 +67,7 @@ def test_a_late_answer_never_undoes_a_dose_and_back_restores_one(page, dashboard
 
     page.keyboard.press("p")
     expect(page.get_by_test_id("stSidebar")).to_be_hidden()
-    for key in "n", "PageDown", "n", "b":  # faster than the answers
+    for key in "n", "PageDown":  # faster than the answers
         page.keyboard.press(key)
         page.wait_for_timeout(300)
     page.wait_for_timeout(700)

@@ -70,7 +70,7 @@ def is_at_hand(corpus: Corpus) -> bool:
     """Whether a run's corpus can be read here. A bundle gives a file by its name alone."""
     if catalogue := published(corpus.source):
         return not catalogue.absent([tag for tag in corpus.languages if tag in catalogue.codes])
-    return corpus.source == STARTER or (
+    return corpus.source.startswith(STARTER) or (
         os.path.isabs(corpus.source) and os.path.exists(corpus.source)
     )
 

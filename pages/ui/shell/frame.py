@@ -12,7 +12,7 @@ from glottoscope.core.runs.demo import install_demo
 
 from . import presenting
 from .engine import store
-from .parameters import changed, shared
+from .parameters import changed
 from .place import place
 from .progress import show_other_jobs
 from .text import show_error
@@ -61,14 +61,12 @@ def page(title: str) -> Iterator[DeltaGenerator]:
 def link(name: str, label: str | None = None, *, fresh: bool = False, **parameters: object) -> None:
     """A link to a page, which takes the shared choice along unless it is `fresh`."""
     script, icon = PAGES[name]
-    if fresh or parameters:
-        query = changed({} if fresh else shared(place().values), parameters)
+    if fresh:
+        query = changed({}, parameters)
     else:
-        query = place().link_to(name)
+        query = place().link_with(name, parameters) if parameters else place().link_to(name)
     st.page_link(script, label=label or name, icon=icon, query_params=query)
 
 
 def open_page(name: str, **parameters: object) -> None:
-    """Streamlit would write new parameters to this page's URL, which Back would then return to."""
-    place().leave_for(name, parameters)
-    st.switch_page(PAGES[name][0], query_params=place().values)
+    st.switch_page(PAGES[name][0], query_params=place().link_with(name, parameters))

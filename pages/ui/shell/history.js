@@ -1,14 +1,14 @@
-// One Back for one click. A page that completes its URL on arrival adds no second step.
+// One Back for one click. Streamlit changes a page and its parameters in two steps, which we make one.
 
-if (!history.arrivals) {
+if (!history.joinsSteps) {
   const push = history.pushState.bind(history);
-  let arriving = false;
-  for (const type of ["pointerdown", "keydown", "popstate"]) addEventListener(type, () => (arriving = false), true);
-  history.arrivals = true;
+  let last = null; // the kind of step that was made last, unless the user has acted since
+  for (const type of ["click", "keydown", "pointerdown", "popstate"]) addEventListener(type, () => (last = null), true);
+  history.joinsSteps = true;
   history.pushState = (state, unused, address) => {
-    const samePage = new URL(address, location).pathname === location.pathname;
-    if (samePage && arriving) return history.replaceState(state, unused, address);
-    arriving = !samePage;
-    push(state, unused, address);
+    const step = new URL(address, location).pathname === location.pathname ? "parameters" : "page";
+    if (last && last !== step) history.replaceState(state, unused, address);
+    else push(state, unused, address);
+    last = last === "page" ? last : step;
   };
 }

@@ -5,6 +5,7 @@ line are older than ours. So a URL counts only when the user has navigated to it
 value only when it has changed.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,10 +29,9 @@ class _Control:
 class Place:
     page: str = ""
     values: Parameters = field(default_factory=dict)
-    redrawn: dict[str, int] = field(default_factory=dict)  # how often, by a control's parameter
+    redrawn: Counter[str] = field(default_factory=Counter)  # by a control's parameter
     _choices: int = 0  # how often the user has changed the settings that the pages share
     _left: dict[str, tuple[int, Parameters]] = field(default_factory=dict)  # by page, with _choices
-    _going_to: Parameters | None = None
     _controls: dict[str, _Control] = field(default_factory=dict)
     _had: set[int] = field(default_factory=set)  # the URLs that the browser has had
     _links: set[tuple[str, int]] = field(default_factory=set)  # those of the navigation
@@ -65,13 +65,11 @@ class Place:
                 self.move(asked)
         else:
             self._left[self.page] = self._choices, self.values
-            if not went_back and self._going_to is not None:
-                self.move(self._going_to)
-            elif not went_back and (page, _hash(asked)) in self._links:
+            if not went_back and (page, _hash(asked)) in self._links:
                 self.values = self.link_to(page)  # the link may have been older than we are
             else:
                 self.move(asked)
-            self.page, self._going_to, self._controls = page, None, {}
+            self.page, self._controls = page, {}
         self._had.add(_hash(asked))
         self.show(always=went_back)  # an answer that was under way may have overwritten the URL
 
@@ -97,11 +95,11 @@ class Place:
         self._links.add((page, _hash(values)))
         return values
 
-    def leave_for(self, page: str, changes: Changes) -> None:
-        """The next page is to show `changes` of the shared choice. It keeps typed sentences."""
+    def link_with(self, page: str, changes: Changes) -> Parameters:
+        """The shared choice with `changes`, and the sentences that were typed on that page."""
         left = self._left.get(page, (0, {}))[1]
         typed = {name: text for name, text in left.items() if name.startswith("text-")}
-        self._going_to = parameters.changed(parameters.shared(self.values) | typed, changes)
+        return parameters.changed(parameters.shared(self.values) | typed, changes)
 
 
 def place() -> Place:

@@ -99,9 +99,8 @@ def bound(
     """
     # Setting a widget's value would undo a choice that is still on its way here. So it only ever
     # starts at a value, and a new widget takes its place when something else changes that.
-    redrawn = place().redrawn
     if st.session_state.get(_key(name), value) != value:
-        redrawn[name] = redrawn.get(name, 0) + 1
+        place().redrawn[name] += 1
     takes = signature(widget).parameters
     if "index" in takes:
         options["index"] = list(options["options"]).index(value)
@@ -115,7 +114,9 @@ def bound(
     def chosen(new: Any) -> Changes:
         if "index" in takes and not typed and new not in options["options"]:
             return {}  # the label that an option had before
-        new = new.strip() if typed else new
+        if typed:
+            place().redrawn[name] += 1  # or it would keep what was typed as its label
+            new = new.strip()
         return changes(new) if changes else {name: new}
 
     place().watch(_key(name), value, chosen)
@@ -124,7 +125,7 @@ def bound(
 
 
 def _key(name: str) -> str:
-    times = place().redrawn.get(name)
+    times = place().redrawn[name]
     return f"url-{name}-{times}" if times else f"url-{name}"
 
 
