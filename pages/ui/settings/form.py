@@ -18,7 +18,7 @@ from glottoscope.core.studies.settings import AUTO, Settings
 from glottoscope.core.studies.translation.settings import AxisSettings
 
 from ..shell import parameters, url
-from ..shell.text import control_name, literal
+from ..shell.text import control_name, literal, worded
 
 _SAID = 200  # characters of a value, in the line below a folded form
 _SCORERS = {
@@ -42,7 +42,8 @@ def in_url(kind: type[Settings], name: str) -> Any:
 def control(kind: type[Settings], name: str, label: str = "") -> Any:
     """Draw the widget that suits a setting's type, and return its value."""
     option, kinds, value = kind.options()[name], kind.kinds(name), in_url(kind, name)
-    names, about = (label or option.label, url.name_of(kind, name)), {"help": literal(option.help)}
+    names = label or option.label, url.name_of(kind, name)
+    about: dict[str, Any] = {"help": worded(option.help)}
     if option.finds == "scorer":
         return _scorer_box()
     if bool in kinds:
