@@ -60,7 +60,9 @@ def _switched(source: str) -> dict[str, str]:
     with suppress(GlottoscopeError):  # the page says what is wrong with it
         catalogue = published(source)
         its = [*catalogue.codes] if catalogue else cached_corpus(source, "utf-8", ()).choosable
-        for name in {"languages", "pairs"} & {*url.current()}:
+        for name in {"languages", "pairs", "matrix", "source_language", "contrast"} & {
+            *url.current()
+        }:
             if all(find_language(tag, its) for tag in re.split("[,/]", url.text(name))):
                 changes[name] = url.text(name)
     return changes

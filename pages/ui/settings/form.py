@@ -89,7 +89,7 @@ def say_what_runs(kind: type[Settings], values: Mapping[str, Any], *always: str)
             value = list(map(language_name, value))
         listed = isinstance(value, list | tuple)
         shown = ", ".join(map(str, value)) if listed else parameters.written(value)
-        shown = shorten(shown or option.usual or "none", _SAID, placeholder="…")
+        shown = shorten(shown or option.usual.partition(";")[0] or "none", _SAID, placeholder="…")
         parts.append(f"{control_name(kind, name)}: {shown}")
     if parts:
         st.caption(literal(" · ".join(parts)))
