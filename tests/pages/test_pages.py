@@ -48,7 +48,7 @@ def test_bad_settings_are_explained_and_nothing_can_start(
 ):
     app = open_page(page, model=checkpoint(name), scorer="chrf", **parameters)
     assert cause in messages(app)
-    assert not app.button and app.expander
+    assert {button.label for button in app.button} <= {"Use Flan-T5"} and app.expander
 
 
 @pytest.mark.parametrize("name", ["Trees", "Languages", "Models"])

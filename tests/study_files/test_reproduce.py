@@ -70,7 +70,15 @@ GEOMETRY = {"families": "es, gl", "pooling": "last", "threshold": -0.5, "select_
 @pytest.mark.parametrize(
     ("page", "parameters"),
     [
-        ("Languages", {"languages": "gl,en", "length_controls": "yes", "special_tokens": "no"}),
+        (
+            "Languages",
+            {
+                "view": "distance",
+                "languages": "gl,en",
+                "length_controls": "yes",
+                "special_tokens": "no",
+            },
+        ),
         ("Models", {"view": "metrics", "metrics": "tokens", "pick": "first", "against": "gpt2"}),
         ("Models", {"languages": "es", "against": "gpt2", "dtype": "bfloat16"}),
         ("Geometry", GEOMETRY),
