@@ -50,14 +50,14 @@ class JobQueue:
         # A daemon, so that Ctrl-C does not wait for a job.
         threading.Thread(target=self._work, name="glottoscope-jobs", daemon=True).start()
 
-    def submit(self, work: Work, label: str, *, urgent: bool = False) -> Job:
-        """Start `work`, or return its job if it is running."""
+    def submit(self, work: Work, label: str, *, urgent: bool = False, asked: bool = True) -> Job:
+        """Start `work`, or return its job if it is running. Unless `asked` for, it makes no run."""
         refuse_if_read_only("compute")
-        runs = tuple(filter(None, (part.run_key for part in listed_parts(work))))
+        runs = tuple(filter(None, (part.run_key for part in listed_parts(work) if asked)))
         with self._changed:
             job = self._jobs.pop(work.key, None)
             if job is None or job.state != "running":
-                pauses = running(work, self.store, self.host)
+                pauses = running(work, self.store, self.host, asked=asked)
                 job = Job(work.key, label, urgent, pauses, runs=runs)
             for old in list(self._jobs.values())[:-_KEPT_JOBS]:
                 if old.state != "running":

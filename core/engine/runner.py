@@ -49,12 +49,12 @@ def run(
 
 
 def running(
-    work: Work, store: Store, host: ModelHost, workers: Workers | None = None
+    work: Work, store: Store, host: ModelHost, workers: Workers | None = None, *, asked: bool = True
 ) -> Generator[Progress, None, None]:
     """Run `work` a unit at a time, pausing after each so that the caller can do something else.
 
     Closing the generator cancels the run, as does `cancel_running` in any process. However it ends,
-    finished units are committed.
+    finished units are committed. It is listed as a run only if a user `asked` for it.
     """
     refuse_if_read_only("compute")
     parts = listed_parts(work)
@@ -62,7 +62,7 @@ def running(
     for part in parts:
         part.check(store, host)
 
-    runs = {key: part for part in parts if (key := part.run_key)}
+    runs = {key: part for part in parts if asked and (key := part.run_key)}
     checks: list[Callable[[], None]] = []
 
     @cache

@@ -73,15 +73,29 @@ def _measured(run: StoredRun, store: Store, *, count: bool) -> tuple[Standing, i
             return Standing(False, 0, "", (), False), None
         if (standing := measure(analysis, store)).finished or not count:
             return standing, None
-        try:
-            results = analysis.results(store)
-        except StoreError:
-            raise
-        except GlottoscopeError:  # as when no layer is selected
-            results = None
-        if results is None or not len(rows := results.rows()):
+        if (results := _results(analysis, store)) is None or not len(rows := results.rows()):
             return standing, 0
     return standing, pc.count_distinct(rows["sentence"]).as_py()
+
+
+def _results(analysis: Analysis[Any, Any], store: Store) -> Any:
+    try:
+        return analysis.results(store)
+    except StoreError:
+        raise
+    except GlottoscopeError:  # as when no layer is selected
+        return None
+
+
+def has_results(analysis: Analysis[Any, Any], store: Store) -> bool:
+    with store.reading():
+        return _results(analysis, store) is not None
+
+
+def keep_runs(analyses: Sequence[Analysis[Any, Any]], store: Store) -> None:
+    """List them with the rows that are stored, so that they own those. Nothing is computed."""
+    for analysis in analyses:
+        analysis.list_run(store, ended=True)
 
 
 def rename_run(run: StoredRun, name: str, store: Store) -> None:

@@ -38,7 +38,7 @@ def offer_comparison(
         if not comparison.complete or jobs().find(analysis) in jobs().running():
             offer(analysis, subject, button, hint)
         elif not comparison.has_controls and not is_read_only():
-            start_unasked(analysis.step, subject)  # the step alone makes no run
+            start_unasked(analysis.step, subject)
             offer(analysis.step, subject, "Measure the length controls", "They need no model.")
         if comparison.layers:
             show_warnings(analysis.warnings(comparison, store()))

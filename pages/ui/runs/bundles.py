@@ -1,8 +1,7 @@
 """Exporting runs as a download, and importing them by upload."""
 
-import tempfile
+import io
 from collections.abc import Sequence
-from pathlib import Path
 
 import streamlit as st
 
@@ -12,20 +11,14 @@ from glottoscope.core.runs.stored_run import StoredRun
 
 from ..shell.engine import store
 from ..shell.text import counted, literal, show_warnings
+from .dialogs import File, close_dialog, offer_file, pick_runs
 
 _UPLOAD_MEGABYTES = 1000
 _FILE_NAME = "glottoscope-runs.zip"
 
 
-def buttons(runs: Sequence[StoredRun]) -> None:
-    if st.button("Import", icon=":material/upload:"):
-        _import()
-    if st.button("Export", icon=":material/download:", disabled=not runs):
-        _export({run.key: run for run in runs})
-
-
-@st.dialog("Import a bundle", on_dismiss="rerun")
-def _import() -> None:
+@st.dialog("Import a bundle", on_dismiss=close_dialog)
+def import_dialog() -> None:
     st.caption("Its results are taken as they are, so import only from people you trust.")
     label = "A bundle from Export or `glottoscope export`"
     if not (file := st.file_uploader(label, max_upload_size=_UPLOAD_MEGABYTES)):
@@ -41,29 +34,30 @@ def _import() -> None:
     st.success(literal(str(st.session_state["imported"])), icon=":material/check:")
     show_warnings(st.session_state["imported"].warnings)
     if st.button("Show the runs", type="primary"):
+        close_dialog()
         st.rerun()
 
 
-@st.dialog("Export runs", width="medium")
-def _export(runs: dict[str, StoredRun]) -> None:
-    keys = st.multiselect(
-        "Runs",
-        runs,
-        format_func=lambda key: " · ".join([str(runs[key]), *runs[key].details[:2]]),
-        placeholder=f"All {counted(len(runs), 'run')}",
-        wrap=True,
+@st.dialog("Export runs", width="medium", on_dismiss=close_dialog)
+def export_dialog(runs: Sequence[StoredRun]) -> None:
+    _offer_bundle(pick_runs(runs, f"All {counted(len(runs), 'run')}"))
+
+
+@st.dialog("Share these results", width="medium", on_dismiss=close_dialog)
+def share_dialog(runs: Sequence[StoredRun]) -> None:
+    for run in runs:
+        st.text(" · ".join([str(run), *run.details[:-2]]))
+    _offer_bundle([run.key for run in runs])
+
+
+def _offer_bundle(keys: list[str] | None) -> None:
+    def make() -> File:
+        exported = export_bundle(file := io.BytesIO(), keys, store())
+        label = f"Download {counted(len(exported.runs), 'run')}"
+        return File(label, _FILE_NAME, file.getvalue(), exported.warnings)
+
+    st.caption(
+        "One file, which *Import* on the Runs page opens without the models. Typed sentences stay "
+        "out of it."
     )
-    st.caption("One file, which opens without the models. Typed sentences stay out of it.")
-    if not st.button("Make the bundle"):
-        return
-    try:
-        with tempfile.TemporaryDirectory() as folder, st.spinner("Exporting…"):
-            exported = export_bundle(path := Path(folder, _FILE_NAME), keys or None, store())
-            content = path.read_bytes()
-    except GlottoscopeError as error:
-        st.error(literal(error.on_page), icon=":material/error:")
-        return
-    show_warnings(exported.warnings)
-    label = f"Download {counted(len(exported.runs), 'run')}"
-    icon = ":material/download:"
-    st.download_button(label, content, _FILE_NAME, on_click="ignore", type="primary", icon=icon)
+    offer_file("Make the bundle", keys, make)

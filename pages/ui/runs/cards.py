@@ -1,8 +1,6 @@
 """The Runs page's list: each run with its state, and what can be done with it."""
 
 from collections.abc import Sequence
-from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import streamlit as st
@@ -16,17 +14,18 @@ from glottoscope.core.runs.states import (
     RUNNING,
     RunSummary,
     delete_run,
+    rename_run,
     summarise,
 )
 from glottoscope.core.runs.stored_run import StoredRun
-from glottoscope.core.store.running import running_runs
+from glottoscope.core.store.running import cancel_running, is_cancelling, running_runs
 
 from ..settings.opened_run import compute_again, show_corrections
-from ..shell.demo import is_demo
 from ..shell.engine import comet_python, jobs, store
 from ..shell.history import open_link, show_name, show_none
 from ..shell.progress import follow
-from ..shell.text import literal
+from ..shell.text import literal, show_error
+from .dialogs import close_dialog, open_dialog
 
 _PAGE_SIZE = 10
 _BADGES: dict[str, dict[str, Any]] = {
@@ -53,15 +52,10 @@ def show(runs: Sequence[StoredRun]) -> None:
     runs = sorted(runs, key=lambda run: run.key not in running)
     cards, pages = st.container(), -(-len(runs) // _PAGE_SIZE)
     page = st.pagination(pages, key=f"runs-page-of-{pages}") if pages > 1 else 1
-    for run in runs[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]:
-        with cards.container(border=True, key=f"run-{run.key}", gap="xsmall"):
-            _card(_summary(store().folder, run.key, run.created, run), latest.get(run.key))
+    for summary in summarise(runs[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE], store()):
+        with cards.container(border=True, key=f"run-{summary.key}", gap="xsmall"):
+            _card(summary, latest.get(summary.key))
     _watch(running)
-
-
-@st.cache_resource(max_entries=1000, show_spinner=False, validate=lambda s: s.state == FINISHED)
-def _summary(folder: Path, key: str, created: datetime, _run: StoredRun) -> RunSummary:
-    return summarise([_run], store())[0]
 
 
 @st.fragment(run_every=3)
@@ -78,9 +72,11 @@ def _card(summary: RunSummary, job: Job | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
             show_name(run)
-            facts = ["demo"] * is_demo(run) + [*run.details, summary.size_text, run.short_key]
+            facts = ["demo"] * run.is_demo + [*run.details, summary.size_text, run.short_key]
             _show_state(state, facts)
         open_link(run)
+        if not is_read_only() and st.button("Name", f"name-{run.key}", icon=":material/edit:"):
+            open_dialog("Runs", _name_dialog, run)
         if state != RUNNING and not is_read_only():
             # A model's own code is never run from here: the run's page asks for that.
             if state != FINISHED and not run.has_own_code and not summary.corrections:
@@ -88,16 +84,31 @@ def _card(summary: RunSummary, job: Job | None) -> None:
                 if st.button("Resume", f"resume-{run.key}", type="primary", icon=icon):
                     _resume(summary)
             if st.button("Delete", f"delete-{run.key}", icon=":material/delete:"):
-                _confirm_deleting(summary)
+                open_dialog("Runs", _confirm_deleting, summary)
     if job and job.state == "running":
         follow(job, run.key)
     elif state == RUNNING and not is_read_only():
-        st.caption("Another process is running it. Stop it there, with Ctrl-C.")
+        _offer_to_cancel(run)
     elif job and state == "failed":
         st.error(literal(job.error), icon=":material/error:")
     if summary.corrections:
         show_corrections(run, summary.corrections)
     st.code(summary.signature, language=None, wrap_lines=True)
+
+
+def _offer_to_cancel(run: StoredRun) -> None:
+    stopping = is_cancelling(store(), run.key)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption(
+            "It stops after its current batch." if stopping else "Another process is running it."
+        )
+        st.button(
+            "Cancel",
+            f"cancel-{run.key}",
+            on_click=cancel_running,
+            args=(store(), run.key),
+            disabled=stopping,
+        )
 
 
 def _show_state(state: str, facts: Sequence[str]) -> None:
@@ -114,7 +125,23 @@ def _resume(summary: RunSummary) -> None:
     st.rerun()
 
 
-@st.dialog("Delete this run?")
+@st.dialog("Name this run", on_dismiss=close_dialog)
+def _name_dialog(run: StoredRun) -> None:
+    st.caption(literal(" · ".join([f"{run.title}: {run.subject}", *run.details])))
+    with st.form("run-name", border=False):
+        name = st.text_input("Name", run.name, help="Lists, reports and tables show it.")
+        if not st.form_submit_button("Save the name", type="primary"):
+            return
+    try:
+        rename_run(run, name, store())
+    except GlottoscopeError as error:
+        show_error(error)
+    else:
+        close_dialog()
+        st.rerun()
+
+
+@st.dialog("Delete this run?", on_dismiss=close_dialog)
 def _confirm_deleting(summary: RunSummary) -> None:
     run = summary.run
     show_name(run)
@@ -127,7 +154,8 @@ def _confirm_deleting(summary: RunSummary) -> None:
             with st.spinner("Deleting…"):
                 delete_run(run, store())
     except GlottoscopeError as error:
-        st.error(literal(error.on_page), icon=":material/error:")
+        show_error(error)
         return
     if keep or delete:
+        close_dialog()
         st.rerun()

@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from glottoscope.core.read_only import is_read_only
+from glottoscope.core.runs.states import summarise
 from glottoscope.core.runs.stored_run import StoredRun, read_runs
 
 from . import url
@@ -21,7 +22,7 @@ def show_history() -> None:
     runs = [run for run in read_runs(store()) if not is_demo(run)]
     if not runs:
         show_none()
-    for run in runs[:_LISTED]:
+    for run in (summary.run for summary in summarise(runs[:_LISTED], store())):
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             with st.container(gap=None):
                 show_name(run)
@@ -32,7 +33,8 @@ def show_history() -> None:
 
 
 def show_name(run: StoredRun) -> None:
-    st.markdown(f"**{run.title}: {literal(run.subject)}**")
+    described = f"{run.title}: {literal(run.subject)}"
+    st.markdown(f"**{literal(run.name)}** · {described}" if run.name else f"**{described}**")
 
 
 def show_none() -> None:

@@ -1,4 +1,4 @@
-"""Starting background jobs, and following them."""
+"""Starting background jobs, and following them. Only a job that a button starts makes a run."""
 
 from collections import Counter
 
@@ -63,13 +63,13 @@ def start_unasked(work: Work, label: str) -> None:
     """For work that needs no model. It is not started again after a failure or a cancel."""
     job = jobs().find(work)
     if (job is None or job.state == "done") and not is_read_only():
-        jobs().submit(work, label)
+        jobs().submit(work, label, asked=False)
 
 
 def run_if_quick(work: Work, model: ModelRef, label: str) -> None:
     """Run a little work unasked if its model is in memory, and wait a moment for it."""
     if jobs().host.holds(model) and jobs().find(work) is None:
-        jobs().submit(work, label, urgent=True).ended.wait(_QUICK_SECONDS)
+        jobs().submit(work, label, urgent=True, asked=False).ended.wait(_QUICK_SECONDS)
 
 
 def follow(job: Job, card: str) -> None:

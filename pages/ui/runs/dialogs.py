@@ -1,0 +1,70 @@
+"""What the dialogs about runs share. They stay open when a job redraws the page."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import streamlit as st
+
+from glottoscope.core.errors import GlottoscopeError
+from glottoscope.core.runs.stored_run import StoredRun
+
+from ..shell.text import literal, show_error, show_warnings
+
+_OPEN = "runs-dialog"
+
+
+class File(NamedTuple):
+    label: str
+    name: str
+    content: bytes | str
+    notes: Sequence[str] = ()
+
+
+def open_dialog(place: str, dialog: Callable[..., None], *arguments: Any) -> None:
+    """From now on `show_dialog(place)` draws it, with the same `arguments`, until it is closed."""
+    st.session_state[_OPEN] = {"place": place, "draw": partial(dialog, *arguments), "made": {}}
+
+
+def close_dialog() -> None:
+    st.session_state.pop(_OPEN, None)
+
+
+def show_dialog(place: str) -> None:
+    if (opened := st.session_state.get(_OPEN)) and opened["place"] == place:
+        opened["draw"]()
+    else:
+        close_dialog()
+
+
+def pick_runs(runs: Sequence[StoredRun], usual: str) -> list[str] | None:
+    """Their keys, or None for the `usual` ones."""
+    labels = {
+        run.key: " · ".join([*["Demo"] * run.is_demo, str(run), *run.details[:-2]]) for run in runs
+    }
+    keys = st.multiselect("Runs", labels, format_func=labels.get, placeholder=usual, wrap=True)
+    return keys or None
+
+
+def offer_file(button: str, asked: object, make: Callable[[], File]) -> None:
+    """A button that makes what was `asked` for, and then its notes and download, or its error."""
+    made = st.session_state[_OPEN]["made"]  # it is filled even if a redraw cuts this run short
+    if st.button(button):
+        made.clear()
+        with st.spinner("Making it…"):
+            try:
+                made[repr(asked)] = make()
+            except GlottoscopeError as error:
+                made[repr(asked)] = error
+    if isinstance(file := made.get(repr(asked)), GlottoscopeError):
+        show_error(file)
+    elif file:
+        show_warnings(file.notes)
+        st.download_button(
+            literal(file.label),
+            file.content,
+            file.name,
+            on_click="ignore",
+            type="primary",
+            icon=":material/download:",
+        )
