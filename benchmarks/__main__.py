@@ -9,7 +9,7 @@ import platform
 import click
 import torch
 
-from . import distances, layer_step, queries, study, sweep, words
+from . import distances, layer_step, listing, queries, study, sweep, words
 from .figures import Figure, WrongResult
 
 BENCHMARKS = {
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "scaling": [study.scaling],
     "words": [words.on_cpu, words.from_store],
     "charts": [queries.charts_from_store, layer_step.in_browser],
+    "runs": [listing.many_runs],
     "gpu": [distances.million_on_gpu, distances.million_on_cpu, study.on_gpu, sweep.on_gpu],
 }
 

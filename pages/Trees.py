@@ -8,6 +8,7 @@ from glottoscope.core.corpus.languages import parse_language
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.trees.settings import TreesSettings
 from glottoscope.core.studies.trees.step import TOKEN, WORD, TreeStep
+from glottoscope.pages.ui.languages.control_trees import control, under_control
 from glottoscope.pages.ui.settings.choice import choose
 from glottoscope.pages.ui.settings.opened_run import opened_run
 from glottoscope.pages.ui.shell import url
@@ -39,15 +40,17 @@ with page("Trees") as heading:
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
             heading.caption(literal(f"{choice.model.label} on {sentence.name}"))
-            if unit == WORD and (steps := linking.sentence_steps(choice, sentence, controls)):
+            linked = unit == WORD and not control()
+            if linked and (steps := linking.sentence_steps(choice, sentence, controls)):
                 facing.show(steps, sentence, choice.corpus.languages)
             else:
-                if unit == WORD and usual == TOKEN:
+                if linked and usual == TOKEN:
                     show_notes(["This run has no linked word trees, so these are trees of tokens."])
                     unit = TOKEN
                 step = TreeStep(choice.model, sentence, choice.values["special_tokens"], unit)
                 for found in sources.model_trees([step]):
-                    tree_viewer(language_panels(found, choice.corpus.languages, unit))
+                    drawn = under_control(found, unit)
+                    tree_viewer(language_panels(drawn, choice.corpus.languages, unit))
                     show_notes(sentence.notes())
                     show_signature(step.signature)
             texts = {tag: text for tag, [text] in sentence.texts.items() if text}

@@ -1,6 +1,6 @@
 """Charts of the length controls, from the tables of `Comparison`."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import altair as alt
 import numpy as np
@@ -17,6 +17,34 @@ VIEW_NAMES = {
     "floor": "Floor",
     "equal_length": "Equal length",
     "unrelated": "Unrelated sentence",
+}
+
+
+class View(NamedTuple):
+    """What a heatmap of one view is called, and what one of its cells is."""
+
+    title: str
+    measure: str
+    cell: str
+
+
+VIEW_WORDS = {
+    "paper": View("Distance", DISTANCE, "mean tree distance. Brighter is more alike"),
+    "floor": View(
+        "Floor",
+        "Least possible distance",
+        "mean floor: the least distance that their trees' sizes allow. Brighter is nearer in size",
+    ),
+    "equal_length": View(
+        "Distance at equal length",
+        "Distance at equal length",
+        "mean distance, with the longer tree cut to the shorter's size. Brighter is more alike",
+    ),
+    "unrelated": View(
+        "Distance of unrelated sentences",
+        "Distance of unrelated sentences",
+        "mean tree distance between sentences that are no translations. Brighter is more alike",
+    ),
 }
 _COLOURS = dict(zip(VIEW_NAMES, ["#0077bb", "#8c8c8c", "#d55e00", "#009988"], strict=True))
 _LABELLED_UP_TO = 15

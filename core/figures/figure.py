@@ -23,7 +23,9 @@ class Sample(NamedTuple):
 
     @classmethod
     def of(cls, rows: pa.Table, complete: bool, wanted: int | None = None) -> "Sample":
+        """Rows that have all `wanted` sentences are complete, whatever else their run lacks."""
         counts = rows["sentences"].to_pylist()
+        complete = complete or min(counts) == wanted
         return cls(min(counts), max(counts), complete, wanted)
 
     def __str__(self) -> str:

@@ -1,8 +1,10 @@
 """A table of results, and its LaTeX."""
 
+import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 _SPECIAL = {character: rf"\{character}" for character in "#$%&_{}"} | {
@@ -25,6 +27,8 @@ _SPECIAL = {character: rf"\{character}" for character in "#$%&_{}"} | {
     "↓": r"$\downarrow$",
     "−": "$-$",
 }
+# What fits a page with its caption: rows, and characters in a row once it has shrunk by a quarter.
+_PAGE_ROWS, _PAGE_WIDTH = 30, 120
 PREAMBLE = r"% Needs \usepackage{booktabs} and \usepackage{graphicx}."
 
 
@@ -71,22 +75,71 @@ class Table:
 
 
 def latex(tables: Sequence[Table]) -> str:
-    """For `\\input`. Each table has its signatures as comments, and shrinks if it is too wide."""
+    """For `\\input`. Each table has its signatures as comments.
+
+    One that is a little too wide shrinks. One that is too large for a page is set in parts.
+    """
     names = [table.name for table in tables]
     parts = [PREAMBLE]
     for place, table in enumerate(tables):
         before = names[:place].count(table.name)
-        parts.append(_table(table, f"{table.name}-{before + 1}" if before else table.name))
+        label = f"{table.name}-{before + 1}" if before else table.name
+        pieces = [piece for columns in _by_columns(table) for piece in _by_rows(columns)]
+        for number, piece in enumerate(pieces, 1):
+            caption = escaped(table.caption) + f" Part 1 of {len(pieces)}." * (len(pieces) > 1)
+            if number > 1:
+                caption = rf"Table~\ref{{tab:{label}}}, part {number} of {len(pieces)}."
+            parts.append(_table(piece, caption, label + f"-part-{number}" * (number > 1)))
     return "\n\n".join(parts) + "\n"
 
 
-def _table(table: Table, label: str) -> str:
+def _by_rows(table: Table) -> list[Table]:
+    runs = _evenly(table.rows, math.ceil(len(table.rows) / _PAGE_ROWS))
+    return [replace(table, rows=rows) for rows in runs]
+
+
+def _by_columns(table: Table) -> list[Table]:
+    """Each part repeats the columns that name the rows, and a group of columns stays whole."""
+    widths = [
+        max(map(_width, column)) + 2 for column in zip(table.header, *table.rows, strict=True)
+    ]
+    named = range(1 if table.groups else table.labels)
+    sizes = [size for _, size in table.groups] or [1] * (len(widths) - len(named))
+    spans = [range(*ends) for ends in pairwise(accumulate(sizes, initial=len(named)))]
+    for count in range(1, len(spans) + 1):
+        runs = _evenly(range(len(spans)), count)
+        chosen = [[*named, *(column for n in run for column in spans[n])] for run in runs]
+        if count == len(spans) or all(sum(widths[c] for c in own) <= _PAGE_WIDTH for own in chosen):
+            return [
+                replace(
+                    table,
+                    header=[table.header[column] for column in own],
+                    rows=[[row[column] for column in own] for row in table.rows],
+                    groups=table.groups and [table.groups[n] for n in run],
+                )
+                for run, own in zip(runs, chosen, strict=True)
+            ]
+    return [table]
+
+
+def _evenly(items: Sequence[Any], count: int) -> list[Sequence[Any]]:
+    count = max(count, 1)
+    ends = [math.ceil(len(items) * n / count) for n in range(count + 1)]
+    return [items[start:stop] for start, stop in pairwise(ends)]
+
+
+def _width(cell: Cell) -> float:
+    """In characters."""
+    return len(cell) if isinstance(cell, str) else len(cell.value) + 0.7 * len(cell.subscript)
+
+
+def _table(table: Table, caption: str, label: str) -> str:
     # Intervals hang off their figures, which then line up only from the left.
     hanging = any(isinstance(c, Number) and c.interval for row in table.rows for c in row)
     columns = "l" * table.labels + ("l" if hanging else "r") * (len(table.header) - table.labels)
     lines = [
         *(f"% {_one_line(signature)}" for signature in table.signatures),
-        r"\begin{table*}[t]",
+        r"\begin{table*}[tp]",
         r"\centering",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{columns}}}",
@@ -97,7 +150,7 @@ def _table(table: Table, label: str) -> str:
         *map(_row, table.rows),
         r"\bottomrule",
         r"\end{tabular}}",
-        rf"\caption{{{escaped(table.caption)}}}",
+        rf"\caption{{{caption}}}",
         rf"\label{{tab:{label}}}",
         r"\end{table*}",
     ]

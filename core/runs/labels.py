@@ -14,36 +14,24 @@ def differences(settings: Sequence[Settings], signatures: Sequence[str]) -> list
     Where those do not tell all runs apart, the fields of their signatures follow: these show
     another revision, scorer, text or method, and never a path.
     """
-    # Each label has its count of sentences already.
-    names = [
+    first = settings[0]
+    varying = [
         name
-        for name, option in settings[0].options("work").items()
-        if not option.finds and name not in ("limit", "sample")
+        for name, option in first.options("work").items()
+        if not option.finds
+        and name not in ("limit", "sample")  # each label has its count of sentences already
+        and any(getattr(own, name) != getattr(first, name) for own in settings)
     ]
-    found = _varying([{name: getattr(own, name) for name in names} for own in settings])
-    twins: dict[tuple[str, ...], list[int]] = {}
+    found = [tuple(filter(None, (_words(n, getattr(own, n)) for n in varying))) for own in settings]
+    twins: dict[tuple[str, ...], dict[int, list[str]]] = {}
     for place, words in enumerate(found):
-        twins.setdefault(words, []).append(place)
-    for places in (places for places in twins.values() if len(places) > 1):
-        fields = [_fields(signatures[place]) for place in places]
-        for place, more in zip(places, _varying(fields), strict=True):
-            found[place] += more
+        twins.setdefault(words, {})[place] = signatures[place].replace("\n", "|").split("|")
+    for group in twins.values():
+        common = set.intersection(*map(set, group.values()))
+        for place, fields in group.items():
+            own = (field.replace(":", " ", 1) for field in fields if field not in common)
+            found[place] += tuple(dict.fromkeys(own))
     return found
-
-
-def _fields(signature: str) -> dict[str, list[str]]:
-    """A series has a line for each model, and so may have several values of a field."""
-    found: dict[str, list[str]] = {}
-    for field in dict.fromkeys(signature.replace("\n", "|").split("|")):
-        name, _, value = field.partition(":")
-        found.setdefault(name, []).append(value)
-    return found
-
-
-def _varying(runs: Sequence[Mapping[str, Any]]) -> list[tuple[str, ...]]:
-    names = dict.fromkeys(name for run in runs for name in run)
-    varying = [name for name in names if any(run.get(name) != runs[0].get(name) for run in runs)]
-    return [tuple(filter(None, (_words(name, run.get(name)) for name in varying))) for run in runs]
 
 
 def _words(name: str, value: Any) -> str:

@@ -222,7 +222,8 @@ def read_runs(store: Store) -> list[StoredRun]:
         alike[run.settings.command, *look].append(run)
     for group in (group for group in alike.values() if len(group) > 1):
         found = differences([run.settings for run in group], [run.signature for run in group])
-        runs |= {r.key: replace(r, differences=own) for r, own in zip(group, found, strict=True)}
+        for run, own in zip(group, found, strict=True):
+            runs[run.key] = replace(run, differences=own) if own else run
     return list(runs.values())
 
 

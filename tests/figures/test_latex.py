@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from itertools import combinations
 
 import pytest
 
@@ -103,6 +104,34 @@ def test_the_tables_compile_and_print_text_as_it_is(lab, tmp_path):
     subprocess.run(["pdflatex", "-interaction=batchmode", "paper.tex"], **options)
     printed = subprocess.run(["pdftotext", "paper.pdf", "-"], **options).stdout
     assert printed.count(r"& 50% #1 $x$ {\input{no}}") == 3 and "Quality probes" in printed
+
+
+def test_tables_of_ten_languages_fit_the_page(tmp_path):
+    if not shutil.which("pdflatex"):
+        unavailable("It takes TeX.")
+    cell, names = Number("0.123", interval=("0.101", "0.145")), [f"Language {n}" for n in range(10)]
+    pairs = [[f"{a}, {b}", cell, cell, cell] for a, b in combinations(names, 2)]
+    tall = Table("tall", "A caption of some length. " * 12, ["Pair", *"abc"], pairs, [])
+    wide = Table(
+        "wide", "Wide.", ["", *"abc" * 10], [["M", *[cell] * 30]], [], [(n, 3) for n in names]
+    )
+    text = latex([tall, wide])
+    assert [row[0] for name in ("tall", "tall-part-2") for row in cells(text, name)] == [
+        row[0] for row in pairs
+    ]
+    assert re.findall(r"{c}{(.*?)}", text) == names and text.count("0.123") == 45 * 3 + 30
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+        + text.replace(r"{!}{%", r"{!}{\measured{%")
+        .replace(r"\end{tabular}}", r"\end{tabular}}}")
+        .replace("% Needs", r"\newcommand\measured[1]{\sbox0{#1}\typeout{WIDTH \the\wd0}\usebox0}%")
+        + r"\end{document}"
+    )
+    subprocess.run(["pdflatex", "-interaction=batchmode", "paper.tex"], cwd=tmp_path, check=True)
+    log = (tmp_path / "paper.log").read_text("latin-1")
+    assert "too large" not in log and "Overfull" not in log
+    widths = [float(width) for width in re.findall(r"WIDTH ([\d.]+)pt", log)]
+    assert 0.7 * max(widths) < 455  # the width of a page of the ACL's style
 
 
 def test_the_demo_is_left_out_beside_own_runs_and_is_marked_when_in(

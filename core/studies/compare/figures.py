@@ -1,10 +1,10 @@
 """Figures of tree distances, between languages and between models."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...charts import languages as charts
 from ...charts import length
@@ -14,7 +14,9 @@ from ...store import Store
 from ...store.export import with_signature
 from ...store.structure import PAPER
 from ..trees.step import TreeStep
+from .length_controls import FLOOR, pair_answer
 from .model_results import ModelComparison
+from .pair_rows import of_pair
 from .results import Comparison
 from .step import ComparisonStep
 
@@ -45,18 +47,22 @@ class DistanceFigures:
         return [(row["language_a"], row["language_b"]) for row in rows.to_pylist()]
 
     def heatmap(self, layer: int, view: str = PAPER, chosen: Pair | None = None) -> Figure:
-        name, title = f"distance-{view}-layer-{layer}", f"Distance at layer {layer}"
+        words = length.VIEW_WORDS[view]
+        name = f"{'distance-paper' if view == PAPER else view.replace('_', '-')}-layer-{layer}"
+        title = f"{words.title}{' at' if view in (PAPER, FLOOR) else ','} layer {layer}"
         means = self.means if view == PAPER else self.comparison.means(view, both_ways=True)
         if not len(means):
             return Figure(name, title, "It takes two different sentences in a language.")
-        rows = charts.at_layer(means, layer)
+        rows, languages = charts.at_layer(means, layer), self.comparison.languages
+        pairs = math.comb(len(languages), 2)
+        so_far = not self.comparison.complete and len(rows) < pairs
         return Figure(
             name,
             title,
-            f"A cell is two languages' mean tree distance. {_BRIGHTER}",
-            [charts.heatmap(means, self.comparison.languages, layer, chosen)],
+            f"A cell is two languages' {words.cell}.",
+            [charts.heatmap(means, languages, layer, chosen, words.measure)],
             self._signed(rows.append_column("view", pa.repeat(view, len(rows)))),
-            "" if view == PAPER else f"Control: {length.VIEW_NAMES[view].lower()}.",
+            f"So far {len(rows)} of {pairs} pairs." * so_far,
             self.sample,
         )
 
@@ -97,10 +103,19 @@ class DistanceFigures:
             self.sample,
         )
 
+    def length_answer(self, pair: Pair, layer: int) -> str:
+        """Whether one pair's distance is just length."""
+        if self.comparison.has_controls:
+            rows = self.comparison.controls(pair[0], layer, both_ways=True)
+            found = {row["view"]: row for row in of_pair(rows, *pair).to_pylist()}
+        else:
+            means = {view: self.comparison.means(view) for view in (PAPER, FLOOR)}
+            own = {view: of_pair(charts.at_layer(r, layer), *pair) for view, r in means.items()}
+            found = {view: row for view, rows in own.items() for row in rows.to_pylist()}
+        return pair_answer(_names(pair), found, self.comparison.unit) if found else ""
+
     def control_curves(self, pair: Pair, layer: int) -> Figure:
-        rows = self.comparison.controls(pair[0], both_ways=True).filter(
-            pc.field("language_b") == pair[1]
-        )
+        rows = of_pair(self.comparison.controls(pair[0], both_ways=True), *pair)
         return Figure(
             f"controls-{'-'.join(pair)}",
             f"Controls for {_names(pair)}",
@@ -207,4 +222,4 @@ def middle_heatmap(trees: TreeStep, store: Store) -> Figure | None:
 
 
 def _names(pair: Pair) -> str:
-    return " and ".join(map(language_name, pair))
+    return " and ".join(map(language_name, dict.fromkeys(pair)))

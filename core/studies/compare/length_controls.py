@@ -83,6 +83,31 @@ class Nearness:
         )
 
 
+def pair_answer(names: str, rows: Mapping[str, Mapping[str, Any]], node: str) -> str:
+    """Whether one pair's distance is just length. `rows` has its estimates at a layer, by view."""
+    distance, floor = rows[PAPER]["mean"], rows[FLOOR]["mean"]
+    facts = (
+        f"the difference in {node} count alone forces {floor:.3f} of a distance of {distance:.3f}"
+    )
+    if EQUAL_LENGTH in rows:
+        facts += f", and at equal length the distance is {rows[EQUAL_LENGTH]['mean']:.3f}"
+    if UNRELATED not in rows or rows[UNRELATED]["difference_high"] is None:
+        return f"For {names}, {facts}."
+    unrelated = rows[UNRELATED]
+    nearer, further = unrelated["difference_high"] < 0, unrelated["difference_low"] > 0
+    how = (
+        "clearly further apart"
+        if nearer
+        else "even nearer"
+        if further
+        else "not clearly further apart"
+    )
+    return (
+        f"For {names}, {'no' if nearer else 'it may be'}: unrelated sentences of about the same "
+        f"length are {how} ({unrelated['mean']:.3f}). {facts[0].upper()}{facts[1:]}."
+    )
+
+
 def nearness(views: Mapping[str, pa.Table], pairs: Sequence[Pair], layer: int) -> Nearness:
     """Sentences are resampled with all of their pairs, as those share trees."""
     found, samples = [], {}

@@ -10,8 +10,9 @@ from streamlit.delta_generator import DeltaGenerator
 from glottoscope.core.charts import languages as charts
 from glottoscope.core.charts.length import VIEW_NAMES
 from glottoscope.core.corpus import language_name
-from glottoscope.core.store.structure import PAPER, UNRELATED
+from glottoscope.core.store.structure import EQUAL_LENGTH, PAPER, UNRELATED
 from glottoscope.core.studies.compare.figures import DistanceFigures
+from glottoscope.core.studies.compare.length_controls import FLOOR
 from glottoscope.core.studies.compare.results import Comparison
 from glottoscope.core.studies.compare.tables import distance_tables
 
@@ -23,6 +24,12 @@ from ..widgets.sentence_list import sentence_list
 from . import length_views
 
 _ORDERS = {"distant": "Most distant", "alike": "Most alike"}
+_LEADS_TO = {
+    PAPER: "its trees",
+    FLOOR: "its trees, whose floor is beside it",
+    EQUAL_LENGTH: "its trees at equal length, whose distance is beside it",
+    UNRELATED: "its trees beside its true translation's",
+}
 
 
 def show(comparison: Comparison, wanted: int, unit: str, bar: DeltaGenerator) -> None:
@@ -33,7 +40,7 @@ def show(comparison: Comparison, wanted: int, unit: str, bar: DeltaGenerator) ->
     pairs = figures.pairs(layer)
     pair = url.one_of("pair", pairs + [(b, a) for a, b in pairs])
     view = url.one_of("cells", list(VIEW_NAMES)) if comparison.has_controls else PAPER
-    length_views.verdict(comparison, layer)
+    length_views.verdict(comparison, layer, pair)
 
     left, right = st.columns(2)
     click = Click(
@@ -46,14 +53,15 @@ def show(comparison: Comparison, wanted: int, unit: str, bar: DeltaGenerator) ->
     if comparison.has_controls:
         box = card.header_extras.selectbox
         url.choice(box, "Cells show", "cells", VIEW_NAMES, label_visibility="collapsed", width=190)
+    control = {} if view == PAPER else {"cells": view}
     with right:
         sentences(
             comparison.pair_sentences(*pair, layer, view),
             pair,
             lambda sentence: open_page(
-                "Trees", unit=unit, sentence=sentence, show=pair, layer=layer
+                "Trees", unit=unit, sentence=sentence, show=pair, layer=layer, **control
             ),
-            "its trees beside its true translation's" if view == UNRELATED else "its trees",
+            _LEADS_TO[view],
             lambda row: distance_of(row, comparison.unit),
         )
     length_views.show_lengths(figures, pair, layer)

@@ -6,6 +6,7 @@ from glottoscope.core.charts import length as charts
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.compare.analysis import CompareAnalysis
 from glottoscope.core.studies.compare.figures import DistanceFigures
+from glottoscope.core.studies.compare.length_controls import MIN_PAIRS
 from glottoscope.core.studies.compare.results import Comparison
 from glottoscope.core.studies.compare.settings import CompareSettings
 
@@ -44,12 +45,15 @@ def offer_comparison(
             show_warnings(analysis.warnings(comparison, store()))
 
 
-def verdict(comparison: Comparison, layer: int) -> None:
+def verdict(comparison: Comparison, layer: int, pair: tuple[str, str] | None = None) -> None:
+    """Over all pairs, and for the chosen `pair` if there is one."""
     with st.container(border=True, gap="xsmall", key="verdict"):
         if comparison.has_controls:
             st.markdown(f"**{literal(str(comparison.nearness(layer)))}**")
-        effect = literal(str(comparison.length_effect(layer)))
-        st.caption(f"Is it just length? {effect}", help=_ABOUT)
+        effect = comparison.length_effect(layer)
+        own = DistanceFigures(comparison).length_answer(pair, layer) if pair else ""
+        overall = "" if own and effect.pairs < MIN_PAIRS else effect
+        st.caption(literal(f"Is it just length? {own} {overall}"), help=_ABOUT)
 
 
 def show_lengths(figures: DistanceFigures, pair: tuple[str, str], layer: int) -> None:

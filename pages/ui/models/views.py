@@ -43,8 +43,8 @@ def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> No
             f"The models differ in depth. Layers are those of {first}, each against the nearest "
             f"relative depth of {second}: here, its layer {matched[layer]} of {matched[-1]}."
         )
-    length_views.verdict(comparison, layer)
     language = url.one_of("language", [_ALL, *comparison.languages])
+    length_views.verdict(comparison, layer, None if language == _ALL else (language, language))
 
     left, right = st.columns(2)
     click = Click(

@@ -1,5 +1,6 @@
 """The overview's questions, each with a picture of a stored run that leads to its page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -12,6 +13,7 @@ from glottoscope.core.figures.figure import Figure
 from glottoscope.core.models.devices import describe_device
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.stored_run import StoredRun
+from glottoscope.core.studies.listing import models_title
 
 from ..shell import demo
 from ..shell.engine import jobs, store
@@ -92,9 +94,19 @@ def _headline(page: str, run: StoredRun) -> Figure | None:
     if figure is None or not figure.charts:
         return None
     charts = [chart.properties(height=min(chart.height, _HEIGHT)) for chart in figure.charts]
-    labels = run.labels if page == run.title else run.labels[:1]
-    models = " and ".join(label.rpartition("/")[2] for label in labels)
+    models = _drawn_models(run, figure)
     return replace(figure, charts=charts, about=f"{models} on {run.corpus_name}. {figure.about}")
+
+
+def _drawn_models(run: StoredRun, figure: Figure) -> str:
+    """Those of the run's models that the figure's own signatures name."""
+    fields = {field for own in figure.signatures for field in re.split(r"[|\n]", own)}
+    labels = [
+        model.label.rpartition("/")[2]
+        for role, model in run.models.items()
+        if role != "aligner" and {f"model:{model.cited}", f"against:{model.cited}"} & fields
+    ]
+    return " and ".join(labels) if len(labels) in (1, 2) else models_title(run.models)
 
 
 def show_device() -> None:
