@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import distances, peers, queries, study, sweep, words
+from benchmarks import distances, listing, peers, queries, study, sweep, words
 from benchmarks.random_models import APERTUS_8B, NARROW, QWEN3_8B, TABLE_6, RandomHost
 from glottoscope.core import tree_edit_distances
 
@@ -41,3 +41,7 @@ def test_charts_show_the_planted_means():
 
 def test_the_study_of_words_links_its_made_up_translations():
     assert min(words.narrow_study(12, 2)) > 0  # it raises if too few words are linked
+
+
+def test_every_planted_run_is_listed():
+    assert len(list(listing.many_runs(12))) == 1

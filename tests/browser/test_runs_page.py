@@ -1,12 +1,16 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from glottoscope.core import export_runs
+from glottoscope.core import GlottoscopeError, compare_languages, delete_runs, export_runs
 from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.store import Store
 from glottoscope.core.store.bundles import read_bundle
+from glottoscope.core.store.schema import RUNS
 
-from .conftest import serving
+from ..lab import begun
+from .conftest import serving, settle
 
 pytestmark = pytest.mark.browser
 
@@ -35,7 +39,7 @@ def test_a_bundle_is_uploaded_opened_exported_and_deleted(page, dashboard, lab, 
     with page.expect_download() as download:
         page.get_by_role("button", name="Download 1 run").click()
     assert read_bundle(download.value.path(), "") == read_bundle(tmp_path / "sweep.zip", "")
-    page.get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Close", exact=True).click()
 
     card = page.locator(f".st-key-run-{key}")
     card.get_by_role("link", name="Open").click()
@@ -45,3 +49,69 @@ def test_a_bundle_is_uploaded_opened_exported_and_deleted(page, dashboard, lab, 
     page.get_by_role("button", name="Delete the run").click()
     expect(card).to_have_count(0)
     assert key not in [run.key for run in read_runs(Store(dashboard.cache))]
+
+
+def test_a_download_keeps_cached_results_as_a_run_and_browsing_does_not(page, dashboard, llama):
+    def keys():
+        return {run.key for run in read_runs(Store(dashboard.cache))}
+
+    others = keys()
+    whole = compare_languages(llama, languages="en,de,ja", limit=4, cache=dashboard.cache)
+    before, view = keys(), {"view": "distance", "cells": "equal_length", "layer": 2}
+    part = dashboard.url("Languages", model=llama, languages="en,ja", sentences=4, **view)
+    page.goto(part)
+    expect(page.get_by_role("button", name="Keep as a run")).to_be_visible()
+    expect(page.get_by_text("Distance at equal length, layer 2")).to_be_visible()
+    assert keys() == before
+    page.get_by_role("button", name="Download").click()
+    with page.expect_download():
+        page.get_by_role("button", name="Means and intervals").click()
+    [kept] = keys() - before
+    page.keyboard.press("Escape")
+    delete_runs([*before - others], cache=dashboard.cache)
+
+    page.get_by_role("button", name="Share", exact=True).click()
+    page.get_by_role("button", name="Make the bundle").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download 1 run").click()
+    assert read_bundle(download.value.path(), "")[RUNS]["run"].to_pylist() == [kept]
+    page.get_by_role("button", name="Close", exact=True).click()
+
+    listed = whole.pair_sentences("en", "ja", 2, "equal_length").to_pylist()[0]
+    page.get_by_role("button", name=listed["text_a"]).click()
+    expect(page.locator(".node")).to_have_count(2 * listed["tokens_a"])
+    expect(page.locator(".readout .distance")).to_have_text(f"{listed['ted_normalized']:.3f}")
+
+    delete_runs([kept], cache=dashboard.cache)
+    page.goto(part)
+    expect(page.get_by_role("button", name="Compare the languages")).to_be_visible()
+    assert keys() == others
+
+
+def test_another_processs_run_is_cancelled_named_and_reported(page, dashboard, ref, host):
+    with begun(ref, store := Store(dashboard.cache), host) as work:
+        page.goto(dashboard.url("Runs"))
+        card = page.locator(f".st-key-run-{read_runs(store)[0].key}")
+        card.get_by_role("button", name="Cancel").click()
+        expect(card).to_contain_text("It stops after its current batch.")
+        page.get_by_role("button", name="Export").click()
+        page.get_by_role("button", name="Make the bundle").click()
+        expect(page.get_by_role("button", name="Download")).to_be_visible()
+        with pytest.raises(GlottoscopeError, match="was cancelled"):
+            next(work)
+    expect(card).to_contain_text(re.compile(r"Interrupted\s*\d of 10 sentences"))
+    settle(page)
+    expect(page.get_by_role("dialog").get_by_role("button", name="Download")).to_be_visible()
+    page.get_by_role("button", name="Close", exact=True).click()
+
+    card.get_by_role("button", name="Name").click()
+    page.get_by_role("textbox", name="Name").fill("*First* try")
+    page.get_by_role("button", name="Save the name").click()
+    expect(card).to_contain_text("*First* try · Languages")
+    page.get_by_role("button", name="Report").click()
+    page.get_by_role("combobox", name="Runs").fill("First")
+    page.get_by_role("option", name="*First* try").click()
+    page.get_by_role("heading", name="Report").click()
+    page.get_by_text("The papers' tables").click()
+    page.get_by_role("button", name="Make the tables").click()
+    expect(page.get_by_role("dialog")).to_contain_text("There are no results to show.")

@@ -25,7 +25,7 @@ HOSTILE = "[a]_b & 50% #1 $x$ {\\input{no}} ~^^5c <|> --\n\\end{document}"
 
 def cells(text, name):
     """The body of the table with that label."""
-    [table] = [part for part in text.split("\n\n") if f"{{tab:{name}}}" in part]
+    [table] = [part for part in text.split("\n\n") if f"label{{tab:{name}}}" in part]
     body = table.partition("\\midrule\n")[2].partition("\\bottomrule")[0]
     return [line.removesuffix(r" \\").split(" & ") for line in body.splitlines()]
 

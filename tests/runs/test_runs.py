@@ -24,6 +24,7 @@ from glottoscope.core.corpus import Corpus
 from glottoscope.core.engine.engine import Engine
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.engine.runner import run, running
+from glottoscope.core.runs.states import keep_runs
 from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.studies.compare.settings import CompareSettings
 from glottoscope.core.studies.registry import build
@@ -207,3 +208,12 @@ def test_runs_that_look_alike_show_what_differs(llama, store):
         compare(Corpus.from_columns("c", {"en": [word], "de": ["Regen."]}))
     [[new], [old]] = [each.differences for each in read_runs(store)[:2]]
     assert new != old and new.startswith("corpus c@")
+
+
+def test_work_that_nobody_asked_for_makes_no_run(ref, store, host):
+    settings = CompareSettings(model=ref.name, languages="en,de", limit=1)
+    analysis = build(settings, Engine(store, host))
+    list(running(analysis, store, host, asked=False))
+    assert analysis.results(store).complete and not read_runs(store)
+    keep_runs([analysis], store)
+    assert states() == ["finished"]

@@ -1,15 +1,13 @@
 """A figure's words tell what is drawn in it."""
 
-import json
-
 import pyarrow as pa
 import pytest
 
 from glottoscope.core import open_run
 from glottoscope.core.figures.figure import Sample
+from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.studies.compare.figures import DistanceFigures
-
-from ..page_runs import open_page
+from glottoscope.pages.ui.overview.questions import _headline
 
 
 @pytest.fixture(scope="module")
@@ -36,21 +34,17 @@ def test_length_is_answered_for_the_chosen_pair(comparison):
         assert f"at equal length the distance is {cut:.3f}." in answer
 
 
-def test_trees_that_are_opened_at_equal_length_have_the_listed_distance(lab, store, comparison):
-    lab.copy_to(store)
-    listed = comparison.pair_sentences("en", "gl", 2, "equal_length").to_pylist()[0]
-    view = {"unit": "token", "show": "en,gl", "sentence": listed["sentence"]}
-    app = open_page("Trees", run=lab.keys["controls"][:8], cells="equal_length", **view)
-    assert any(f"first {listed['tokens_a']} tokens" in said.value for said in app.markdown)
-    sent = (json.loads(own.proto.json or "{}") for own in app.get("bidi_component"))
-    [content] = [data["content"] for data in sent if "content" in data]
-    print(json.dumps(content)[:1500], listed)
-    assert 0
-
-
 def test_rows_with_all_sentences_are_not_partial():
     def said(*counts):
         return str(Sample.of(pa.table({"sentences": counts}), False, 8)).replace("\xa0", " ")
 
     assert said(8, 8) == "N = 8 sentences"
     assert said(3, 8) == "Partial: N = 3 to 8 sentences of 8"
+
+
+def test_the_overview_names_the_models_of_each_figure_and_a_poor_baseline(lab, store):
+    lab.copy_to(store)
+    runs = {run.title: run for run in read_runs(store)}
+    for page, models in {"Trees": "base", "Languages": "base", "Models": "base and other"}.items():
+        assert _headline(page, runs["Models"]).about.startswith(f"{models} on own.csv.")
+    assert "too poor to ablate" in _headline("Ablation", runs["Ablation"]).about

@@ -55,9 +55,9 @@ class OpenedRun(Choice):
         return self.run.analysis(store(), self.sources)
 
     def build(self, kind: type[Settings], **more: Any) -> Any:
-        """The run's own work stays that run, however a page reads it."""
+        """The run's own work stays that run. Read with another threshold, it is another."""
         analysis = super().build(kind, **more)
-        if analysis.key == self.analysis.key:
+        if (analysis.key, analysis.reading) == (self.analysis.key, self.analysis.reading):
             analysis.run_key = self.run.key
         return analysis
 
@@ -231,6 +231,5 @@ def _label(run: StoredRun) -> str:
     """What tells runs apart comes first, as the sidebar is narrow."""
     models = [label.rpartition("/")[2] for label in run.labels]
     count, languages, *options = run.details[:-2]
-    return " · ".join(
-        [" against ".join(models), *options, languages, count, run.corpus_name, run.short_key]
-    )
+    words = [" against ".join(models), *options, languages, count, run.corpus_name, run.short_key]
+    return " · ".join([run.name] * bool(run.name) + words)

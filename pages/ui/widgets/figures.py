@@ -17,6 +17,7 @@ from glottoscope.core.store.export import csv_bytes
 from glottoscope.core.studies.compare.results import Comparison
 from glottoscope.core.studies.words.results import SharedStructure
 
+from ..runs.keeping import keeping
 from ..shell import url
 from ..shell.presenting import fitted
 from ..shell.text import literal
@@ -54,7 +55,7 @@ def _save_menu(figure: Figure) -> None:
         for kind in FORMATS:
             st.download_button(
                 "Its rows, as CSV" if kind == "csv" else kind.upper(),
-                partial(figure_file, figure, kind),
+                keeping(partial(figure_file, figure, kind)),
                 f"{figure.name}.{kind}",
                 key=f"save-{figure.name}-{kind}",
                 on_click="ignore",
@@ -109,7 +110,9 @@ def downloads(
     }
     with st.popover("Download", icon=":material/download:"):
         for name, (label, make) in {**makers, **files}.items():
-            st.download_button(label, make, name, on_click="ignore", type="tertiary", help=name)
+            st.download_button(
+                label, keeping(make), name, on_click="ignore", type="tertiary", help=name
+            )
 
 
 def as_latex(

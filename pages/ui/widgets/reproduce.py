@@ -14,12 +14,14 @@ from glottoscope.core.studies.paragraph import paragraph
 from glottoscope.core.study_files.writing import command_line, shell_line, study_file
 
 from ..shell.engine import store
+from ..runs.keeping import offer_to_keep
 from ..shell.text import literal
 
 _HEIGHT = 300
 
 
 def show(analyses: Sequence[Analysis[Any, Any]]) -> None:
+    offer_to_keep(analyses)
     if not analyses:
         return
     box = st.expander(
