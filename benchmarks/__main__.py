@@ -5,6 +5,7 @@ Give NAMES to run only some. It fails if a result is wrong, and not if a target 
 
 import os
 import platform
+from collections.abc import Callable, Iterable
 
 import click
 import torch
@@ -12,7 +13,7 @@ import torch
 from . import distances, layer_step, listing, queries, study, sweep, words
 from .figures import Figure, WrongResult
 
-BENCHMARKS = {
+BENCHMARKS: dict[str, list[Callable[[], Iterable[Figure]]]] = {
     "distances": [distances.one_core, distances.two_cores, distances.million_on_cpu],
     "study": [study.on_cpu],
     "scaling": [study.scaling],

@@ -111,7 +111,7 @@ def test_another_processs_run_is_cancelled_named_and_reported(page, dashboard, r
     page.get_by_role("button", name="Report").click()
     page.get_by_role("combobox", name="Runs").fill("First")
     page.get_by_role("option", name="*First* try").click()
-    page.get_by_role("heading", name="Report").click()
+    page.get_by_test_id("stDialog").get_by_text("Report", exact=True).click()
     page.get_by_text("The papers' tables").click()
     page.get_by_role("button", name="Make the tables").click()
     expect(page.get_by_role("dialog")).to_contain_text("There are no results to show.")

@@ -102,13 +102,9 @@ def _offer_to_cancel(run: StoredRun) -> None:
         st.caption(
             "It stops after its current batch." if stopping else "Another process is running it."
         )
-        st.button(
-            "Cancel",
-            f"cancel-{run.key}",
-            on_click=cancel_running,
-            args=(store(), run.key),
-            disabled=stopping,
-        )
+        if st.button("Cancel", f"cancel-{run.key}", disabled=stopping):
+            cancel_running(store(), run.key)
+            st.rerun()
 
 
 def _show_state(state: str, facts: Sequence[str]) -> None:

@@ -42,7 +42,9 @@ def pick_runs(runs: Sequence[StoredRun], usual: str) -> list[str] | None:
     labels = {
         run.key: " · ".join([*["Demo"] * run.is_demo, str(run), *run.details[:-2]]) for run in runs
     }
-    keys = st.multiselect("Runs", labels, format_func=labels.get, placeholder=usual, wrap=True)
+    keys = st.multiselect(
+        "Runs", labels, format_func=labels.__getitem__, placeholder=usual, wrap=True
+    )
     return keys or None
 
 

@@ -13,8 +13,8 @@ from glottoscope.core.studies.listing import without_folders
 from glottoscope.core.studies.paragraph import paragraph
 from glottoscope.core.study_files.writing import command_line, shell_line, study_file
 
-from ..shell.engine import store
 from ..runs.keeping import offer_to_keep
+from ..shell.engine import store
 from ..shell.text import literal
 
 _HEIGHT = 300
