@@ -49,7 +49,7 @@ def short_table(table: Table, form: str = "plain") -> str:
     ]
     grid = tabulate(rows, header, form, disable_numparse=True)
     more = f" These are the first {_ROWS} of {len(table.rows)} rows." * (len(table.rows) > _ROWS)
-    caption = table.caption.replace("Subscripts are", "Brackets hold") + more
+    caption = table.caption.replace("Subscripts are", "Beside the values are") + more
     return (
         f"{grid}<p><small>{escape(caption)}</small></p>" if form == "html" else f"{grid}\n{caption}"
     )

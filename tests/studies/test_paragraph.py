@@ -49,7 +49,11 @@ def says(results, *phrases):
             "sakajo2026multilinguality",
         ),
         ("metrics", ["up to 3 tokens", "(Popović, 2015; Post, 2018)", "TER from"], "khan2025uriel"),
-        ("geometry", ["from 5 held-out", "at the median", "5-fold"], "popovic2015chrf"),
+        (
+            "geometry",
+            ["from 5 held-out", "at the median", "axis sentences anew"],
+            "popovic2015chrf",
+        ),
         (
             "sweep",
             ["α = 0.5", "Galician/Spanish", "at least -2 standard", "after 1 example ", "random"],

@@ -23,13 +23,18 @@ def described(measurement: Measurement) -> Iterator[str]:
         yield f"We measured their text in {languages(measurement.languages)}."
     yield states_read(setup)
     names = [*filter(setup.axes.has_axis, measurement.languages), *setup.own_axes.vectors]
-    yield from axes_made(setup, list(dict.fromkeys(names)))
+    yield from axes_made(setup, names := list(dict.fromkeys(names)))
     yield (
         f"We projected each state onto each axis. The containment of one language in another "
         f"{cite(THESIS)} is the mean cosine of its states with the other's axis over the second "
         f"half of the layers, and its asymmetry the difference between the two directions, paired "
         f"by sentence."
     )
+    if setup.axes.made(names):
+        yield (
+            "For these measures each bootstrap resample also drew the axis sentences anew, and the "
+            "resamples were shifted so that their mean is the estimate."
+        )
     if measurement.families:
         yield f"The families were {'; '.join(map(languages, measurement.families))}."
         yield selection_rule(setup.settings)
