@@ -23,7 +23,7 @@ _FROM_FILES = ("work", "print", "output")
 # Names that are never taken for a path, by what they name.
 _NAMES = {
     "corpus": ("starter", "starter-axes"),
-    "scorer": ("auto", "chrf", "bleu", "ter", "kiwi", "comet"),
+    "scorer": ("auto", "chrf", "bleu", "ter", "kiwi", "comet", "loss"),
 }
 
 

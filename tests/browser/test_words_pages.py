@@ -93,7 +93,8 @@ def test_trees_face_each_other_at_every_layer_and_are_saved(page, dashboard, cho
     assert {*facing.trees["ja"].tokens} <= {*svg.itertext()}
     assert f"English above and German below, layer {layer}" in "".join(svg.itertext())
     assert f"aligner:{results.word_steps.aligner.label}" in "".join(svg.itertext())
-    assert saved(page, "PDF").startswith(b"%PDF")
+    pdf = saved(page, "PDF")
+    assert b"CJK" in pdf and b"/Subtype /Image" not in pdf  # Japanese is text in its own font
     trees = conllu.parse(saved(page, "CoNLL-U").decode())
     assert [word["head"] - 1 for word in trees[-1]][1:] == facing.trees["ja"].at(layer)[1:].tolist()
 
