@@ -48,7 +48,8 @@ def shown(page, **parameters):
     app.session_state["reproduce"] = True
     app.run()
     assert not app.exception and not app.error
-    *signatures, commands, file, _ = [code.value for code in app.code]
+    *signatures, commands, file, _, methods, references = [code.value for code in app.code]
+    assert methods.startswith("We studied") and "@misc{glottoscope," in references
     return "\n\n".join(signatures).split("\n\n"), commands, file
 
 
