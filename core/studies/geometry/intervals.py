@@ -48,7 +48,7 @@ class _Sample(NamedTuple):
     groups: Groups
 
 
-def _axis_groups(axes: Axes, names: Sequence[str]) -> Groups:
+def axis_groups(axes: Axes, names: Sequence[str]) -> Groups:
     """Of the axis corpus: its documents, if each axis has several, however few they are."""
     documents, texts = axes.corpus.documents, source_texts(axes.corpus, axes.reader.source)
     several = all(len({documents[row] for row in axes.rows(n)}) > 1 for n in axes.made(names))
@@ -56,7 +56,7 @@ def _axis_groups(axes: Axes, names: Sequence[str]) -> Groups:
 
 
 def few_documents(axes: Axes, names: Sequence[str]) -> list[str]:
-    groups = _axis_groups(axes, names)
+    groups = axis_groups(axes, names)
     count = max(groups.numbers) + 1
     if groups.unit != "documents" or count >= MIN_DOCUMENTS or not axes.made(names):
         return []
@@ -74,7 +74,7 @@ class AxisIntervals:
 
     @cached_property
     def groups(self) -> Groups:
-        return _axis_groups(self.axes, list(self.axis_keys))
+        return axis_groups(self.axes, list(self.axis_keys))
 
     @cached_property
     def keys(self) -> dict[tuple[str, str], str]:

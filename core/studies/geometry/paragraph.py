@@ -7,6 +7,7 @@ from ...corpus import language_name
 from ...geometry.probes import FOLDS
 from ..paragraph import THESIS, decoded, languages, prompted, scorer_name
 from ..translation.paragraph import axes_made, selection_rule, sentences_evaluated, states_read
+from .intervals import axis_groups
 from .measurement import Measurement
 
 
@@ -31,9 +32,11 @@ def described(measurement: Measurement) -> Iterator[str]:
         f"by sentence."
     )
     if setup.axes.made(names):
+        unit = axis_groups(setup.axes, names).unit
         yield (
-            "For these measures each bootstrap resample also drew the axis sentences anew, and the "
-            "resamples were shifted so that their mean is the estimate."
+            f"Each resample of these figures also drew the axis sentences again"
+            f"{', by document,' * (unit == 'documents')} and made the axes anew, and we centred "
+            f"the resampled values on the estimate."
         )
     if measurement.families:
         yield f"The families were {'; '.join(map(languages, measurement.families))}."

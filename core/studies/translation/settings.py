@@ -13,7 +13,8 @@ from ..settings import AUTO, AskingOptions, CorpusOptions, Names, Settings, Sour
 
 
 def _axes(value: Any) -> Any:
-    if value is None or isinstance(value, str | os.PathLike | Mapping):
+    is_path = isinstance(value, str | os.PathLike) and "\0" not in str(value)
+    if value is None or is_path or isinstance(value, Mapping):
         return value
     raise ValueError("it should be a path, or a mapping from names to tensors")
 
