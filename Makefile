@@ -1,5 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Many tests start a process, which would otherwise compile the whole package again.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 2 --dist loadfile \
+	--no-loadscope-reorder --durations 20
 QUICK := tests/corpus tests/structure tests/words tests/store/test_store.py \
 	tests/models/test_editing.py tests/models/test_families.py tests/models/test_text.py \
 	tests/scoring/test_lexical.py tests/scoring/test_outputs.py tests/studies/test_settings.py
@@ -10,10 +13,10 @@ run: .venv/.app
 	$(BIN)/glottoscope app
 
 test: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST)
 
 test-quick: .venv/.dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile $(QUICK)
+	$(PYTEST) $(QUICK)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,8 +1,9 @@
 """Seeded intervals and tests over sentences."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, permutations
 from math import factorial
 from typing import Self, TypeVar
@@ -143,12 +144,6 @@ def bootstrap_ratios(samples: Mapping[Key, Ratio], groups: Groups) -> dict[Key, 
     return found
 
 
-def drawn_counts(groups: int, seed: int = SEED) -> NDArray[np.uint8]:
-    """(RESAMPLES, groups): how often each group is in each draw of `bootstrap_mean`."""
-    draws = _draws(groups, seed)
-    return np.array([next(draws).astype(np.uint8) for _ in range(RESAMPLES)])
-
-
 def mantel_test(a: NDArray[np.float64], b: NDArray[np.float64]) -> tuple[float, float]:
     """Spearman's correlation of two symmetric matrices off their diagonals, and its p-value.
 
@@ -200,18 +195,17 @@ def _steps(draws: int, groups: int) -> list[int]:
     return [min(step, draws - start) for start in range(0, draws, step)]
 
 
-def _draws(groups: int, seed: int) -> Iterator[NDArray[np.intp]]:
-    generator = np.random.default_rng(seed)
-    while True:
-        yield np.bincount(generator.integers(groups, size=groups), minlength=groups)
+@lru_cache(4)  # most of a page's intervals are over the same few samples
+def drawn_counts(groups: int, seed: int = SEED) -> NDArray[np.uint8]:
+    """(RESAMPLES, groups): how often each group is in each draw of `bootstrap_mean`."""
+    generator, counts = np.random.default_rng(seed), np.empty((RESAMPLES, groups), np.uint8)
+    for row in counts:  # one at a time, as that stays within the processor's cache
+        row[:] = np.bincount(generator.integers(groups, size=groups), minlength=groups)
+    counts.flags.writeable = False
+    return counts
 
 
 def _resampled_means(sums: NDArray[np.float64], sizes: NDArray[np.intp]) -> NDArray[np.float64]:
-    count = len(sizes)
-    draws, means = _draws(count, SEED), []
-    for rows in _steps(RESAMPLES, count):
-        weights = np.empty((rows, count))
-        for row in weights:  # one at a time, as that stays within the processor's cache
-            row[:] = next(draws)
-        means.append(weights @ sums / (weights @ sizes.astype(float))[:, None])
-    return np.concatenate(means)
+    ends = np.cumsum(_steps(RESAMPLES, len(sizes)))[:-1]
+    parts = (part.astype(float) for part in np.split(drawn_counts(len(sizes)), ends))
+    return np.concatenate([part @ sums / (part @ sizes.astype(float))[:, None] for part in parts])

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -24,6 +25,14 @@ SMOL = "HuggingFaceTB/SmolLM2-135M"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 os.environ["GLOTTOSCOPE_DEMO"] = "0"  # caches start empty, but in the demo's own tests
+
+
+def pytest_collection_modifyitems(items):
+    """The files that take longest go first, so that no worker is left with one at the end."""
+    slow = ("tests/browser/", "tests/engine/", "tests/runs/", "tests/test_")
+    items.sort(key=lambda item: not item.nodeid.startswith(slow))
+    # Or each full collection of garbage would go through all of torch and transformers.
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)

@@ -8,17 +8,17 @@ from glottoscope.core import compare_languages, read_corpus
 from glottoscope.core.corpus.sources import is_name
 from glottoscope.core.studies.registry import ANALYSES, settings_type
 
-from .conftest import ROOT, SMOL, python
+from .conftest import ROOT, SMOL
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_library_examples_run(llama, checkpoint, tmp_path):
+def test_the_library_examples_run(llama, checkpoint, tmp_path, monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
     code = re.sub(f"{SMOL}(-Instruct)?", lambda _: str(llama), "\n".join(examples))
     code = code.replace("FacebookAI/xlm-roberta-base", str(checkpoint("xlm-r")))
-    result = python(f"import os; os.chdir({str(tmp_path)!r})\n{code}")
-    assert result.returncode == 0, result.stderr
+    monkeypatch.chdir(tmp_path)
+    exec(code, {})
     assert (tmp_path / "rows.parquet").exists()
 
 

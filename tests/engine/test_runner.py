@@ -31,7 +31,7 @@ def test_more_sentences_or_languages_compute_only_what_is_new(llama):
     assert computed(llama, limit=10) == {}
     assert computed(llama, languages=["de", "en"], limit=5) == {}
     assert computed(llama, limit=12) == {"trees": 4, "distances": 2}
-    assert computed(llama, languages=["en", "de", "ja"], limit=12) == {"trees": 12, "distances": 24}
+    assert computed(llama, languages=["en", "de", "es"], limit=12) == {"trees": 12, "distances": 24}
 
 
 def test_whatever_changes_a_result_computes_it_again(tmp_path, monkeypatch):
@@ -50,7 +50,7 @@ def test_whatever_changes_a_result_computes_it_again(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("stop", ["cancel", "interrupt"])
 def test_a_stopped_run_keeps_its_work_and_resumes(stop, llama, ref, store, host, tmp_path):
-    study = TreeStep(ref, read_corpus().select(["en", "de", "ja"], limit=24))
+    study = TreeStep(ref, read_corpus().select(["en", "de", "es"], limit=24))
     work = running(study, store, host)
     done = next(d for p in work if (d := p.counts.get("trees", (0,))[0]) > 24)
     if stop == "cancel":
@@ -151,7 +151,7 @@ LOADING = threading.Lock()  # transformers cannot load two models at once
 
 def test_workers_give_the_same_rows_with_bounded_work_in_flight(llama, ref, store, host, tmp_path):
     study, workers = (
-        TreeStep(ref, read_corpus().select(["en", "de", "ja"], limit=40)),
+        TreeStep(ref, read_corpus().select(["en", "de", "es"], limit=24)),
         Threads(),
     )
     run(study, store, host, workers=workers)

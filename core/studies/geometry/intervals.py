@@ -142,7 +142,7 @@ class AxisIntervals:
                     states = store.states.read([reader.key([each]) for each in sentences])
                     sums[centre] = np.tensordot(members, states.astype(float), 1).astype(np.float32)
         # With the measured sentences' seed, as many groups would be drawn in step with them.
-        counts = drawn_counts(numbers.max() + 1, SEED + 1).astype(float)
+        counts = drawn_counts(int(numbers.max()) + 1, SEED + 1).astype(float)
         fixed = self.axes.read(list(filter(self.axes.is_own, self.axis_keys)), store)
         return DrawnAxes(counts, sums, contrasts, fixed)
 
@@ -223,5 +223,5 @@ class IntervalUnit(StaysHere):
         """(draws, the language's sentences): how often each is drawn."""
         numbers = np.array(sample.groups.numbers)
         counts = np.zeros((RESAMPLES, len(self.states)), np.uint8)
-        counts[:, sample.rows] = drawn_counts(numbers.max() + 1)[:, numbers]
+        counts[:, sample.rows] = drawn_counts(int(numbers.max()) + 1)[:, numbers]
         return counts
