@@ -52,7 +52,7 @@ def commands(llama, axis_corpus, tmp_path):
     pd.DataFrame(axis_corpus.texts).to_csv(axes, index=False)
     sweep = "sweep --pairs gl/es --alphas 2,6 --layers 2,3 --scorer chrf --limit 24 --shots 0"
     return {
-        "compare": ["compare", "--model", llama, "--languages", "en,de,es", "--limit", 40],
+        "compare": ["compare", "--model", llama, "--languages", "en,de,ja", "--limit", 60],
         "sweep": [*sweep.split(), "--max-new-tokens", 4, "--model", llama, "--axis-corpus", axes],
     }
 

@@ -179,7 +179,7 @@ def test_distances_run_beside_the_next_forward_pass(ref, store, host, monkeypatc
 
     monkeypatch.setattr(DistanceUnit, "run", held)
     monkeypatch.setattr(TreeUnit, "run", counted)
-    study = TreeStep(ref, read_corpus().select(["en", "de"], limit=12))
+    study = TreeStep(ref, read_corpus().select(["en", "de"], limit=16))
     run(study, store, host)
     assert Comparison.read(ComparisonStep(study), store).complete
 

@@ -34,8 +34,8 @@ def described(measurement: Measurement) -> Iterator[str]:
     if setup.axes.made(names):
         unit = axis_groups(setup.axes, names).unit
         yield (
-            f"Each resample of these figures also drew the axis sentences again"
-            f"{', by document,' * (unit == 'documents')} and made the axes anew, and we centred "
+            f"Each resample of these figures also drew the axis sentences anew"
+            f"{', by document,' * (unit == 'documents')} and made the axes again, and we centred "
             f"the resampled values on the estimate."
         )
     if measurement.families:
