@@ -88,7 +88,7 @@ def latex(tables: Sequence[Table]) -> str:
         for number, piece in enumerate(pieces, 1):
             caption = escaped(table.caption) + f" Part 1 of {len(pieces)}." * (len(pieces) > 1)
             if number > 1:
-                caption = rf"Table~\ref{{tab:{label}}}, part {number} of {len(pieces)}."
+                caption = rf"Continues Table~\ref{{tab:{label}}}. Part {number} of {len(pieces)}."
             parts.append(_table(piece, caption, label + f"-part-{number}" * (number > 1)))
     return "\n\n".join(parts) + "\n"
 

@@ -6,12 +6,27 @@ import zipfile
 from functools import cache
 from pathlib import Path
 
-from ..keys import content_key
+import pyarrow.compute as pc
+
 from ..read_only import is_read_only
 from ..store import Store
 from ..store.bundles import MANIFEST, read_bundle
 
 BUNDLE = Path(__file__).resolve().parents[2] / "cache" / "demo" / "demo.zip"
+# The runs of earlier releases' demos, which their caches still hold.
+EARLIER_KEYS = frozenset(
+    (
+        "aad2113ea161c5a92e3b5e8bf15f5169",
+        "09b782c0422a3bf4f2eda51215414160",
+        "c866f83dda94c237cbd12aabd1ef5de8",
+        "f5ebe0bec8bcec0d9bc3b0b58456509e",
+        "fe016a0e33db1438b25d5dfe3af6b891",
+        "d7360d8ad95b9ad26ecdd7e4dd27fdaa",
+        "df5902c1afb527b890d0e347ab6c977b",
+        "5faa17cd5a2e1178c76ba46f5367b38f",
+        "e8473b7f1d2d79e563f433eefec025da",
+    )
+)
 
 
 @cache
@@ -22,10 +37,16 @@ def demo_keys() -> frozenset[str]:
 
 
 def install_demo(store: Store) -> None:
-    """Add the demo's runs to a cache once, so that those that its owner deletes stay deleted."""
-    done = store.folder / f"demo-{content_key(sorted(demo_keys()))[:8]}.installed"
-    unwanted = is_read_only() or os.environ.get("GLOTTOSCOPE_DEMO") == "0"
-    if unwanted or (done.exists() and store.path.exists()):
+    """Add each of the demo's runs to a cache once, so that one that is deleted stays deleted."""
+    if is_read_only() or os.environ.get("GLOTTOSCOPE_DEMO") == "0":
         return
-    store.add({table: [rows] for table, rows in read_bundle(BUNDLE, "The demo").items()})
-    done.touch()
+    record = store.folder / "demo.installed"
+    had = set(record.read_text().split() if record.exists() and store.path.exists() else ())
+    if new := demo_keys() - had:
+        store.add(
+            {
+                table: [rows.filter(pc.field("run").isin(new)) if "run" in table.key else rows]
+                for table, rows in read_bundle(BUNDLE, "The demo").items()
+            }
+        )
+        record.write_text("\n".join(sorted(had | new)))

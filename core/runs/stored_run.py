@@ -24,7 +24,7 @@ from ..studies.listing import models_title, pinned_name, pinned_names, studied
 from ..studies.registry import build, settings_type
 from ..studies.settings import AUTO, Settings
 from ..studies.standing import Standing, today
-from .demo import demo_keys
+from .demo import EARLIER_KEYS, demo_keys
 from .labels import differences
 
 ALL, DEMO = "all", "demo"  # names that stand for several runs
@@ -57,7 +57,7 @@ class StoredRun:
 
     @property
     def is_demo(self) -> bool:
-        return self.key in demo_keys()
+        return self.key in demo_keys() or self.key in EARLIER_KEYS
 
     @property
     def short_key(self) -> str:

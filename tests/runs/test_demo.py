@@ -76,6 +76,9 @@ def test_a_deleted_demo_run_stays_deleted_until_it_is_imported(store, monkeypatc
     [sweep] = [run.key for run in read_runs(store) if run.settings.command == "sweep"]
     delete_runs([sweep])
     install_demo(Store())
+    with monkeypatch.context() as later_release:
+        later_release.setattr("glottoscope.core.runs.demo.demo_keys", lambda: demo_keys() | {"new"})
+        install_demo(Store())
     assert {run.key for run in read_runs(store)} == demo_keys() - {sweep}
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120).run()
     assert not app.exception and "No result of this kind" in str([c.value for c in app.caption])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from glottoscope.core.runs.demo import demo_keys
 from glottoscope.core.runs.stored_run import StoredRun
 from glottoscope.core.studies.words.settings import WordsSettings
 
@@ -22,7 +23,7 @@ def first_for(
         plain = not run.settings.link and not getattr(run.settings, "probes", False)
         return words, run.title == page, plain, near is not None and near.model == run.model
 
-    return max(filter(is_demo, reversed(runs)), key=fit, default=None)
+    return max((run for run in reversed(runs) if run.key in demo_keys()), key=fit, default=None)
 
 
 def notice(*, can_change: bool = True) -> None:
