@@ -18,6 +18,7 @@ BENCHMARKS: dict[str, list[Callable[[], Iterable[Figure]]]] = {
     "study": [study.on_cpu],
     "scaling": [study.scaling],
     "words": [words.on_cpu, words.from_store],
+    "sweeps": [sweep.few_shot, sweep.encoder_decoder, sweep.scans, sweep.typed_sentences],
     "charts": [queries.charts_from_store, layer_step.in_browser],
     "runs": [listing.many_runs],
     "gpu": [distances.million_on_gpu, distances.million_on_cpu, study.on_gpu, sweep.on_gpu],

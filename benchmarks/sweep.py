@@ -1,105 +1,165 @@
-"""A sweep, rows stored, against `generate` with a hook for one condition after another."""
+"""Sweeps, with their rows scored and stored, against one call of the model for each condition."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
+from glottoscope.core.corpus import Corpus
+from glottoscope.core.engine.engine import Engine
 from glottoscope.core.engine.runner import run
-from glottoscope.core.geometry.edits import Edit
+from glottoscope.core.engine.work import Stage, Step
 from glottoscope.core.models import prompts
+from glottoscope.core.models.host import ModelHost
 from glottoscope.core.models.identity import DECODER, ModelFacts
-from glottoscope.core.scoring import identify_scorer
+from glottoscope.core.models.presets import DEFAULT_MODEL, SMALL_TRANSLATOR
+from glottoscope.core.scoring import can_detect, identify_scorer
 from glottoscope.core.store import Store
-from glottoscope.core.studies.sweep.results import Sweep
+from glottoscope.core.studies.sweep.analysis import SweepAnalysis
+from glottoscope.core.studies.sweep.demonstration import Demonstration
 from glottoscope.core.studies.sweep.settings import SweepSettings
 from glottoscope.core.studies.translation.axes import Axes, StateReader
-from glottoscope.core.studies.translation.step import Condition, Pair, TranslationStep
-from glottoscope.core.studies.translation.translator import Translator
+from glottoscope.core.studies.translation.step import Pair, TranslationStep
+from glottoscope.core.studies.translation.translator import NONE, REPEAT, Translator
 
 from .figures import Figure, check, timed
+from .plain_sweep import Plain, Watched
 from .random_models import APERTUS_8B, RandomHost
 
-TOKENS_IN, TOKENS_OUT, PLAIN_BATCH = 48, 32, 32
+TOKENS_IN, TOKENS_OUT = 48, 32
 _PAIRS = [("gl", "es"), ("ca", "es"), ("af", "nl"), ("af", "de")]  # each both ways
 _LAYERS = (25, 27)
+_FEW_SHOT = {"model": DEFAULT_MODEL, "layers": (24, 26), "max_new_tokens": TOKENS_OUT}
+_FLAN = {"model": SMALL_TRANSLATOR, "layers": range(7, 13)}
+_TYPED = ["The ferry was late because of the fog.", "My neighbour grows tomatoes on her balcony."]
+
+
+def few_shot() -> Iterator[Figure]:
+    with _sweep(**_FEW_SHOT, limit=12, controls="unrelated") as own:
+        yield against_plain("SmolLM2-135M, few-shot, 12 sentences, unrelated control", *own, 4)
+    with _sweep(**_FEW_SHOT, limit=50, controls=True) as own:
+        yield against_plain("The same with 50 sentences and all controls", *own, 5, most=3)
+
+
+def encoder_decoder() -> Iterator[Figure]:
+    with _sweep(**_FLAN, limit=12, controls=True) as own:
+        yield against_plain("flan-t5-base, 12 sentences, all controls", *own, 2)
+
+
+def scans() -> Iterator[Figure]:
+    for name, model in ("SmolLM2-135M", DEFAULT_MODEL), ("flan-t5-base", SMALL_TRANSLATOR):
+        with _sweep(model=model, scan=True, limit=8, alphas=(0.25, 0.5), controls="random") as own:
+            work = f"A scan by loss of {name}, 8 sentences, 2 doses, random control"
+            yield against_plain(work, *own, 1.8, most=8)
+
+
+def typed_sentences() -> Iterator[Figure]:
+    """The second finds the examples of its prompt read."""
+    for name, options in ("SmolLM2-135M", _FEW_SHOT), ("flan-t5-base", _FLAN):
+        with _sweep(**options, limit=1) as (step, store, host):
+            ratios = []
+            for text in _TYPED:
+                sentence = Corpus.from_columns("typed", {"en": [text]})
+                work = Watched(Demonstration.of(step, step.pairs[0], sentence))
+                seconds, _ = timed(partial(run, work, store, host))
+                plain = Plain(host, step.model, work.stop)
+                once, _ = timed(partial(plain.answers, list(work.rows[NONE].values())), repeats=2)
+                ratios.append((seconds, seconds / once))
+            yield Figure(
+                f"A typed sentence at all doses, with its trees, for {name}",
+                "the first {:.1f} s, {:.2f}× one `generate`; the next {:.1f} s, {:.2f}×".format(
+                    *ratios[0], *ratios[1]
+                ),
+                "at most 2.5×",
+                max(ratio for _, ratio in ratios) <= 2.5,
+            )
 
 
 def on_gpu() -> Iterator[Figure]:
     host = RandomHost("apertus", APERTUS_8B, "cuda:0", "bfloat16")
-    yield from against_generate("Apertus-8B's shape", host, 200)
+    yield with_random_weights("Apertus-8B's shape", host, 200)
 
 
-def against_generate(name: str, host: RandomHost, sentences: int) -> Iterator[Figure]:
-    """The axes are made beforehand for both. Only ours scores, inspects and stores."""
-    study = _study(host, sentences)
-    with tempfile.TemporaryDirectory() as folder:
-        store = Store(folder)
-        other = host.corpus("warm", {tag: [TOKENS_IN] for tag in study.corpus.languages})
-        run(replace(study, corpus=other), store, host)
-        seconds, _ = timed(partial(run, study, store, host))
-        rows, edits = Sweep.read(study, store).frame, study.edits(store)
-
-    pair, times, equal = study.pairs[0], [], []
-    for alpha in (0.0, SweepSettings.default("alphas")[-1]):
-        own = rows[(rows["target"] == pair.target) & (rows["axis"] == pair.axis)]
-        own = own[own["alpha"] == alpha]
-        edit = edits[study.conditions[Condition(pair, "none", alpha)]]
-        taken, outputs = timed(partial(_plainly, host, own["source"].tolist(), edit))
-        times.append(taken)
-        equal += (own["output"] == outputs).tolist()
-    check(all(equal) or host.ref.dtype != "float32", "`generate` gives other outputs")
-    plain = times[0] * len(study.targets) + times[1] * len(study.pairs) * len(
-        SweepSettings.default("alphas")
-    )
-    yield Figure(
-        f"A sweep with {name}: 8 pairs, 5 doses, {sentences} sentences",
-        f"{seconds:.0f} s, {plain / seconds:.1f}× as fast as `generate` ({plain:.0f} s, from two "
-        f"conditions); {np.mean(equal):.0%} of outputs equal",
-        "8×",
-        plain >= 8 * seconds,
-    )
-
-
-def _study(host: RandomHost, sentences: int) -> TranslationStep:
+def with_random_weights(name: str, host: RandomHost, sentences: int) -> Figure:
     pairs = tuple(Pair(*way, _LAYERS) for pair in _PAIRS for way in (pair, pair[::-1]))
     tags = ["en", *dict.fromkeys(pair.target for pair in pairs)]
-    reader = StateReader(host.ref, ModelFacts(DECODER, 32, False), {}, "mean")
-    axes = Axes(reader, host.corpus("axes", dict.fromkeys(tags, [8] * 5)))
+    facts = ModelFacts(DECODER, len(host.model(host.ref).writer.blocks), False)
+    axis_corpus = host.corpus("axes", dict.fromkeys(tags, [8] * 5))
+    axes = Axes(StateReader(host.ref, facts, {}, "mean"), axis_corpus)
     # The language's name is one more token, and gives each target a baseline of its own.
     corpus = host.corpus("sweep", dict.fromkeys(tags, [TOKENS_IN - 1] * sentences))
-    translator = Translator(host.ref, prompts.FEW_SHOT, "{sentence} {language}", "", {}, TOKENS_OUT)
+    template, alphas = "{language} {sentence}", SweepSettings.default("alphas")
+    translator = Translator(
+        host.ref, prompts.FEW_SHOT, template, "", {}, TOKENS_OUT, blocks=facts.blocks
+    )
     scorer = identify_scorer("chrf", Path())
-    return TranslationStep(
-        translator, axes, corpus, pairs, scorer, SweepSettings.default("alphas"), repeats=True
+    step = TranslationStep(translator, axes, corpus, pairs, scorer, alphas, repeats=True)
+    with tempfile.TemporaryDirectory() as folder:
+        store, other = Store(folder), host.corpus("warm", {tag: [TOKENS_IN] for tag in tags})
+        run(replace(step, corpus=other), store, host)
+        work = f"A sweep with {name}: 8 pairs, 5 doses, {sentences} sentences"
+        return against_plain(work, step, store, host, 8, most=2)
+
+
+def against_plain(
+    work: str, step: TranslationStep, store: Store, host: ModelHost, target: float, most: int = 0
+) -> Figure:
+    """The plain way is timed on all conditions, or on the `most` that are spread over them."""
+    watched = Watched(step)
+    seconds, _ = timed(partial(run, watched, store, host))
+    plain, keys = Plain(host, step.model, watched.stop), [k for k in watched.rows if k != REPEAT]
+    keys.sort(key=list(step.conditions.values()).index)
+    chosen = [keys[round(n)] for n in np.linspace(0, len(keys) - 1, most or len(keys))]
+    taken, equal = 0.0, []
+    for key in chosen:
+        own, answers = timed(partial(plain.answers, list(watched.rows[key].values())))
+        taken += own
+        stored = store.query(f"SELECT * FROM {step.table.name} WHERE edit = '{key}'").to_pylist()
+        ours = {row["prompt"]: row for row in stored}
+        for prompt, answer in zip(watched.rows[key], answers, strict=True):
+            row = ours[prompt]
+            equal.append(
+                answer == row["output"]
+                if step.generates
+                else abs(answer - np.mean(row["losses"])) < 1e-3
+            )
+    # A near-tie can fall either way.
+    check(np.mean(equal) > 0.97 or step.model.dtype != "float32", "the plain way gives other rows")
+    taken *= sum(len(watched.rows[key]) for key in keys) / len(equal)
+    sample = f", from {most} of {len(keys)} edits" if most else ""
+    return Figure(
+        work,
+        f"{seconds:.1f} s, {taken / seconds:.1f}× as fast as the plain {taken:.0f} s{sample}; "
+        f"{sum(equal)} of {len(equal)} rows equal",
+        f"{target:g}×",
+        taken >= target * seconds,
     )
 
 
-def _plainly(host: RandomHost, sources: Sequence[str], edit: Edit | None) -> list[str]:
-    model, tokenizer = host.model(host.ref), host.tokenizer(host.ref)
+@dataclass(frozen=True)
+class _AxesOf:
+    step: TranslationStep
+    key: str = "axes"
 
-    def ablate(axis: torch.Tensor, _block: object, _args: object, h: torch.Tensor) -> torch.Tensor:
-        assert edit
-        return (h.float() - edit.alpha * (h.float() @ axis)[..., None] * axis).to(h.dtype)
+    def steps(self, store: Store) -> Iterator[Step]:
+        yield self
 
-    hooks = [
-        model.writer.blocks[layer - 1].register_forward_hook(
-            partial(ablate, torch.tensor(axis, dtype=torch.float32, device=model.device))
-        )
-        for layer, axis in (edit.axes if edit else {}).items()
-    ]
-    ids = torch.tensor([tokenizer.ids(f"{source} w0") for source in sources], device=model.device)
-    options = {"max_new_tokens": TOKENS_OUT, "do_sample": False, "pad_token_id": 0}
-    network: Any = model.network
-    answers = [
-        network.generate(batch, attention_mask=torch.ones_like(batch), **options)
-        for batch in ids.split(PLAIN_BATCH)
-    ]
-    for hook in hooks:
-        hook.remove()
-    return [tokenizer.text(answer[TOKENS_IN:]) for answer in torch.cat(answers).tolist()]
+    def plan(self, store: Store, host: ModelHost) -> list[Stage]:
+        return self.step.axes.stages(self.step.axis_languages, store, host)
+
+
+@contextmanager
+def _sweep(**options: Any) -> Iterator[tuple[TranslationStep, Store, ModelHost]]:
+    """German with the Spanish axis removed. The model is loaded and the axes are made."""
+    with tempfile.TemporaryDirectory() as folder:
+        engine = Engine(Store(folder), ModelHost("cpu"))
+        step = SweepAnalysis(SweepSettings(pairs=("de/es",), **options), engine).draft
+        engine.run(_AxesOf(step))
+        engine.host.model(step.model).shares()
+        can_detect("de")
+        yield step, engine.store, engine.host

@@ -1,5 +1,7 @@
 """The benchmarks run and check their results, the GPU's too, at a size that times nothing."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -31,8 +33,8 @@ def test_the_study_equals_a_sentence_at_a_time():
 def test_the_sweep_equals_generate_with_a_hook(monkeypatch):
     monkeypatch.setattr(sweep, "_LAYERS", (1, 2))
     shape = APERTUS_8B | NARROW | {"num_hidden_layers": 2}
-    [figure] = sweep.against_generate("", RandomHost("apertus", shape, "cpu", "float32"), 2)
-    assert "100% of outputs equal" in figure.measured
+    figure = sweep.with_random_weights("", RandomHost("apertus", shape, "cpu", "float32"), 2)
+    assert re.search(r"\b(\d+) of \1 rows equal", figure.measured)
 
 
 def test_charts_show_the_planted_means():
