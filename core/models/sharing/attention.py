@@ -91,7 +91,8 @@ class Reach:
             whole = lengths.min() >= len(offsets)
             earlier = (starts[:, 0] + offsets[-1] <= positions[tokens])[real].all()
             self._runs.append(_Run(run, bool(whole and earlier), *(on(device, a) for a in arrays)))
-        self._back = on(device, back)
+        # Where each token was laid: among all runs or, if there is one, its group and rank there.
+        self._back = on(device, np.stack([back, *np.divmod(back, len(ranks))]))
 
     def read(
         self,
@@ -100,37 +101,53 @@ class Reach:
         pattern: Pattern | None,
         bias: Tensor | None,
         softcap: float | None,
-    ) -> Tensor:
-        """Attention within the span, in float32: (tokens, heads, head size + 1).
+    ) -> tuple[Tensor, Tensor]:
+        """Attention within the span (tokens, heads, head size), and the log of its softmax's sum.
 
-        The last entry is the log of the softmax's sum. queries: (tokens, heads, head size), scaled.
-        `bias` (heads, distances) is added to the scores by how far back a key is.
+        queries: (tokens, heads, head size), scaled. `bias` (heads, distances) is added to the
+        scores by how far back a key is.
         """
         _, keys, values = self._span.blocks[block]
+        # Each head of keys serves several of queries, which count as so many more tokens.
+        queries = queries.unflatten(1, (keys.shape[1], -1))
         if (key := (pattern, id(bias))) not in self._added:
-            self._added[key] = [_added(run, pattern, bias, keys.shape[1]) for run in self._runs]
+            self._added[key] = [_added(run, pattern, bias, queries) for run in self._runs]
         found = []
         for run, added in zip(self._runs, self._added[key], strict=True):
             own = run.groups, slice(None), slice(run.keys.shape[2])
-            # (groups, key heads, tokens, query heads for each key head, head size)
-            asking = queries[run.tokens].unflatten(2, (keys.shape[1], -1)).transpose(1, 2)
-            scores = (asking.flatten(2, 3) @ keys[own].mT).float().unflatten(2, asking.shape[2:4])
-            if softcap:
-                scores = scores.div_(softcap).tanh_().mul_(softcap)
-            if added is not None:
-                scores += added
-            weights = scores.softmax(dim=-1)
-            total = scores.amax(-1, keepdim=True) - weights.amax(-1, keepdim=True).log()
-            read = weights.flatten(2, 3).to(values.dtype) @ values[own]
-            both = read.float().unflatten(2, asking.shape[2:4]), total
-            found.append(
-                torch.cat([t.transpose(1, 2) for t in both], -1).flatten(2, 3).flatten(0, 1)
-            )
-        return (torch.cat(found) if found[1:] else found[0])[self._back]
+            asking = queries[run.tokens].transpose(1, 2)
+            both = _attention(asking.flatten(2, 3), keys[own], values[own], added, softcap)
+            found.append([t.unflatten(2, asking.shape[2:4]).transpose(1, 2) for t in both])
+        read, totals = (
+            torch.cat([t.flatten(0, 1) for t in own])[self._back[0]]
+            if own[1:]
+            else own[0][self._back[1], self._back[2]]
+            for own in zip(*found, strict=True)
+        )
+        return read.flatten(1, 2), totals.flatten(1, 2)
 
 
-def _added(run: _Run, pattern: Pattern | None, bias: Tensor | None, heads: int) -> Tensor | None:
-    """What to add to the scores: (groups, key heads or 1, tokens, query heads or 1, keys)."""
+def _attention(
+    queries: Tensor, keys: Tensor, values: Tensor, added: Tensor | None, softcap: float | None
+) -> tuple[Tensor, Tensor]:
+    """All are (groups, heads, tokens, head size). Also returns the log of the softmax's sum."""
+    fused = queries.is_cpu and queries.dtype == torch.float32 and keys.shape == values.shape
+    if fused and not softcap:  # the kernel of torch's own attention, which keeps that sum to itself
+        kernel = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+        return kernel(queries, keys, values, attn_mask=added, scale=1.0)
+    scores = (queries @ keys.mT).float()
+    if softcap:
+        scores = scores.div_(softcap).tanh_().mul_(softcap)
+    if added is not None:
+        scores += added
+    weights = scores.softmax(dim=-1)
+    return weights.to(values.dtype) @ values, scores.amax(-1) - weights.amax(-1).log()
+
+
+def _added(
+    run: _Run, pattern: Pattern | None, bias: Tensor | None, queries: Tensor
+) -> Tensor | None:
+    """What to add to the scores of `queries` (tokens, heads of keys, their heads, head size)."""
     if run.open and bias is None and (not pattern or pattern.allows is causal_mask_function):
         return None
     allowed = run.filled
@@ -139,25 +156,24 @@ def _added(run: _Run, pattern: Pattern | None, bias: Tensor | None, heads: int) 
         allowed = allowed & pattern.allows(zero, zero, run.queries, run.keys)
     # Finite, as a span may lie wholly outside a token's window.
     added = torch.where(allowed, 0.0, -1e30)[:, None, :, None]
-    if bias is None:
-        return added
-    distances = (run.queries - run.keys).clamp(0, bias.shape[1] - 1)
-    return added + bias.to(added.device).unflatten(0, (heads, -1))[:, :, distances].permute(
-        2, 0, 3, 1, 4
-    )
+    if bias is not None:
+        distances = (run.queries - run.keys).clamp(0, bias.shape[1] - 1)
+        by_head = bias.to(added.device).unflatten(0, queries.shape[1:3])
+        added = added + by_head[:, :, distances].permute(2, 0, 3, 1, 4)
+    return added.expand(-1, -1, run.tokens.shape[1], queries.shape[2], -1).flatten(2, 3)
 
 
-def merged(parts: Sequence[Tensor], sinks: Tensor | None) -> Tensor:
+def merged(parts: Sequence[tuple[Tensor, Tensor]], sinks: Tensor | None) -> Tensor:
     """One softmax over all spans, from what `Reach.read` gives for each.
 
     `sinks` (heads,) are scores that take attention and give nothing.
     """
     if len(parts) == 1 and sinks is None:
-        return parts[0][..., :-1]
-    totals = [part[..., -1] for part in parts]
+        return parts[0][0]
+    totals = [total for _, total in parts]
     totals += [] if sinks is None else [sinks.float().expand_as(totals[0])]
     weights = torch.stack(totals).softmax(dim=0)[..., None]
-    found = parts[0][..., :-1] * weights[0]
-    for part, weight in zip(parts[1:], weights[1:], strict=False):
-        found.addcmul_(part[..., :-1], weight)
+    found = parts[0][0] * weights[0]
+    for (read, _), weight in zip(parts[1:], weights[1:], strict=False):
+        found.addcmul_(read, weight)
     return found
