@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ _CACHE_NAMES = ("cache", "cache_params", "past_key_values")
 
 
 class Decoding:
-    """Decodes token by token. `running` has the rows that go on."""
+    """Token by token. It is used as `SharedDecoding` is, and guesses nothing."""
 
     def __init__(self, model: LoadedModel, rows: Sequence[Row]) -> None:
         self._model = model
@@ -35,8 +36,11 @@ class Decoding:
         self._editor = Editor(model.writer.blocks, [row.edit for row in rows], [last] * len(rows))
         self.edits, self.running = self._editor.edits, np.arange(len(rows))
 
-    def logits(self) -> tuple[list[Tensor], Index]:
-        """Those of the next tokens, in parts, and each running row's place among them."""
+    @property
+    def guesses(self) -> list[list[int]]:
+        return [[]] * len(self.running)
+
+    def logits(self) -> tuple[list[Tensor], list[Index]]:
         mask: Tensor | None = self._mask
         if self._encoded is None:
             positions = (self._mask.cumsum(dim=1) - 1).clamp(min=0)[:, -self._ids.shape[1] :]
@@ -54,15 +58,17 @@ class Decoding:
         self._cache = getattr(result, self._cache_name, None)
         if self._cache is None:
             raise ModelError("It keeps no key-value cache.")
-        return [result.logits[:, -1]], np.arange(len(self.running))
+        return [result.logits[:, -1]], list(np.arange(len(self.running))[:, None])
 
-    def append(self, rows: Sequence[int], tokens: Sequence[int]) -> None:
-        """Go on with `rows`."""
+    def advance(self, written: Sequence[Sequence[int]], going: Sequence[bool]) -> None:
+        self.running = self.running[list(going)]
+        if not len(self.running):
+            return
         device, kept = self._ids.device, None
-        self._ids = torch.tensor(tokens, device=device)[:, None]
-        if len(rows) < len(self.running):
+        self._ids = torch.tensor(list(compress(written, going)), device=device)
+        if not all(going):
             # On the device, or the cache would copy it there for each layer.
-            kept = torch.from_numpy(self.running.searchsorted(rows)).to(device)
+            kept = torch.from_numpy(np.flatnonzero(going)).to(device)
             self._cache.reorder_cache(kept)
             self._mask = self._mask[kept]
             if self._encoded is not None:
@@ -70,4 +76,3 @@ class Decoding:
         if self._encoded is None:
             self._mask = torch.cat([self._mask, torch.ones_like(self._ids)], dim=1)
         self._editor.advance(kept)
-        self.running = np.array(rows)

@@ -79,6 +79,10 @@ class Edits:
         self._measured[layer].append((rows, measured.sum(dim=1).to(self.device)))
         return edited
 
+    def discard(self, layer: int, unused: Tensor) -> None:
+        """Forget what was measured for some of the batch that was last edited at `layer`."""
+        self._measured[layer][-1][1].masked_fill_(unused[:, None], 0)
+
     def removed(self) -> list[Removed]:
         depth = max(self.layers, default=0) + 1
         sums = torch.zeros(len(self._edits), depth, 3, dtype=torch.float64)

@@ -16,7 +16,8 @@ from ..geometry.edits import Edit
 from .answers import Answer, read_answer
 from .batches import CPU_CACHE_TOKENS, length_sorted_batches
 from .decoding import Decoding
-from .sharing.batch import SharedDecoding, can_share
+from .sharing.batch import can_share
+from .sharing.decoding import SharedDecoding
 from .sharing.rows import Row, shared_batches
 from .stacks import GENERATION, LoadedModel
 from .tokens import Tokenizer
@@ -106,26 +107,30 @@ def _decode(
     def answer(row: int) -> Answer:
         return read_answer(tokenizer, rows[row].source or rows[row].before, written[row], stop)
 
-    while True:
-        parts, places = batch.logits()
-        tokens, going = [token for part in parts for token in _best(model, part, banned)], []
-        for row, place in zip(batch.running.tolist(), places, strict=True):
-            if (token := tokens[place]) not in ends:
+    def write(row: int, tokens: Sequence[int], guess: Sequence[int]) -> Sequence[int]:
+        """Take the model's `tokens` for as long as they were guessed, and the row goes on."""
+        for count, token in enumerate(tokens, 1):
+            if token not in ends:
                 written[row].append(token)
             if token in ends or (may_stop(token) and answer(row).ended):
                 cut_off[row] = False
             elif len(written[row]) == rows[row].length:
                 cut_off[row] = True
-            else:
-                going.append(row)
-        if not going:
-            break
-        batch.append(going, [written[row][-1] for row in going])
+            if row in cut_off or guess[count - 1 : count] != [token]:
+                break
+        return tokens[:count]
+
+    while running := batch.running.tolist():
+        parts, places = batch.logits()
+        best = [token for part in parts for token in _best(model, part, banned)]
+        own = zip(running, places, batch.guesses, strict=True)
+        taken = [write(row, [best[place] for place in at], guess) for row, at, guess in own]
+        batch.advance(taken, [row not in cut_off for row in running])
 
     removed = batch.edits.removed()
     for row, was_cut in cut_off.items():
-        own = answer(row)
-        yield row, Generation(own.text, was_cut, *removed[row], unanswered=own.unanswered)
+        said = answer(row)
+        yield row, Generation(said.text, was_cut, *removed[row], unanswered=said.unanswered)
 
 
 def _best(model: LoadedModel, logits: torch.Tensor, banned: list[int]) -> list[int]:

@@ -19,7 +19,7 @@ from .decoding import Decoding
 from .identity import DECODER, ENCODER
 from .likelihood import head_logits
 from .residual import read_layers
-from .sharing.batch import SharedDecoding
+from .sharing.decoding import SharedDecoding
 from .sharing.rows import Row
 from .stacks import GENERATION, PERPLEXITY, LoadedModel, Stack, refuse_missing
 
@@ -202,12 +202,14 @@ def _two_steps_error(
     model: LoadedModel, batch: Decoding | SharedDecoding, ids: list[int], logits: Tensor
 ) -> float:
     """The worst of all rows but the first, which is dropped between the steps."""
-    rows = batch.running[1:].tolist()
-    parts, places = batch.logits()
-    first = torch.cat([*parts])[places[1:]]
-    batch.append(rows, [ids[_SHORTER]] * len(rows))
-    parts, places = batch.logits()
-    ours = torch.stack([first, torch.cat([*parts])[places]], dim=1)
+
+    def step() -> Tensor:
+        parts, places = batch.logits()
+        return torch.cat([*parts])[np.concatenate(places)]
+
+    first = step()
+    batch.advance([[ids[_SHORTER]]] * len(first), [row > 0 for row in range(len(first))])
+    ours = torch.stack([first[1:], step()], dim=1)
     return max(_error(model, own, logits[_SHORTER - 1 : _SHORTER + 1]) for own in ours)
 
 

@@ -170,6 +170,25 @@ def test_a_batch_whose_answers_run_long_keeps_to_its_budget(name, load, monkeypa
     assert max(held) <= 400 < 60 * sum(g.cut_off for g in found)
 
 
+@pytest.mark.parametrize("name", ["gpt2", "t5", "gemma3-text", "bart"])
+def test_loops_take_few_passes_and_end_as_they_would(name, load):
+    model, tokenizer = load(name)
+    prompts = [tokenizer.ids(text) for text in TEXTS for _ in range(4)]
+    edits = [None, edit(9, [1]), edit(9, [2], adds=True), edit(3, [1, 2], random_seed=1)] * 3
+    expected = generate(replace(model, shares=bool), tokenizer, prompts, edits, 80)
+    assert model.shares()
+    passes = []
+    model.writer.blocks[-1].register_forward_hook(lambda _, args, __: passes.append(len(args[0])))
+    found = generate(model, tokenizer, prompts, edits, 80)
+    assert [(g.output, g.cut_off) for g in found] == [(g.output, g.cut_off) for g in expected]
+    assert_same_removal(found, expected)
+    assert max(passes) > len(prompts)  # so some were guessed
+
+    passes.clear()
+    [looping] = generate(model, tokenizer, prompts[:1], [edit(1000, [3], adds=True)], 80)
+    assert looping.cut_off and len(passes) < 20
+
+
 def test_the_model_is_left_as_it_was_after_an_error(load):
     model, tokenizer = load("llama")
     assert model.shares()

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from transformers import PreTrainedConfig
 
@@ -95,6 +96,14 @@ class Pass:
         """
         self._answering = True
         return self._run(see), self._places[-1]
+
+    def discard(self, unused: NDArray[np.bool_]) -> None:
+        """Leave these tokens out of what the edits are found to remove."""
+        edits = self._decoder.edits
+        for layer in edits.layers:
+            edits.discard(
+                layer, on(edits.device, unused[self._computed[self._decoder.level(layer)]])
+            )
 
     def _run(self, see: Callable[[Tensor], None] | None) -> Tensor:
         decoder, model, last = self._decoder, self._decoder.model, self._computed[-1]
