@@ -16,7 +16,7 @@ from .figures import Figure, WrongResult
 BENCHMARKS: dict[str, list[Callable[[], Iterable[Figure]]]] = {
     "distances": [distances.one_core, distances.two_cores, distances.million_on_cpu],
     "study": [study.on_cpu],
-    "scaling": [study.scaling],
+    "scaling": [study.scaling, sweep.scaling],
     "words": [words.on_cpu, words.from_store],
     "sweeps": [sweep.few_shot, sweep.encoder_decoder, sweep.scans, sweep.typed_sentences],
     "charts": [queries.charts_from_store, layer_step.in_browser],

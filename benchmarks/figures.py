@@ -1,7 +1,9 @@
 """What a benchmark reports, and how it is timed."""
 
+import multiprocessing
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -35,6 +37,12 @@ def ntrex(sentences: int) -> Corpus:
 def check(right: object, what: str) -> None:
     if not right:
         raise WrongResult(what)
+
+
+def in_own_process(work: Callable[..., Result], *arguments: object) -> Result:
+    """For its peak memory. A spawned process would inherit this one's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
+        return process.submit(work, *arguments).result()
 
 
 def timed(work: Callable[[], Result], repeats: int = 1) -> tuple[float, Result]:

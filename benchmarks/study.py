@@ -1,10 +1,8 @@
 """The structure paper's study, rows stored, against the model's bare forward passes."""
 
-import multiprocessing
 import resource
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from itertools import combinations
 
@@ -24,7 +22,7 @@ from glottoscope.core.studies.compare.results import Comparison
 from glottoscope.core.studies.compare.step import ComparisonStep
 from glottoscope.core.studies.trees.step import TreeStep
 
-from .figures import Figure, check, ntrex, timed
+from .figures import Figure, check, in_own_process, ntrex, timed
 from .peers import peer_distances
 from .random_models import NARROW, QWEN3_8B, RandomHost
 
@@ -103,12 +101,7 @@ def _plainly(host: ModelHost, model: ModelRef, corpus: Corpus) -> np.ndarray:
 
 def scaling() -> Iterator[Figure]:
     """With a narrow model, so that neither its time nor its memory hides ours."""
-    found = []
-    for sentences in (100, 1000):
-        # A spawned process would inherit this one's peak memory.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
-            found.append(process.submit(_narrow_study, sentences).result())
-    (few, small), (many, large) = found
+    (few, small), (many, large) = (in_own_process(_narrow_study, n) for n in (100, 1000))
     work = "1,000 sentences against 100, in 8 languages, with 36 narrow blocks"
     measured = f"{many / few:.1f}× the time ({many:.0f} s), {large / small:.2f}× the memory"
     yield Figure(work, measured, "11× and 1.5×", many <= 11 * few and large <= 1.5 * small)

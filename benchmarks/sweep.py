@@ -1,5 +1,6 @@
 """Sweeps, with their rows scored and stored, against one call of the model for each condition."""
 
+import resource
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +28,7 @@ from glottoscope.core.studies.translation.axes import Axes, StateReader
 from glottoscope.core.studies.translation.step import Pair, TranslationStep
 from glottoscope.core.studies.translation.translator import NONE, REPEAT, Translator
 
-from .figures import Figure, check, timed
+from .figures import Figure, check, in_own_process, timed
 from .plain_sweep import Plain, Watched
 from .random_models import APERTUS_8B, RandomHost
 
@@ -85,7 +86,30 @@ def on_gpu() -> Iterator[Figure]:
     yield with_random_weights("Apertus-8B's shape", host, 200)
 
 
+def scaling() -> Iterator[Figure]:
+    small, large = (in_own_process(_peak_memory, sentences) for sentences in (20, 200))
+    work = "A sweep's peak memory at 200 sentences against 20, with narrow blocks"
+    yield Figure(work, f"{large / small:.2f}×", "1.15×", large <= 1.15 * small)
+
+
+def _peak_memory(sentences: int) -> int:
+    heads = {"num_attention_heads": 1, "head_dim": 32}  # a full batch then holds 134 MB
+    host = RandomHost("apertus", APERTUS_8B | NARROW | heads, "cpu", "float32")
+    with tempfile.TemporaryDirectory() as folder:
+        run(_random_sweep(host, sentences), Store(folder), host)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+
+
 def with_random_weights(name: str, host: RandomHost, sentences: int) -> Figure:
+    step = _random_sweep(host, sentences)
+    with tempfile.TemporaryDirectory() as folder:
+        other = host.corpus("warm", {tag: [TOKENS_IN] for tag in step.corpus.languages})
+        run(replace(step, corpus=other), store := Store(folder), host)
+        work = f"A sweep with {name}: 8 pairs, 5 doses, {sentences} sentences"
+        return against_plain(work, step, store, host, 8, most=2)
+
+
+def _random_sweep(host: RandomHost, sentences: int) -> TranslationStep:
     pairs = tuple(Pair(*way, _LAYERS) for pair in _PAIRS for way in (pair, pair[::-1]))
     tags = ["en", *dict.fromkeys(pair.target for pair in pairs)]
     facts = ModelFacts(DECODER, len(host.model(host.ref).writer.blocks), False)
@@ -98,12 +122,7 @@ def with_random_weights(name: str, host: RandomHost, sentences: int) -> Figure:
         host.ref, prompts.FEW_SHOT, template, "", {}, TOKENS_OUT, blocks=facts.blocks
     )
     scorer = identify_scorer("chrf", Path())
-    step = TranslationStep(translator, axes, corpus, pairs, scorer, alphas, repeats=True)
-    with tempfile.TemporaryDirectory() as folder:
-        store, other = Store(folder), host.corpus("warm", {tag: [TOKENS_IN] for tag in tags})
-        run(replace(step, corpus=other), store, host)
-        work = f"A sweep with {name}: 8 pairs, 5 doses, {sentences} sentences"
-        return against_plain(work, step, store, host, 8, most=2)
+    return TranslationStep(translator, axes, corpus, pairs, scorer, alphas, repeats=True)
 
 
 def against_plain(

@@ -1,11 +1,9 @@
 """Shared structure: the time of its passes and of its measures, and its memory."""
 
-import multiprocessing
 import resource
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -29,7 +27,7 @@ from glottoscope.core.studies.words.results import SharedStructure
 from glottoscope.core.studies.words.settings import DEFAULT_ALIGNER
 from glottoscope.core.studies.words.steps import WordSteps
 
-from .figures import Figure, check, ntrex, timed
+from .figures import Figure, check, in_own_process, ntrex, timed
 from .random_models import NARROW, QWEN3_8B, TABLE_6, RandomHost
 from .study import bare_passes
 
@@ -83,11 +81,7 @@ def on_cpu() -> Iterator[Figure]:
 
 def from_store(sentences: int = 1000, blocks: int = 36) -> Iterator[Figure]:
     """With a narrow model, so that its memory does not hide ours."""
-    found = []
-    for count in (sentences // 10, sentences):
-        # A spawned process would inherit this one's peak memory.
-        with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as process:
-            found.append(process.submit(narrow_study, count, blocks).result())
+    found = [in_own_process(narrow_study, n, blocks) for n in (sentences // 10, sentences)]
     (small, *_), (large, measures, distances, step) = found
     work = f"The measures of {sentences:,} sentences in 8 languages at {blocks + 1} layers"
     measured = (

@@ -10,8 +10,10 @@ import torch
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.geometry.edits import Edit
 from glottoscope.core.models.generation import generate
+from glottoscope.core.models.host import ModelHost
 from glottoscope.core.models.passages import read_edited, read_passages
 from glottoscope.core.models.reading import read_answers
+from glottoscope.core.models.sharing import attention
 from glottoscope.core.models.sharing.rows import Row, common_starts, shared_batches
 from glottoscope.core.models.sharing.spans import Span
 
@@ -100,6 +102,40 @@ def test_sharing_gives_the_plain_paths_outputs_losses_and_norms(name, load):
         assert ours.losses == pytest.approx(theirs.losses, rel=1e-4, abs=1e-4)
     assert_same_removal(found, expected)
     assert len({tuple(reading.losses) for reading in found}) > len(found) / 2
+
+
+CUDA = pytest.param(
+    "cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA")
+)
+
+
+@pytest.mark.parametrize("device", ["cpu", "unfused", CUDA])
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("name", ["gemma3-text", "t5"])
+def test_sharing_is_as_precise_as_the_plain_path(
+    name, dtype, device, checkpoint, store, monkeypatch
+):
+    if device == "unfused":  # attention as a GPU computes it
+        attend, device = attention._attention, "cpu"
+        capped = attention.Scoring._replace
+        monkeypatch.setattr(
+            attention, "_attention", lambda *a: attend(*a[:4], capped(a[4], softcap=1e6))
+        )
+
+    def losses(dtype, device, **changes):
+        host, ref = ModelHost(device), choose_model(checkpoint(name), dtype, device, store)
+        model, tokenizer = host.model(ref), host.tokenizer(ref)
+        assert model.shares()
+        prompts, edits = sweep(tokenizer)
+        answers = [range(10, 22)] * len(prompts)
+        found = read_answers(replace(model, **changes), tokenizer, prompts, answers, edits)
+        return np.array([reading.losses for reading in found])
+
+    exact = losses("float32", "cpu", shares=bool)
+    ours, plain = (
+        abs(losses(dtype, device, **own) - exact).mean() for own in ({}, {"shares": bool})
+    )
+    assert ours < 1.5 * plain + 1e-5
 
 
 def counted(model):

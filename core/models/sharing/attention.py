@@ -26,6 +26,15 @@ class Pattern:
     allows: Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]  # row, head, query and key
 
 
+class Scoring(NamedTuple):
+    """How a module scores a query against a key."""
+
+    scale: float
+    softcap: float | None
+    pattern: Pattern | None = None
+    bias: Tensor | None = None  # (heads, distances): by how far back the key is
+
+
 @contextmanager
 def attending(configs: Sequence[PreTrainedConfig], attend: Callable[..., Tensor]) -> Iterator[None]:
     """Within the `with`, modules that have one of `configs` call `attend`."""
@@ -94,19 +103,12 @@ class Reach:
         # Where each token was laid: among all runs or, if there is one, its group and rank there.
         self._back = on(device, np.stack([back, *np.divmod(back, len(ranks))]))
 
-    def read(
-        self,
-        block: int,
-        queries: Tensor,
-        pattern: Pattern | None,
-        bias: Tensor | None,
-        softcap: float | None,
-    ) -> tuple[Tensor, Tensor]:
-        """Attention within the span (tokens, heads, head size), and the log of its softmax's sum.
+    def read(self, block: int, queries: Tensor, scoring: Scoring) -> tuple[Tensor, Tensor]:
+        """Attention within the span, and the log of its softmax's sum (tokens, heads).
 
-        queries: (tokens, heads, head size), scaled. `bias` (heads, distances) is added to the
-        scores by how far back a key is.
+        `queries` and the attention are (tokens, heads, head size).
         """
+        pattern, bias = scoring.pattern, scoring.bias
         _, keys, values = self._span.blocks[block]
         # Each head of keys serves several of queries, which count as so many more tokens.
         queries = queries.unflatten(1, (keys.shape[1], -1))
@@ -116,7 +118,7 @@ class Reach:
         for run, added in zip(self._runs, self._added[key], strict=True):
             own = run.groups, slice(None), slice(run.keys.shape[2])
             asking = queries[run.tokens].transpose(1, 2)
-            both = _attention(asking.flatten(2, 3), keys[own], values[own], added, softcap)
+            both = _attention(asking.flatten(2, 3), keys[own], values[own], added, scoring)
             found.append([t.unflatten(2, asking.shape[2:4]).transpose(1, 2) for t in both])
         read, totals = (
             torch.cat([t.flatten(0, 1) for t in own])[self._back[0]]
@@ -128,16 +130,22 @@ class Reach:
 
 
 def _attention(
-    queries: Tensor, keys: Tensor, values: Tensor, added: Tensor | None, softcap: float | None
+    queries: Tensor, keys: Tensor, values: Tensor, added: Tensor | None, scoring: Scoring
 ) -> tuple[Tensor, Tensor]:
     """All are (groups, heads, tokens, head size). Also returns the log of the softmax's sum."""
-    fused = queries.is_cpu and queries.dtype == torch.float32 and keys.shape == values.shape
-    if fused and not softcap:  # the kernel of torch's own attention, which keeps that sum to itself
+    if queries.is_cpu and keys.shape == values.shape and not scoring.softcap:
+        # The kernel of torch's own attention, which keeps that sum to itself.
         kernel = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
-        return kernel(queries, keys, values, attn_mask=added, scale=1.0)
-    scores = (queries @ keys.mT).float()
-    if softcap:
-        scores = scores.div_(softcap).tanh_().mul_(softcap)
+        return kernel(queries, keys, values, attn_mask=added, scale=scoring.scale)
+    # Scores can be in the hundreds, so half precision would round away their differences.
+    if queries.is_cuda and queries.dtype != torch.float32:
+        scores = torch.bmm(queries.flatten(0, 1), keys.flatten(0, 1).mT, out_dtype=torch.float32)
+        scores = scores.unflatten(0, queries.shape[:2])
+    else:
+        scores = queries.float() @ keys.float().mT
+    scores *= scoring.scale
+    if scoring.softcap:
+        scores = scores.div_(scoring.softcap).tanh_().mul_(scoring.softcap)
     if added is not None:
         scores += added
     weights = scores.softmax(dim=-1)

@@ -17,7 +17,7 @@ from ...errors import ModelError
 from ..editing import Edits
 from ..residual import encode, hooked
 from ..stacks import LoadedModel
-from .attention import Pattern, Reach, attending, merged
+from .attention import Pattern, Reach, Scoring, attending, merged
 from .rows import Row, numbered
 from .spans import Index, Span, on
 
@@ -180,21 +180,17 @@ class Pass:
         softcap: float | None = None,
         s_aux: Tensor | None = None,
         position_bias: Tensor | None = None,
-        **_: Any,
+        **_others: Any,
     ) -> Tensor:
         """As transformers calls it: all three are (tokens, heads, 1, head size)."""
         decoder, block, device = self._decoder, self._block, queries.device
         level, own = decoder.level(block), self._spans[-1]
-        queries = queries[:, :, 0] * (scaling or queries.shape[-1] ** -0.5)
+        queries, scoring = queries[:, :, 0], Scoring(scaling or queries.shape[-1] ** -0.5, softcap)
         if decoder.sources and not getattr(module, "is_causal", True):
             if block not in decoder.sources.blocks:
                 decoder.sources.blocks[block] = 0, keys.contiguous(), values.contiguous()
-            parts = [
-                self._reach(decoder.sources, level, device).read(
-                    block, queries, None, None, softcap
-                )
-            ]
-            return merged(parts, None).to(queries.dtype)[:, None]
+            read, _ = self._reach(decoder.sources, level, device).read(block, queries, scoring)
+            return read[:, None]
 
         self._attended += 1
         keys, values = keys[:, :, 0], values[:, :, 0]
@@ -207,9 +203,9 @@ class Pass:
         self._bias = decoder.biases.get(module, self._bias)
         if position_bias is not None and self._bias is None:
             raise ModelError("Its attention has a bias by position that cannot be looked up.")
+        scoring = scoring._replace(pattern=pattern, bias=self._bias)
         parts = [
-            self._reach(span, level, device).read(block, queries, pattern, self._bias, softcap)
-            for span in self._spans
+            self._reach(span, level, device).read(block, queries, scoring) for span in self._spans
         ]
         return merged(parts, s_aux).to(queries.dtype)[:, None]
 
