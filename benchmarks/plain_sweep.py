@@ -33,7 +33,8 @@ class Watched:
     key: str = "watched"
 
     def steps(self, store: Store) -> Iterator[Step]:
-        for self._step in self.work.steps(store):  # noqa: B020
+        for step in self.work.steps(store):
+            self._step = step
             yield self
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
@@ -45,8 +46,8 @@ class Watched:
             if isinstance(unit, GenerationUnit):
                 self.stop = unit.stop
                 asked = zip(unit.keys, unit.prompts, unit.starts, unit.edits, strict=True)
-                for (prompt, key), *own in asked:
-                    self.rows[key][prompt] = Row.of(*own, unit.max_new_tokens)  # type: ignore[call-arg]
+                for (prompt, key), ids, start, edit in asked:
+                    self.rows[key][prompt] = Row.of(ids, start, edit, unit.max_new_tokens)
             elif isinstance(unit, ReadingUnit):
                 for (prompt, key), edit in zip(unit.keys, unit.edits, strict=True):
                     ids, start, answer, *_ = unit.texts[prompt]

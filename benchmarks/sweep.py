@@ -30,7 +30,7 @@ from glottoscope.core.studies.translation.translator import NONE, REPEAT, Transl
 
 from .figures import Figure, check, in_own_process, timed
 from .plain_sweep import Plain, Watched
-from .random_models import APERTUS_8B, RandomHost
+from .random_models import APERTUS_8B, NARROW, RandomHost
 
 TOKENS_IN, TOKENS_OUT = 48, 32
 _PAIRS = [("gl", "es"), ("ca", "es"), ("af", "nl"), ("af", "de")]  # each both ways

@@ -10,6 +10,7 @@ from ...geometry.edits import Edit
 Ids = tuple[int, ...]
 # Some models attend in another way in longer texts, which a check on a few tokens cannot show.
 LONGEST = 2048
+_SHORTEST_START = 8  # fewer tokens save less than it costs to attend to them apart
 
 
 class Row(NamedTuple):
@@ -54,7 +55,8 @@ def common_starts(rows: Sequence[Row], earlier: Iterable[Ids] = ()) -> list[int]
 def _best_starts(prompts: Sequence[Ids]) -> tuple[int, dict[Ids, int]]:
     """The most tokens that sorted `prompts` can save, and how: all together, or in branches."""
     length = _common(prompts[0], prompts[-1])
-    together = length * (len(prompts) - 1), dict.fromkeys(prompts, length)
+    saving = length if length >= _SHORTEST_START else 0
+    together = saving * (len(prompts) - 1), dict.fromkeys(prompts, saving)
     if len(prompts) == 1:
         return 0, {prompts[0]: 0}
     branches = groupby(prompts, key=lambda prompt: prompt[length : length + 1])
