@@ -99,7 +99,7 @@ def selection_shares(shares: pa.Table) -> alt.LayerChart:
     )
     few = rows["layer"].nunique() <= 12  # with more, there is no room for a per cent sign
     text = alt.Text("share:Q", format=".0%") if few else alt.Text("percent:Q", format=".0f")
-    ink = alt.when(alt.datum.share > 0.6).then(alt.value("white")).otherwise(alt.value("black"))
+    ink = alt.when(alt.datum.share > 0.7).then(alt.value("white")).otherwise(alt.value("black"))
     labels = grid.mark_text(aria=False, fontSize=12 if few else 10).encode(text, color=ink)
     outline = grid.transform_filter(alt.datum.selected).mark_rect(filled=False, aria=False)
     outline = outline.encode(stroke=alt.value(CHOSEN), strokeWidth=alt.value(2.5))

@@ -77,7 +77,7 @@ class GeometryFigures:
             figures[family] = Figure(
                 f"layer-shares-{family.replace(',', '-')}",
                 "How often each layer is selected",
-                "Far from 0% and 100%, other sentences could select other layers.",
+                "A share near 50% means that the choice depends on the sentences.",
                 [charts.selection_shares(rows)],
                 rows,
                 "Over resamples of the measured and axis sentences. Selected layers are outlined.",
