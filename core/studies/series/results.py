@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...corpus import Corpus
-from ...errors import GlottoscopeError
 from ...models.identity import ModelRef
 from ...models.series import training_step
 from ...store.export import write_rows
@@ -127,13 +126,16 @@ class Series(Result, Generic[Own]):
         return self._differences[key]
 
     def changed_sentences(self, measure: str, model: str, a: str, b: str, layer: int) -> pa.Table:
-        """One pair's sentences, those that differ most from the first model's first."""
+        """One pair's sentences, by how far a model's `value` is from the first model's.
+
+        It is empty where single sentences have no value, as in CKA.
+        """
         check_choice("measure in this series called", measure, self.measures)
         pair = self.corpus.match(a), self.corpus.match(b)
         both = [part.measures.get(measure) for part in (self._part(model), self._first)]
         own, first = (each and each.statistics(pair) for each in both)
         if not own or not first:
-            raise GlottoscopeError(f"There are no sentences behind this difference in {measure}.")
+            return pa.table({"sentence": pa.array([], pa.int32())})
         columns: Row = sentence_values(own, first, layer)
         columns["difference"] = columns["value"] - columns["first_value"]
         for side, tag in zip("ab", pair, strict=True):
