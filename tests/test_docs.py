@@ -49,7 +49,7 @@ def test_the_manuals_commands_run_at_a_small_size(
             if "--corpus" in words and words[at := words.index("--corpus") + 1] != "my.csv":
                 assert is_name(words[at])
                 words[at] = "my.csv"
-            words = ["--model", kind.default("model"), *words]  # of two, the later one counts
+            words += [] if "--model" in words else ["--model", kind.default("model")]
             words += ["--aligner", "FacebookAI/"] if "aligner" in kind.options() else []
             words += [
                 part for flag in SMALL.items() if kind.field_for(flag[0][2:]) for part in flag

@@ -70,6 +70,9 @@ class Series(Result, Generic[Own]):
     def __iter__(self) -> Iterator[str]:
         return iter(self._parts)
 
+    def __len__(self) -> int:
+        return len(self._parts)
+
     @property
     def models(self) -> tuple[str, ...]:
         """Their labels, in order."""
