@@ -118,8 +118,8 @@ def progress_bars() -> Iterator[Callable[["Progress"], None]]:
             bars.close()
             bars = Bars.here()
         bars.show(progress.counts, progress.seconds_left)
-        if progress.activity == "Loading the model":
-            bars.say("Loading the model…")
+        if progress.activity.startswith("Loading the model"):
+            bars.say(f"{progress.activity}…")
 
     try:
         yield show
