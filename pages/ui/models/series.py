@@ -40,7 +40,7 @@ from ..words import linking
 _VIEWS = {"shared": "Shared structure", "between": "Tree distance", "metrics": "Other metrics"}
 _HELP = (
     "One on each line, in order: a Hub id, a folder, or a folder of checkpoint-N folders. "
-    "LABEL=MODEL names one, and a label that is a number is its training step."
+    "LABEL=MODEL names one, as in step-0=MODEL for the model that training began from."
 )
 _BOX: dict[str, Any] = {"label_visibility": "collapsed"}
 
