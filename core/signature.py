@@ -1,6 +1,7 @@
 """The line that names all that affects a result."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 
 class Signature(str):
@@ -14,3 +15,14 @@ class Signature(str):
         made = Signature("|".join(k if v is True else f"{k}:{v}" for k, v in fields))
         made.fields = fields
         return made
+
+
+def merged(signatures: Sequence[Any]) -> Signature:
+    """One line for several results. A field in which they differ has each one's value, in order."""
+    each = [dict(own.fields) for own in signatures]
+    fields = {}
+    for name in dict.fromkeys(name for own in each for name in own):
+        values = [own.get(name, "-") for own in each]
+        same = all(value == values[0] for value in values)
+        fields[name] = values[0] if same else ";".join(map(str, values))
+    return Signature().plus(fields)

@@ -62,6 +62,8 @@ def by_model(
         *lines, points = banded_lines(own, x, "value", name, colour, digits=digits, panel=panel)
         base = alt.Chart(own).encode(x, colour)
         ends = base.mark_rule(opacity=0.45, strokeWidth=2, aria=False)
+        # Altair mixes up selections that are on different layers, once charts are side by side.
+        points.params, lines[-1].params = lines[-1].params, alt.Undefined
         marks = [line.transform_filter(trained) for line in lines]
         marks.append(
             ends.encode(alt.Y("low:Q", title=name), y2="high:Q").transform_filter(~trained)

@@ -53,13 +53,11 @@ def pinned_names(models: Mapping[str, ModelRef], *, series: bool) -> dict[str, A
 
 def models_title(models: Mapping[str, ModelRef]) -> str:
     """A run's models in a few words, without any path."""
-    labels = [model.label for model in studied(models)]
-    title = f"{len(labels)} models from {labels[0]} to {labels[-1]}"
-    title = (
-        title
-        if len(labels) > 3
-        else " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
-    )
+    labels = [model.label for model in studied(models) if model.seed is None]
+    if len(labels) > 3:
+        labels = [f"{len(labels)} models from {labels[0]} to {labels[-1]}"]
+    *others, last = labels + [model.label for model in studied(models) if model.seed is not None]
+    title = f"{', '.join(others)} and {last}" if others else last
     return f"{title} against {models['against'].label}" if "against" in models else title
 
 

@@ -15,6 +15,7 @@ from ...engine.work import Step
 from ...keys import content_key
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
+from ...signature import merged
 from ...store import Store
 from ...store.claims import Claim
 from ...store.structure import layer_count
@@ -105,7 +106,7 @@ class SeriesAnalysis(Analysis[ParallelSettings, Series[Any]]):
         return chain.from_iterable(member.claims(store) for member in self.members)
 
     def signature(self, store: Store) -> str:
-        return "\n".join(member.signature(store) for member in self.members)
+        return merged([member.signature(store) for member in self.members])
 
     def results(self, store: Store) -> Series[Any] | None:
         parts = {}

@@ -42,7 +42,7 @@ def series_tables(series: Series[Any], subject: str, pivot: str, layer: int | No
                 [model, *(cell(rows.get(pair), grid.measure.digits) for pair in grid.pairs)]
                 for model, rows in grid.cells.items()
             ],
-            series.signature.split("\n"),
+            [series.signature],
         )
         for grid in printed_grids(series, pivot, layer)
     ]

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from ...corpus import Corpus
 from ...models.identity import ModelRef
 from ...models.series import training_step
+from ...signature import merged
 from ...store.export import write_rows
 from ...structure.sentence_trees import matching_layers
 from ..checks import check_choice
@@ -92,10 +93,9 @@ class Series(Result, Generic[Own]):
         """The names that `differences` takes, with the main one first."""
         return list(self._measures)
 
-    @property
+    @cached_property
     def signature(self) -> str:
-        """A line for each model."""
-        return "\n".join(part.results.signature for part in self._parts.values())
+        return merged([part.results.signature for part in self._parts.values()])
 
     def rows(self) -> pa.Table:
         """Every model's `rows()`, with its label as `model`, and each layer's relative `depth`."""
@@ -153,7 +153,6 @@ class Series(Result, Generic[Own]):
                 continue
             found = _by_pair(own.summary(pivot))
             controls = _by_pair(own.control(pivot)) if own.control else {}
-            signature = f"{part.results.signature}|first:{self._first.model.cited}"
             matched = matching_layers(len(self.layers), part.layers) if self.layers else []
             if first and part is self._first:
                 first_rows, before = found, {pair: first.statistics(pair) for pair in found}
@@ -165,7 +164,7 @@ class Series(Result, Generic[Own]):
                 places: Any = [(None, None)] if None in rows else enumerate(matched)
                 for at, layer in (place for place in places if place[1] in rows):
                     row = rows[layer] | {"model": label, "step": part.step, "measure": measure}
-                    row |= {"first_layer": at, "signature": signature}
+                    row |= {"first_layer": at, "signature": self.signature}
                     row["depth"] = layer and layer / (part.layers - 1)
                     row["control"] = controls.get(pair, {}).get(layer, {}).get("value")
                     if change:

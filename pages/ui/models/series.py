@@ -85,7 +85,7 @@ def show(choice: Choice, heading: DeltaGenerator, bar: DeltaGenerator) -> None:
         show_warnings(analysis.warnings(found, store()) if found else [])
     if found and found.measures:
         _measures(analysis, found, bar)
-        show_signature(found.signature.replace("\n", "\n\n"))
+        show_signature(found.signature)
     show_notes(analysis.notes())
     reproduce.show([analysis])
 
@@ -199,4 +199,4 @@ def _trees(choice: Choice, models: Sequence[ModelRef], bar: DeltaGenerator) -> N
         layer = layer_slider(found[0][language])
     panels = series_panels(trees, layer, unit)
     tree_viewer(panels, layer_name="stop", default_layer=len(trees) - 1, stops=[*trees])
-    show_signature("\n\n".join(step.signature for step in steps))
+    show_signature(panels[1].trees.signature)
