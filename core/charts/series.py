@@ -69,7 +69,7 @@ def by_model(
             ends.encode(alt.Y("low:Q", title=name), y2="high:Q").transform_filter(~trained)
         )
         if panel:
-            marks.insert(0, rule(y=0))
+            marks.append(rule(y=0))
         else:
             dotted = base.mark_line(strokeDash=[2, 3], strokeWidth=1.4, aria=False)
             dashes = base.mark_tick(size=12, thickness=1.4, orient="horizontal", aria=False)
@@ -87,8 +87,9 @@ def by_depth(table: pa.Table, axis: ModelAxis, title: str, digits: str) -> list[
     rows = _ticked(table, axis)
     last = int(rows["first_layer"].max())
     rows["differs"] = (rows["difference_low"] > 0) | (rows["difference_high"] < 0)
+    parts = next((n for n in (4, 5, 3) if last % n == 0), 2)
     depths = alt.Axis(
-        values=sorted({round(last * quarter / 4) for quarter in range(5)}),
+        values=sorted({round(last * part / parts) for part in range(parts + 1)}),
         labelExpr=f"format(datum.value / {last}, '.0%')",
         grid=False,
     )

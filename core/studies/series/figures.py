@@ -68,7 +68,10 @@ class SeriesFigures:
         rows = self.rows.filter(
             (pc.field("language_a") == pair[0]) & (pc.field("language_b") == pair[1])
         )
-        dots = " A dot marks a difference whose 95% interval, paired by sentence, excludes 0."
+        dots = (
+            " A dot marks a difference whose paired 95% interval excludes 0, as one in twenty "
+            "does by chance."
+        )
         return Figure(
             f"series-{self.measure}-{'-'.join(dict.fromkeys(pair))}-by-depth",
             f"{measure.title}, by {self.axis.title.lower()} and depth",
