@@ -3,10 +3,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from glottoscope.core import compare_models, sentence_trees
+from glottoscope.core import compare_languages, compare_models, sentence_trees
 
 from .. import tiny
-from .conftest import parameters, settle
+from .conftest import drawn_heads, parameters, settle
 
 pytestmark = pytest.mark.browser
 
@@ -40,3 +40,28 @@ def test_from_a_point_between_two_models_to_their_trees(page, dashboard, llama, 
 
     page.get_by_text("Side by side").click()
     expect(page.get_by_label("Row: Japanese; Column: English")).to_have_count(2)
+
+
+def test_from_a_checkpoint_to_its_sentences_and_through_their_trees(page, dashboard, tmp_path):
+    folders = [tiny.save("llama", tmp_path / f"run/checkpoint-{n}", seed=n) for n in (20, 100)]
+    chosen = {"languages": "en,de", "view": "between", "sentences": 4}
+    page.goto(dashboard.url("Models", model=tmp_path / "run", **chosen))
+    page.get_by_text("Add random weights as a control").click()
+    expect(page.get_by_text("checkpoint-100 and random on")).to_be_visible()
+    page.get_by_role("button", name="Measure the series").click()
+    control = page.get_by_label(re.compile("^Training step: random;.* Curve: German")).first
+    expect(control).to_be_visible()
+    expect(page.get_by_role("progressbar")).to_have_count(0)
+    settle(page)
+    control.click()
+    models = [*folders, f"{folders[0]}+random"]
+    series = compare_languages(models, languages="en,de", limit=4, cache=dashboard.cache)
+    listed = series.changed_sentences("distance", "random", "en", "de", 2).to_pylist()
+    expect(page.locator("li .side b")).to_have_text([f"{r['difference']:+.3f}" for r in listed])
+
+    page.get_by_role("button", name=listed[0]["text_b"]).click()
+    expect(page.locator("output.layer")).to_have_text("random")
+    page.get_by_role("slider", name="Model").press("ArrowLeft")
+    expect(page.locator("output.layer")).to_have_text("checkpoint-100")
+    trees = sentence_trees(folders[1], listed[0]["text_b"], unit="word")
+    assert drawn_heads(page.locator(".panel").nth(1)) == trees.at(2).tolist()

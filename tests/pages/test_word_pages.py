@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from glottoscope.core import compare_languages, shared_structure, stored_runs
+from glottoscope.core import compare_languages, sentence_trees, shared_structure, stored_runs
 from glottoscope.core.read_only import VARIABLE
 
 from ..page_runs import messages, open_page
@@ -79,3 +79,26 @@ def test_a_language_that_the_aligner_lacks_is_named(llama, aligner, monkeypatch,
     for page in "Languages", "Trees":
         app = open_page(page, model=llama, aligner=aligner, corpus=corpus)
         assert "The aligner was not trained on Guarani" in messages(app)
+
+
+def test_changing_the_settings_of_two_runs_keeps_both_models(llama, checkpoint, aligner):
+    both = [shared_structure(m, aligner=aligner, **CHOSEN) for m in (checkpoint("gpt2"), llama)]
+    app = open_page("Models", run=latest())
+    next(own for own in app.button if own.label == "Change settings").click().run()
+    assert "Stored run" not in [box.label for box in app.selectbox]
+    assert app.code[0].value.split("\n\n") == [both[1].signature, both[0].signature]
+
+
+def test_a_series_opens_and_keeps_its_models_when_its_settings_change(llama, checkpoint, aligner):
+    models = {"step-0": llama, "step-5": checkpoint("t5"), "control": f"{llama}+random"}
+    series = shared_structure(models, aligner=aligner, **CHOSEN)
+    app = open_page("Models", run=latest())
+    assert app.code[0].value == series.signature and len(app.get("vega_lite_chart")) == 4
+    next(own for own in app.button if own.label == "Change settings").click().run()
+    assert app.code[0].value == series.signature and len(app.text_area[0].value.split()) == 3
+
+    content = viewer(open_page("Models", run=latest(), view="trees", layer=2, language="de"))
+    text = series.corpus.texts["de"][0]
+    trees = [sentence_trees(model, text, unit="word") for model in models.values()]
+    expected = [own.at(layer).tolist() for own, layer in zip(trees, [2, 3, 2], strict=True)]
+    assert content["stops"] == [*models] and content["panels"][1]["heads"] == expected

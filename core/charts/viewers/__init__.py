@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ...corpus import language_name
+from ...signature import merged
 from ...structure.alignment import align, common_layers
 from ...structure.sentence_trees import SentenceTrees
 from ..palette import language_colours, series_colours
@@ -68,6 +69,21 @@ def model_panels(
         second = replace(second.at_depths_of(first), signature=f"{second.signature}|relative-depth")
     colours = series_colours(titles)
     return [Panel(t, colours[t], own, unit) for t, own in zip(titles, (first, second), strict=True)]
+
+
+def series_panels(trees: Mapping[str, SentenceTrees], layer: int, unit: str) -> list[Panel]:
+    """The first model's tree at `layer`, and a panel that has the models in place of layers.
+
+    `trees` are one sentence's, by model, and all have the same tokens.
+    """
+    label, first = next(iter(trees.items()))
+    heads = np.stack([own.at_depths_of(first).at(layer) for own in trees.values()])
+    held = replace(first, layers=tuple(range(len(trees))), heads=heads[[0] * len(trees)])
+    moving = replace(held, heads=heads, signature=merged([own.signature for own in trees.values()]))
+    depth = "that depth" if len({own.layers for own in trees.values()}) > 1 else f"layer {layer}"
+    titles = f"{label} at layer {layer}", f"The slider's model at {depth}"
+    colours = series_colours(titles)
+    return [Panel(t, colours[t], own, unit) for t, own in zip(titles, (held, moving), strict=True)]
 
 
 def tree_content(panels: Sequence[Panel]) -> dict[str, Any]:

@@ -110,9 +110,10 @@ class TreePanel {
     });
   }
 
-  heading(layer, index, measure) {
+  heading(layer, index, measure, stops) {
     const { title, readings } = this.data;
-    return `${title}, layer ${layer}${readings ? `. ${measure}: ${readings[index][0]}` : ""}`;
+    const place = !stops ? `, layer ${layer}` : readings ? `: ${stops[index]}` : "";
+    return `${title}${place}${readings ? `. ${measure}: ${readings[index][0]}` : ""}`;
   }
 
   /** Light the token that `tokenIn` gives for its sentence, with its head and children. */

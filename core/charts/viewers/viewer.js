@@ -34,7 +34,7 @@ class Viewer {
 
     const fingerprint = JSON.stringify(content);
     if (fingerprint !== this.fingerprint) {
-      Object.assign(this, { fingerprint, layers: content.layers, linked: content.linked, measure: content.measure });
+      Object.assign(this, { fingerprint, layers: content.layers, linked: content.linked, measure: content.measure, stops: content.stops });
       this.part("panels").replaceChildren();
       this.part("faces").replaceChildren();
       const onHover = (sentence, token) => this.hover(sentence, token);
@@ -45,6 +45,7 @@ class Viewer {
       this.faces = facing.map((other) => new FacingPanel(this.part("faces"), first, other, onHover));
       this.part("against").replaceChildren(...others.map(({ title }, i) => new Option(`${first.title} → ${title}`, i + 1)));
       this.built = this.hovered = null;
+      this.part("layer").style.minWidth = this.stops ? `${Math.max(...this.stops.map(({ length }) => length))}ch` : "";
     }
     this.draw();
   }
@@ -87,7 +88,7 @@ class Viewer {
       this.change({ layer: this.layers[(this.index + 1) % this.layers.length] });
     };
     this.playing = on && setInterval(step, PLAY_MS);
-    setAttributes(this.part("play"), { "aria-pressed": on, "aria-label": on ? "Pause" : "Play the layers" });
+    setAttributes(this.part("play"), { "aria-pressed": on, "aria-label": on ? "Pause" : `Play the ${this.stops ? "models" : "layers"}` });
   }
 
   build() {
@@ -105,8 +106,10 @@ class Viewer {
       button.setAttribute("aria-pressed", button.dataset.layout === layout);
     }
     Object.assign(this.part("slider"), { max: this.layers.length - 1, value: this.index });
-    this.part("slider").setAttribute("aria-valuetext", `Layer ${layer}`);
-    this.part("layer").textContent = `Layer ${layer}`;
+    const stop = this.stops?.[this.index] ?? `Layer ${layer}`;
+    setAttributes(this.part("slider"), { "aria-valuetext": stop, "aria-label": this.stops ? "Model" : "Layer" });
+    this.part("layer").textContent = stop;
+    this.root.classList.toggle("of-models", !!this.stops);
     this.part("edits").checked = edits;
     this.part("parse").checked = parse;
     this.part("layouts").firstElementChild.textContent = linked && compared ? "Facing" : "Arcs";
@@ -200,9 +203,9 @@ class Viewer {
   /** An SVG is saved here; the server makes the other files. */
   save(button) {
     const { kind } = button.dataset;
-    if (kind === "svg") return download(`trees-layer-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
+    if (kind === "svg") return download(`trees-${this.stops ? "model" : "layer"}-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
     const trees = this.panels.map(({ data: { title, json } }) => ({ title, json }));
-    const file = ["csv", "conllu"].includes(kind) ? { name: `trees.${kind}` } : { name: `trees-layer-${this.view.layer}.${kind}`, svg: this.drawing(true) };
+    const file = ["csv", "conllu"].includes(kind) ? { name: `trees.${kind}` } : { name: `trees-${this.stops ? "model" : "layer"}-${this.view.layer}.${kind}`, svg: this.drawing(true) };
     this.shared.ask({ ...file, kind, trees });
     this.showWaiting();
   }
@@ -229,7 +232,7 @@ class Viewer {
     const { layer, edits } = this.view;
     this.hover(null, null);
     for (const animation of this.root.getAnimations({ subtree: true })) animation.finish();
-    const figures = this.shown.map((panel) => ({ svg: panel.svg, heading: panel.heading(layer, this.index, this.measure) }));
+    const figures = this.shown.map((panel) => ({ svg: panel.svg, heading: panel.heading(layer, this.index, this.measure, this.stops) }));
     const footer = [...new Set(this.panels.map(({ data }) => data.signature))].filter(Boolean);
     if (this.facing && this.faces.some(({ rows }) => rows.some((row) => row.parse))) footer.unshift("The yellow bands are the linguists' parse.");
     if (this.linked && this.panels.length > 1) {

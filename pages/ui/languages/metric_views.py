@@ -49,7 +49,7 @@ def measured(
     if not analyses and is_read_only():
         st.info("No other metrics are stored for this run.", icon=":material/lock:")
         return []
-    analyses = analyses or _asked_for(choice, roles, bar)
+    analyses = analyses or asked_for(choice, roles, bar)
     found = [Metrics.read(analysis, store()) for analysis in analyses]
     with st.container():
         if not all(metrics.complete for metrics in found):
@@ -60,7 +60,7 @@ def measured(
     return found
 
 
-def _asked_for(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> list[MetricsAnalysis]:
+def asked_for(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> list[MetricsAnalysis]:
     facts, named = choice.sources.facts(choice.model), url.names("metrics", _QUICK)
     kinds = [kind for kind in KINDS if kind in named or kind not in _OPTIONAL]
     with bar.popover("Measure", icon=":material/tune:"):

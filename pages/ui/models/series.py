@@ -67,7 +67,9 @@ def show(choice: Choice, heading: DeltaGenerator, bar: DeltaGenerator) -> None:
         first = next(iter(names.values()))
         choice = replace(choice, values={**choice.values, "model": first, "series": names})
         models = {
-            member_role(number): replace(choice.sources.model("model", name, choice.values["dtype"]), alias=label)
+            member_role(number): replace(
+                choice.sources.model("model", name, choice.values["dtype"]), alias=label
+            )
             for number, (label, name) in enumerate(names.items())
         }
     subject = f"{models_title(models)} on {choice.corpus.name}: {choice.size}"
@@ -101,10 +103,11 @@ def _listed(choice: Choice) -> dict[str, str]:
         series = [*members(lines)] if lines else []
     except ValueError as error:
         raise ModelError(f"In the further models, {error}.") from error
-    if (first := choice.values["model"]) not in (name for _, name in series):
+    names = {name for _, name in series}
+    if (first := choice.values["model"]) not in names:
         series.insert(0, Member("", first))
-    if control:
-        series.append(Member("", str(Name.of(series[0].name)._replace(seed=0))))
+    if control and (untrained := str(Name.of(series[0].name)._replace(seed=0))) not in names:
+        series.append(Member("", untrained))
     return expanded(series)
 
 
@@ -121,9 +124,8 @@ def _analysis(choice: Choice, view: str, bar: DeltaGenerator) -> Any:
 
 def _measures(analysis: SeriesAnalysis, series: Series[Any], bar: DeltaGenerator) -> None:
     titles = {name: measure.title for name, measure in series._measures.items()}
-    figures = SeriesFigures(
-        series, url.one_of("measure", series.measures), url.one_of("pivot", series.languages, analysis.pivot)
-    )
+    pivot = url.one_of("pivot", series.languages, analysis.pivot)
+    figures = SeriesFigures(series, url.one_of("measure", series.measures), pivot)
     with bar:
         layer = layer_slider(series) if figures.has_layers else 0
         tables = {
@@ -132,10 +134,13 @@ def _measures(analysis: SeriesAnalysis, series: Series[Any], bar: DeltaGenerator
             "differences": ("Differences from the first model", series.differences),
         }
         downloads(tables, as_latex(lambda: analysis.tables(series), "Its tables"))
-    model = url.one_of("member", series.models, [*figures.axis.steps or series.models][-1])
+    model = url.one_of("member", series.models, [series.models[0], *figures.axis.steps][-1])
     pairs = {pair[1]: pair for pair in figures.pairs}
     pair = pairs.get(url.text("language")) or next(iter(figures.pairs), None)
-    chosen, hint = f"{series.models.index(model)}-{pair}-{layer}", "Click on the left for sentences."
+    chosen, hint = (
+        f"{series.models.index(model)}-{pair}-{layer}",
+        "Click on the left for sentences.",
+    )
 
     def pick(mark: Mapping[str, Any]) -> None:
         names = {"label": "member", "language_b": "language", "first_layer": "layer"}
@@ -148,7 +153,9 @@ def _measures(analysis: SeriesAnalysis, series: Series[Any], bar: DeltaGenerator
     if not pair:
         return
     if figures.has_layers:
-        card = show_figure(figures.by_depth(pair), click=Click(PICKED, f"depths-{chosen}", pick, hint))
+        card = show_figure(
+            figures.by_depth(pair), click=Click(PICKED, f"depths-{chosen}", pick, hint)
+        )
         names = {tag: pair_name(own) for tag, own in pairs.items()}
         url.choice(card.header_extras.selectbox, "Pair", "language", names, width=220, **_BOX)
     _sentences(series, figures.measure, model, pair, layer)

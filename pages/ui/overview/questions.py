@@ -106,7 +106,8 @@ def _drawn_models(run: StoredRun, figure: Figure) -> str:
         for role, model in run.models.items()
         if role != "aligner" and {f"model:{model.cited}", f"against:{model.cited}"} & fields
     ]
-    return " and ".join(labels) if len(labels) in (1, 2) else models_title(run.models)
+    few = len(labels) in (1, 2) and not run.settings.series
+    return " and ".join(labels) if few else models_title(run.models)
 
 
 def show_device() -> None:

@@ -1,6 +1,6 @@
 """A stored run in place of the sidebar's choice. It needs no model, scorer or corpus file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,6 +11,7 @@ from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.stored_run import RunSources, StoredRun, read_runs
+from glottoscope.core.studies.listing import models_title, studied
 from glottoscope.core.studies.settings import Settings
 from glottoscope.core.studies.words.settings import WordsSettings
 
@@ -26,6 +27,7 @@ from .sources import PageSources
 
 # A page lets the viewer change these, as they only concern how results are read.
 _VIEW_SETTINGS = ("length_controls", "threshold", "select_by")
+SERIES_VIEWS = {"words": "shared", "compare": "between", "metrics": "metrics"}  # by command
 _UNCHOSEN = {"layer": None}  # for another run, whose model may have other layers
 
 
@@ -67,8 +69,9 @@ class OpenedRun(Choice):
         found = []
         for role in roles:
             model = self.sources.model(role, self.values[role], self.values["dtype"])
-            own = (r for r in runs if isinstance(r.settings, kind) and r.model == model)
-            analyses: Iterator[Any] = (_ready(run).analysis(store()) for run in own)
+            own = (r for r in runs if isinstance(r.settings, kind) and model in studied(r.models))
+            parts = (part for run in own for part in _ready(run).analysis(store()).parts)
+            analyses: Iterator[Any] = (part for part in parts if part.model == model)
             wanted = partial(replace, self.analysis.trees, model=model)
             same = (a for a in analyses if a.trees.manifest == wanted(unit=a.trees.unit).manifest)
             found.append(next(same, None))
@@ -124,8 +127,8 @@ def opened_run(page: str) -> OpenedRun | None:
     url.complete(
         {name: own for name, own in url.of_settings(run.settings).items() if name in unset}
     )
-    _run_box(run, runs)
-    partner = _partner_box(run, runs) if page not in run.settings.pages else None
+    partners = _partners(run, runs) if page not in run.settings.pages else []
+    partner = _run_box(run, runs, {other.short_key: other for other in partners})
     if demo.is_demo(run):
         demo.notice(can_change=not is_read_only() and not presenting.is_on())
     run = _ready(run)
@@ -167,8 +170,11 @@ def how_to(change: str) -> str:
     return f"{change[0].upper()}{change[1:]}, above."
 
 
-def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
-    by_key = {each.key: each for each in runs}
+def _run_box(
+    run: StoredRun, runs: list[StoredRun], partners: Mapping[str, StoredRun]
+) -> StoredRun | None:
+    """Returns the chosen one of `partners`, which are by their short keys."""
+    by_key, partner, second = {each.key: each for each in runs}, None, {}
 
     with st.sidebar:
         url.bound(
@@ -181,13 +187,21 @@ def _run_box(run: StoredRun, runs: list[StoredRun]) -> None:
             format_func=lambda key: _label(by_key[key]),
         )
         st.caption("  \n".join(map(literal, [run.subject, *run.details])))
+        if partners:
+            labels = {key: other.model.label for key, other in partners.items()}
+            partner = partners[url.choice(st.selectbox, "Against", "partner", labels)]
+            same_name = partner.model.unpinned == run.model.unpinned
+            name = partner.model.pinned if same_name else partner.model.unpinned
+            second = {"against": name, "view": url.text("view", "shared")}
+            second |= {"model": run.model.pinned} if same_name else {}
         if not is_read_only():
             st.button(
                 "Change settings",
                 icon=":material/tune:",
                 help="Start from this run's settings. That takes its model.",
-                on_click=lambda: url.put(**own_settings()),
+                on_click=lambda: url.put(**own_settings() | second),
             )
+    return partner
 
 
 def own_settings() -> dict[str, object]:
@@ -205,14 +219,24 @@ def own_settings() -> dict[str, object]:
     }
     if not all(map(is_at_hand, run.corpora(store()).values())):
         values |= {"corpus": STORED + run.short_key, "axis_corpus": None}
-    return url.anew(values | {"run": ""})
+    return url.anew(values | _series_settings(run) | {"run": ""})
+
+
+def _series_settings(run: StoredRun) -> dict[str, object]:
+    """The Models page's own parameters for a series, which are reset for any other run."""
+    values = dict[str, object].fromkeys(["series", "random", "of", "reference"])
+    if series := run.settings.series:
+        values |= {"series": "\n".join(map(str, series)), "model": series[0].name}
+        values |= {"reference": getattr(run.settings, "against", None)}
+        values |= {"view": SERIES_VIEWS[run.settings.command]}
+    return values
 
 
 def _partners(run: StoredRun, runs: Sequence[StoredRun]) -> list[StoredRun]:
     """For a run of shared structure, those of other models on the same sentences."""
 
     def sentences(own: StoredRun) -> tuple[object, ...] | None:
-        if not isinstance(settings := own.settings, WordsSettings):
+        if not isinstance(settings := own.settings, WordsSettings) or settings.series:
             return None
         return own.corpus_name, own.sentences, settings.languages, settings.sample, settings.seed
 
@@ -221,15 +245,10 @@ def _partners(run: StoredRun, runs: Sequence[StoredRun]) -> list[StoredRun]:
     return [other for other in others if wanted and sentences(other) == wanted]
 
 
-def _partner_box(run: StoredRun, runs: Sequence[StoredRun]) -> StoredRun:
-    by_key = {other.short_key: other for other in _partners(run, runs)}
-    labels = {key: other.model.label for key, other in by_key.items()}
-    return by_key[url.choice(st.sidebar.selectbox, "Against", "partner", labels)]
-
-
 def _label(run: StoredRun) -> str:
     """What tells runs apart comes first, as the sidebar is narrow."""
     models = [label.rpartition("/")[2] for label in run.labels]
+    models = [models_title(run.models)] if run.settings.series else models
     count, languages, *options = run.details[:-2]
     words = [" against ".join(models), *options, languages, count, run.corpus_name, run.short_key]
     return " · ".join([run.name] * bool(run.name) + words)

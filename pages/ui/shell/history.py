@@ -54,6 +54,7 @@ def parameters(run: StoredRun) -> dict[str, Any]:
     names = {role: model.unpinned for role, model in run.models.items()}
     revisions = {(model.unpinned, model.revision) for model in run.models.values()}
     if len({*names.values()}) < len(revisions):  # two revisions of one model keep their commits
-        names = {}
+        names = {"model": run.model.pinned}
+    names = {role: name for role, name in names.items() if role in run.settings.options()}
     names |= {"scorer": run.scorer.name} if run.scorer else {}
     return values | url.of_settings(run.settings) | names | {"sentences": run.sentences}

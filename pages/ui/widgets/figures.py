@@ -14,7 +14,9 @@ from glottoscope.core.figures.figure import resampled as resampled
 from glottoscope.core.figures.files import FORMATS, figure_file
 from glottoscope.core.figures.table import Table, latex
 from glottoscope.core.store.export import csv_bytes
+from glottoscope.core.structure.sentence_trees import SentenceTrees
 from glottoscope.core.studies.compare.results import Comparison
+from glottoscope.core.studies.series.results import Series
 from glottoscope.core.studies.words.results import SharedStructure
 
 from ..runs.keeping import keeping
@@ -38,7 +40,11 @@ def show_figure(figure: Figure, place: Any = st, click: Click | None = None) -> 
     caption += [click.hint] if click and figure.charts else []
     with (card := place.card(literal(figure.title), caption=" ".join(filter(None, caption)))):
         if click and figure.charts:
-            clickable(figure.charts[0], click.selection, click.key, click.on_click)
+            first, *others = st.columns(len(figure.charts))
+            with first:
+                clickable(figure.charts[0], click.selection, click.key, click.on_click)
+            for column, chart in zip(others, figure.charts[1:], strict=True):
+                column.altair_chart(fitted(chart))
         elif figure.charts:
             side_by_side(figure.charts)
         with st.container(
@@ -87,7 +93,7 @@ def side_by_side(charts: Sequence[Chart], titles: Sequence[str] = ()) -> None:
         column.altair_chart(fitted(chart))
 
 
-def layer_slider(results: Comparison | SharedStructure) -> int:
+def layer_slider(results: Comparison | SharedStructure | Series | SentenceTrees) -> int:
     last = results.layers[-1]
     layer = url.number("layer", math.ceil(last / 2), 0, last)
     return url.bound(st.slider, "Layer", "layer", layer, min_value=0, max_value=last)

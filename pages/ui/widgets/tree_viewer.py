@@ -26,10 +26,17 @@ _LAYOUTS = ("arcs", "top-down", "network")
 
 
 def tree_viewer(
-    panels: Sequence[Panel], *, layer_name: str = "layer", default_layer: int | None = None
+    panels: Sequence[Panel],
+    *,
+    layer_name: str = "layer",
+    default_layer: int | None = None,
+    stops: Sequence[str] = (),
 ) -> None:
-    """Draw `panels`, each set against the first. The layer and the layout live in the URL."""
-    _show(panels, _content(panels), layer_name, default_layer)
+    """Draw `panels`, each set against the first. The layer and the layout live in the URL.
+
+    With `stops`, the slider goes through the models of those names, and not through layers.
+    """
+    _show(panels, _content(panels) | ({"stops": stops} if stops else {}), layer_name, default_layer)
 
 
 def facing_viewer(facing: FacingTrees, languages: Sequence[str]) -> None:
