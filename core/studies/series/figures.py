@@ -49,7 +49,8 @@ class SeriesFigures:
         title = f"{measure.title}, by {self.axis.title.lower()}"
         if not len(rows):
             return Figure(name, title, "Nothing is measured for this language yet.")
-        reading = f"Right, where a band clears 0, that model differs from {self._first}."
+        reading = f"Right, each model less {self._first}."
+        reading += " Where a band clears 0, the two differ." * self._is_paired
         reading += f" Left, dotted lines are {measure.control_name}." * bool(measure.control)
         about = f"Each language with {language_name(self.pivot)}" if beside else "Each language"
         about += f"{grid(self.series, self.measure, self.pivot, layer).place}. "

@@ -79,5 +79,7 @@ def _tables(series: Series[Any], own: Grid) -> Iterator[str]:
     yield own.measure.title + own.place + beside
     yield from lines(value, list(own.cells))
     if first in own.cells and len(own.cells) > 1:
-        yield f"Difference from {first}, with 95% intervals paired by sentence"
+        rows = (row for cells in own.cells.values() for row in cells.values())
+        paired = any(row["difference_low"] is not None for row in rows)
+        yield f"Difference from {first}" + ", with 95% intervals paired by sentence" * paired
         yield from lines(difference, list(own.cells)[1:])
