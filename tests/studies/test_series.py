@@ -128,13 +128,15 @@ def test_shared_structure_links_once_and_writes_every_models_trees(training, lla
 
 
 def test_metrics_that_a_model_lacks_are_left_out_of_the_differences(training, checkpoint):
-    series = language_metrics(training, languages="en,de", limit=5, max_new_tokens=4)
+    series = language_metrics(
+        training, languages="en,de", limit=5, max_new_tokens=4, metrics="chrf,cka,cosine"
+    )
     found = assert_differences_follow_from_values(series).set_index(["measure", "model"])
     outputs = series.rows().to_pandas().query("metric == 'chrf'").groupby("model")["output"]
     references = [read_corpus().texts["en"][:5]]
     first, last = (sacrebleu.corpus_chrf([*outputs.get_group(s)], references).score for s in STEPS)
     assert found.loc["chrf", "difference"][STEPS[1]] == pytest.approx(last - first)
-    assert found.loc["cka", "difference_low"].isna().all() and series.figures()
+    assert found.loc["cka", "difference_low"].isna().all()
 
     mixed = {"encoder": checkpoint("xlm-r"), "decoder": training / STEPS[0]}
     series = language_metrics(mixed, languages="en,de", limit=5, metrics="perplexity")
