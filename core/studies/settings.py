@@ -160,7 +160,10 @@ class AskingOptions(Options):
         follows="model",
     )
     prompt: Text | None = option(
-        None, "With {sentence}, and {language} and {source} if wanted.", metavar="TEMPLATE", follows="model"
+        None,
+        "With {sentence}, and {language} and {source} if wanted.",
+        metavar="TEMPLATE",
+        follows="model",
     )
     system: Text = option(
         "", "A chat model's system prompt.", metavar="TEXT", label="System prompt"
