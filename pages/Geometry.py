@@ -9,9 +9,9 @@ from glottoscope.pages.ui.geometry.form import geometry_values
 from glottoscope.pages.ui.settings.choice import choose
 from glottoscope.pages.ui.settings.form import in_url
 from glottoscope.pages.ui.settings.opened_run import opened_run
-from glottoscope.pages.ui.shell.engine import store
 from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.progress import offer
+from glottoscope.pages.ui.shell.stored import results_of
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
@@ -24,7 +24,7 @@ with page("Geometry"):
     # The sliders change how the results are read, and not the work.
     values = {name: in_url(GeometrySettings, name) for name in ("threshold", "select_by")}
     analysis = choice.build(GeometrySettings, **values, **{} if opened else geometry_values(choice))
-    geometry = analysis.results(store())
+    geometry = results_of(analysis)
 
     size = counted(len(analysis.setup.evaluated), "sentence")
     subject = f"{analysis.subject}: {size} in {len(analysis.languages)} languages"

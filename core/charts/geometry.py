@@ -126,7 +126,7 @@ def identity_matrix(containment: pa.Table, chosen: tuple[str, str]) -> alt.Layer
             *_estimate("rho"),
         ],
     )
-    labels = grid.mark_text(aria=False).encode(
+    labels = grid.mark_text(fontSize=cell_type(6, 11), aria=False).encode(
         text=alt.Text("rho:Q", format="+.3f"), color=ink_on("rho", reach)
     )
     outline = grid.transform_filter(alt.datum.chosen).mark_rect(filled=False, aria=False)

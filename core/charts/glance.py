@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -13,6 +14,10 @@ from .marks import frame, span, tick_format
 from .palette import language_colours
 
 _LABEL = alt.value("gray")  # some languages' colours are too dim for small type
+_PLOT = 130, 230  # pixels between the outermost dots, in the narrowest chart
+_AROUND = [(14, 0), (-14, 0), (0, -12), (0, 13)] + [
+    (dx, dy) for dy in (-12, 13, -24, 25) for dx in (14, -14, 0)
+]
 
 
 def against_metric(
@@ -29,6 +34,8 @@ def against_metric(
     kind: dict[str, Any] = {"type": "log"} if metric == "perplexity" else {"zero": False}
     x = x.scale(nice=False, padding=26, **kind)
     named = rows.assign(name=rows["language"].map(language_name))
+    across = np.log(rows["value"]) if metric == "perplexity" else rows["value"]
+    named = named.join(_label_places(across, rows["distance"], distances.domain))
     base = alt.Chart(named).encode(x, _by_language(languages))
     y = alt.Y("distance:Q", title="Tree distance", scale=distances)
     tooltip = [
@@ -40,11 +47,25 @@ def against_metric(
     layers = [
         base.mark_rule(opacity=0.5, aria=False).encode(y="low:Q", y2="high:Q"),
         base.mark_circle(size=80, opacity=1).encode(y, tooltip=tooltip),
-        base.mark_text(align="left", dx=7, fontSize=12, aria=False).encode(
-            y, text="language:N", color=_LABEL
-        ),
+        base.mark_text(
+            dx=alt.expr("datum.dx"), dy=alt.expr("datum.dy"), fontSize=12, aria=False
+        ).encode(y, text="language:N", color=_LABEL),
     ]
     return alt.LayerChart(layer=layers, height=300)
+
+
+def _label_places(across: pd.Series, up: pd.Series, domain: Any) -> pd.DataFrame:
+    """Each label's `dx` and `dy` from its dot: the nearest place that no dot or label has taken."""
+    x = _PLOT[0] * (across - across.min()) / (np.ptp(across) or 1)
+    y = _PLOT[1] * (domain[1] - up) / (domain[1] - domain[0])
+    dots = np.column_stack([x, y])
+    taken = [(dot, (13, 10)) for dot in dots]  # each with how far a label's middle must stay
+    places = []
+    for dot in dots:
+        clashes = [sum((abs(dot + to - at) < far).all() for at, far in taken) for to in _AROUND]
+        places.append(_AROUND[int(np.argmin(clashes))])
+        taken.append((dot + places[-1], (18, 12)))
+    return pd.DataFrame(places, across.index, ["dx", "dy"])
 
 
 def dendrogram(clustering: Clustering, title: str, languages: Sequence[str]) -> alt.LayerChart:

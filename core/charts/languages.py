@@ -208,7 +208,7 @@ def _squares(
 
 def _values(grid: alt.Chart, domain: list[float], digits: str, size: int = 12) -> alt.Chart:
     dark = (alt.datum.mean - sum(domain) / 2) * (domain[1] - domain[0]) > 0
-    return grid.mark_text(fontSize=size, aria=False).encode(
+    return grid.mark_text(fontSize=cell_type(len(format(0, digits)), size), aria=False).encode(
         text=alt.Text("mean:Q", format=digits),
         color=alt.when(dark).then(alt.value("white")).otherwise(alt.value("#10141b")),
     )

@@ -128,3 +128,10 @@ def ink_on(field: str, reach: float) -> Any:
     """The colour for text on a cell in `signed_colour`."""
     dark = abs(alt.datum[field]) > 0.6 * reach
     return alt.when(dark).then(alt.value("white")).otherwise(alt.value("#10141b"))
+
+
+def cell_type(characters: int, largest: int = 12) -> Any:
+    """A font size at which a number fits its cell, however narrow the chart. Too small is none."""
+    fits = f"bandwidth('x') / {0.56 * characters + 0.15:.2f}"
+    # Beside other panels, as in a saved figure, the scale has another name and room enough.
+    return alt.expr(f"!bandwidth('x') ? {largest} : {fits} < 7 ? 0 : min({largest}, {fits})")

@@ -18,6 +18,7 @@ from ..settings.opened_run import how_to, own_settings
 from ..shell import url
 from ..shell.frame import open_page
 from ..shell.parameters import shared
+from ..shell.stored import recalled, recalling
 from ..shell.text import literal
 from ..widgets.figures import Click, as_latex, downloads, show_figure
 from ..widgets.sentence_list import sentence_list
@@ -55,7 +56,7 @@ def show(geometry: Geometry, analysis: GeometryAnalysis) -> None:
             | as_latex(lambda: geometry_tables(geometry, subject)),
         )
     measure = url.one_of("measure", list(_MEASURES))
-    figures = GeometryFigures(geometry, len(analysis.setup.evaluated))
+    figures = recalling(GeometryFigures, geometry, len(analysis.setup.evaluated))
     if view == "layers":
         _projections(figures, measure)
         _selection(figures, analysis)
@@ -81,14 +82,14 @@ def _axis_box(place: DeltaGenerator, geometry: Geometry) -> str:
 def _projections(figures: GeometryFigures, measure: str) -> None:
     geometry = figures.geometry
     axis = url.one_of("axis", geometry.axis_languages)
-    card = show_figure(figures.projections(geometry.curves(measure), axis))
+    card = show_figure(figures.projections(recalled(geometry.curves, measure), axis))
     url.segments(card.header_extras, "Measure", "measure", _MEASURES)
     _axis_box(card.header_extras, geometry)
 
 
 def _selection(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
     st.header("Layer selection")
-    if not (families := figures.geometry.family_layers()):
+    if not (families := recalled(figures.geometry.family_layers)):
         st.caption(f"These languages make no family. {how_to('define one under *Families*')}")
         return
     with st.container(horizontal=True, gap="large", key="controls-selection"):
@@ -115,7 +116,7 @@ def _selection(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
 
 def _containment(figures: GeometryFigures) -> None:
     geometry = figures.geometry
-    asymmetry = geometry.asymmetry()
+    asymmetry = recalled(geometry.asymmetry)
     cells = [(a, b) for a in geometry.languages for b in geometry.axis_languages]
     first = next(((row["language"], row["axis"]) for row in asymmetry.to_pylist()), None)
     language, axis = cell = url.one_of("cell", cells, first)

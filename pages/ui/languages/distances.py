@@ -18,6 +18,7 @@ from glottoscope.core.studies.compare.tables import distance_tables
 
 from ..shell import url
 from ..shell.frame import open_page
+from ..shell.stored import recalling
 from ..shell.text import literal
 from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
 from ..widgets.sentence_list import sentence_list
@@ -33,7 +34,7 @@ _LEADS_TO = {
 
 
 def show(comparison: Comparison, wanted: int, unit: str, bar: DeltaGenerator) -> None:
-    figures = DistanceFigures(comparison, wanted)
+    figures = recalling(DistanceFigures, comparison, wanted)
     with bar:
         layer = layer_slider(comparison)
         downloads(tables(comparison), as_latex(lambda: distance_tables(comparison)))

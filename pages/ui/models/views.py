@@ -19,6 +19,7 @@ from glottoscope.core.studies.compare.tables import distance_tables
 
 from ..languages import distances, length_views
 from ..shell import url
+from ..shell.stored import recalling
 from ..shell.text import literal
 from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
 from ..widgets.sentence_list import Entry, sentence_list
@@ -29,7 +30,7 @@ _ALL = "all"
 
 
 def between(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) -> None:
-    figures = ModelFigures(comparison, wanted)
+    figures = recalling(ModelFigures, comparison, wanted)
     with bar:
         layer = layer_slider(comparison)
         downloads(
@@ -103,7 +104,7 @@ def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) 
             {f"model-{n}": (f"Means of {literal(name)}", c.summary) for n, (name, c) in tables},
             as_latex(lambda: [table for each in own for table in distance_tables(each)]),
         )
-    figures = ModelFigures(comparison, wanted)
+    figures = recalling(ModelFigures, comparison, wanted)
     card = show_figure(figures.each_from_pivot(url.one_of("pivot", languages), layer))
     pivot_box(card.header_extras, languages)
     card = show_figure(figures.each_heatmap(layer))

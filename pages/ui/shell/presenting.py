@@ -33,13 +33,17 @@ def switch() -> None:
 
 
 def height(usual: int) -> int:
+    return _lowered(usual) if is_on() else usual
+
+
+def _lowered(usual: int) -> int:
     """All is enlarged alike, so what was tall must give way to fit a screen."""
-    return min(usual, max(_ROOM, round(usual * _SHRINK))) if is_on() else usual
+    return min(usual, max(_ROOM, round(usual * _SHRINK)))
 
 
-def fitted(chart: Chart) -> Chart:
+def fitted(chart: Chart, presenting: bool) -> Chart:
     """With a legend that fits half of a small screen, and larger labels while presenting."""
-    if not is_on():
+    if not presenting:
         return chart.configure_legend(labelFontSize=12)
-    sized = chart.properties(height=height(chart.height)).configure_legend(labelFontSize=13)
+    sized = chart.properties(height=_lowered(chart.height)).configure_legend(labelFontSize=13)
     return sized.configure_axis(labelFontSize=14, titleFontSize=14, titlePadding=4, labelPadding=5)

@@ -5,14 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+import altair as alt
+import pandas as pd
 import pyarrow as pa
 import streamlit as st
+from streamlit.dataframe_util import convert_anything_to_arrow_bytes
 
+from glottoscope.core.charts.spec import with_rows
 from glottoscope.core.corpus import language_name
 from glottoscope.core.figures.figure import Chart, Figure, Sample, titled
 from glottoscope.core.figures.figure import resampled as resampled
 from glottoscope.core.figures.files import FORMATS, figure_file
 from glottoscope.core.figures.table import Table, latex
+from glottoscope.core.keys import bytes_key
 from glottoscope.core.store.export import csv_bytes
 from glottoscope.core.structure.sentence_trees import SentenceTrees
 from glottoscope.core.studies.compare.results import Comparison
@@ -20,8 +25,8 @@ from glottoscope.core.studies.series.results import Series
 from glottoscope.core.studies.words.results import SharedStructure
 
 from ..runs.keeping import keeping
-from ..shell import url
-from ..shell.presenting import fitted
+from ..shell import presenting, url
+from ..shell.stored import recalled
 from ..shell.text import literal
 
 
@@ -85,12 +90,30 @@ def clickable(
         for mark in st.session_state[key].selection[selection]:
             on_click(mark)
 
-    st.altair_chart(fitted(chart), key=key, on_select=clicked, selection_mode=selection)
+    st.vega_lite_chart(_drawn(chart), key=key, on_select=clicked, selection_mode=selection)
 
 
 def side_by_side(charts: Sequence[Chart], titles: Sequence[str] = ()) -> None:
     for column, chart in zip(st.columns(len(charts)), titled(charts, titles), strict=True):
-        column.altair_chart(fitted(chart))
+        column.vega_lite_chart(_drawn(chart))
+
+
+def _drawn(chart: Chart) -> dict[str, Any]:
+    return recalled(_specification, chart, presenting.is_on())
+
+
+def _specification(chart: Chart, large: bool) -> dict[str, Any]:
+    """As `st.altair_chart` makes it on every rerun, but without checking it against the schema."""
+    datasets = {}
+
+    def named(rows: pd.DataFrame) -> alt.NamedData:
+        content = convert_anything_to_arrow_bytes(rows)
+        datasets[name := bytes_key(content)] = content
+        return alt.NamedData(name)
+
+    spec = with_rows(presenting.fitted(chart, large), named).to_dict(validate=False)
+    spec["config"].pop("view", None)  # Altair's default sizes
+    return spec | {"datasets": datasets}
 
 
 def layer_slider(results: Comparison | SharedStructure | Series | SentenceTrees) -> int:

@@ -23,7 +23,7 @@ from ..shell import url
 from ..shell.engine import store
 from ..shell.frame import open_page
 from ..shell.progress import offer
-from ..shell.stored import remembered
+from ..shell.stored import recalled, recalling, remembered
 from ..shell.text import literal, show_notes, show_warnings
 from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
 
@@ -59,7 +59,7 @@ def measured(analyses: Sequence[WordsAnalysis], subject: str) -> list[SharedStru
 
 
 def show_pairs(results: SharedStructure, bar: DeltaGenerator) -> None:
-    figures, layer = WordFigures(results), _controls(results, bar)
+    figures, layer = recalling(WordFigures, results), _controls(results, bar)
     pairs = figures.pairs(layer)
     pair = url.one_of("pair", pairs + [(b, a) for a, b in pairs])
     with st.container(border=True, gap="xsmall", key="verdict"):
@@ -88,7 +88,7 @@ def show_pairs(results: SharedStructure, bar: DeltaGenerator) -> None:
     show_figure(figures.pair_curves(pair, layer))
     card = show_figure(figures.from_pivot(url.one_of("pivot", results.languages), layer))
     pivot_box(card.header_extras, results.languages, "With")
-    if mantel := findings.mantel_finding(results, layer):
+    if mantel := recalled(findings.mantel_finding, results, layer):
         st.caption(literal(mantel))
     st.caption(_OURS)
     show_notes(results.notes)
@@ -100,7 +100,7 @@ def show_parses(results: SharedStructure, bar: DeltaGenerator) -> None:
         st.caption("None of these sentences has a linguist's parse.")
         return
     language = url.one_of("language", results.parsed)
-    figures, layer = WordFigures(results), _controls(results, bar)
+    figures, layer = recalling(WordFigures, results), _controls(results, bar)
     with st.container(border=True, gap="xsmall", key="verdict"):
         st.markdown(f"**{literal(findings.gold_finding(results, layer))}**")
     left, right = st.columns(2)
