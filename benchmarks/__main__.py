@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 import click
 import torch
 
-from . import distances, layer_step, listing, queries, study, sweep, words
+from . import distances, layer_step, listing, queries, returning, study, sweep, words
 from .figures import Figure, WrongResult
 
 BENCHMARKS: dict[str, list[Callable[[], Iterable[Figure]]]] = {
@@ -21,6 +21,7 @@ BENCHMARKS: dict[str, list[Callable[[], Iterable[Figure]]]] = {
     "sweeps": [sweep.few_shot, sweep.encoder_decoder, sweep.scans, sweep.typed_sentences],
     "charts": [queries.charts_from_store, layer_step.in_browser],
     "runs": [listing.many_runs],
+    "returning": [returning.in_browser],
     "gpu": [distances.million_on_gpu, distances.million_on_cpu, study.on_gpu, sweep.on_gpu],
 }
 

@@ -12,6 +12,7 @@ from ..corpus import language_name
 from .marks import (
     SELECTION,
     banded_lines,
+    cell_type,
     coloured,
     frame,
     layer_axis,

@@ -1,0 +1,55 @@
+"""Returning to a page of the demo by the sidebar, in Chromium, against returning to Trees."""
+
+import statistics
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from .dashboard import chromium_path, started
+from .figures import Figure, check
+
+_PAGES = ("Trees", "Languages", "Geometry", "Ablation")
+_ROUNDS, _TARGET = 5, 1.5
+# From the click until the script has ended and the first figure is painted.
+_VISIT = """(link, name) => new Promise(done => {
+    const started = performance.now();
+    const has = (selector) => document.querySelector(selector);
+    const inViewer = (root) => [...root.querySelectorAll(".st-key-tree_viewer *")]
+        .some((each) => each.shadowRoot?.querySelector(".node"));
+    const look = () =>
+        has("h1")?.textContent === name && has('[data-test-script-state="notRunning"]')
+        && (has("svg.marks .role-mark > *") || inViewer(document))
+            ? setTimeout(() => done(performance.now() - started))
+            : requestAnimationFrame(look);
+    link.click();
+    look();
+})"""
+
+
+def in_browser() -> Iterator[Figure]:
+    if (path := chromium_path()) is None:
+        yield Figure("Returning to a page", "not measured: no Chromium", f"{_TARGET}x Trees")
+        return
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        sync_playwright() as playwright,
+        started(Path(folder), GLOTTOSCOPE_DEMO="1") as dashboard,
+    ):
+        page = playwright.chromium.launch(executable_path=path).new_page()
+        page.set_default_timeout(120_000)
+        page.goto(dashboard.url("Runs"))
+        _, *rounds = [[_visit(page, name) for name in _PAGES] for _ in range(1 + _ROUNDS)]
+    trees, *others = map(statistics.median, zip(*rounds, strict=True))
+    for name, own in zip(_PAGES[1:], others, strict=True):
+        measured = f"{own / trees:.2f}x Trees ({own:.0f} against {trees:.0f} ms)"
+        yield Figure(f"Returning to {name}", measured, f"{_TARGET}x", own <= _TARGET * trees)
+
+
+def _visit(page: Page, name: str) -> float:
+    link = page.get_by_test_id("stSidebar").get_by_role("link", name=name)
+    milliseconds = link.evaluate(_VISIT, name)
+    page.wait_for_timeout(1000)
+    check(not page.get_by_test_id("stException").count(), f"{name} failed")
+    return milliseconds
