@@ -62,6 +62,15 @@ def test_from_a_point_to_the_demo_where_dragging_alpha_changes_the_text(
     page.keyboard.press("Enter")
     expect(page.locator("p.source")).to_have_text("<b>Snow</b> fell.")
     expect(page.get_by_text("no reference, so no score").first).to_be_visible()
+    page.keyboard.press("ArrowLeft")  # the box has let go of the keys
+    expect(page.locator(".dose output")).to_have_text("α = 2")
+
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.goto(f"{page.url}&present=yes")
+    page.get_by_role("textbox", name="sentence").fill(long := "Snow fell on the far hills. " * 18)
+    page.keyboard.press("Enter")
+    expect(page.locator("p.source")).to_have_text(long)
+    expect(page.locator(".edited")).to_be_in_viewport(ratio=0.999)
 
 
 def test_geometry_leads_to_its_sentences_and_on_to_ablation(page, dashboard, llama, quick):
