@@ -15,8 +15,7 @@ from glottoscope.pages.ui.shell.stored import results_of
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
-with page("Geometry"):
-    heading = st.container()
+with page("Geometry") as heading:
     opened = opened_run("Geometry")
     choice = opened or choose(
         unit=False, preferred=["en", *(tag for family in FAMILIES for tag in family)]

@@ -43,8 +43,8 @@ def named_colours(languages: Sequence[str], shown: Sequence[str]) -> dict[str, s
 
 def coloured(colours: Mapping[str, str], **legend: Any) -> alt.Color:
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
-    if "columns" in legend:  # a phone has room for one
-        legend["columns"] = alt.expr(f"windowSize()[0] < 500 ? 1 : {legend['columns']}")
+    if columns := legend.get("columns"):  # a phone has room for half as many
+        legend["columns"] = alt.expr(f"windowSize()[0] < 500 ? {-(-columns // 2)} : {columns}")
     key = alt.Legend(
         title=None, symbolOpacity=1, labelLimit=260, symbolSize=110, columnPadding=10, **legend
     )

@@ -16,7 +16,7 @@ from PIL import Image
 
 from glottoscope.core import ablation_sweep, language_geometry, open_run, stored_runs
 from glottoscope.core.charts.glance import against_metric
-from glottoscope.core.charts.palette import language_colours
+from glottoscope.core.charts.palette import CHOSEN, language_colours
 from glottoscope.core.charts.spec import specification
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.figures.files import drawing_file, figure_file
@@ -72,7 +72,9 @@ def words(svg):
 
 def test_each_file_has_the_figures_numbers_and_its_signature(lab):
     comparison = open_run(lab.keys["controls"], cache=lab.store.folder)
-    figure = DistanceFigures(comparison).heatmap(2)
+    figure = DistanceFigures(comparison).heatmap(2, chosen=comparison.languages[:2])
+    assert CHOSEN in str(specification(figure.charts[0]))
+    assert CHOSEN.encode() not in figure_file(figure, "svg")
     rows = lab.rows["controls"].to_pandas().query("layer == 2")
     means = rows.groupby(["language_a", "language_b"])["ted_normalized"].mean()
 
@@ -83,6 +85,7 @@ def test_each_file_has_the_figures_numbers_and_its_signature(lab):
     assert comparison.signature in text and all(f"{mean:.3f}" in text for mean in means)
     picture = Image.open(io.BytesIO(figure_file(figure, "png")))
     assert picture.text["Signature"] == comparison.signature and picture.width > 1500
+    assert picture.convert("RGBA").getpixel((0, 0)) == (255,) * 4
     assert figure_file(figure, "pdf").startswith(b"%PDF")
 
 
