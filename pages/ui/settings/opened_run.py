@@ -19,6 +19,7 @@ from ..shell import demo, presenting, url
 from ..shell.engine import comet_python, jobs, store
 from ..shell.frame import open_page
 from ..shell.history import parameters
+from ..shell.place import place
 from ..shell.text import literal, show_error, show_warnings
 from . import own_code
 from .choice import Choice
@@ -214,9 +215,8 @@ def own_settings() -> dict[str, object]:
     if run is None:
         return {"run": ""}
     values = {name: own for name, own in parameters(run).items() if name not in run.settings.link}
-    values |= {
-        name: own for name, own in url.current().items() if name in (*_VIEW_SETTINGS, "unit")
-    }
+    viewed = [*_VIEW_SETTINGS, *["unit"] * (place().page == "Trees")]
+    values |= {name: own for name, own in url.current().items() if name in viewed}
     if not all(map(is_at_hand, run.corpora(store()).values())):
         values |= {"corpus": STORED + run.short_key, "axis_corpus": None}
     return url.anew(values | _series_settings(run) | {"run": ""})

@@ -49,7 +49,7 @@ def show_figure(figure: Figure, place: Any = st, click: Click | None = None) -> 
             with first:
                 clickable(figure.charts[0], click.selection, click.key, click.on_click)
             for column, chart in zip(others, figure.charts[1:], strict=True):
-                column.altair_chart(fitted(chart))
+                column.vega_lite_chart(_drawn(chart))
         elif figure.charts:
             side_by_side(figure.charts)
         with st.container(
