@@ -29,9 +29,8 @@ class SharedBatch:
         self.decoder = Decoder(model, rows, longest)
         self.edits = self.decoder.edits
         self.spans: list[Span] = []
-        self.own_edits = np.arange(
-            1, len(rows) + 1
-        )  # each edit is measured, so no answer's is shared
+        # What an edit does to an answer is measured for each row, so no two count as equal.
+        self.own_edits = np.arange(len(rows)) + 1
         self.answer_starts = np.array([len(row.before) - 1 for row in rows])  # where each begins
         on_prompt = np.array(numbered([None, *(r.edit and r.edit.on_prompt for r in rows)])[1:])
         common = np.array(common_starts(rows, model.starts.texts()))

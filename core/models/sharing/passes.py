@@ -23,10 +23,10 @@ from .spans import Index, Span, on
 
 
 class Decoder:
-    """What all passes over a batch of `rows` have in common."""
+    """What all passes over a batch of `rows` have in common. No text exceeds `longest` tokens."""
 
     def __init__(self, model: LoadedModel, rows: Sequence[Row], longest: int) -> None:
-        self.model, self.longest = model, longest
+        self.model = model
         self.edits = Edits([row.edit for row in rows], model.writer.blocks)
         firsts = [min(row.edit.axes) if row.edit else np.inf for row in rows]
         self._splits = sorted({0, *firsts} - {np.inf})

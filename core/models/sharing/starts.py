@@ -45,9 +45,8 @@ class Starts:
     def keep(self, span: Span, rows: Sequence[Row], levels: Sequence[int], tokens: int) -> None:
         """Copy from the filled `span`, and forget the oldest beyond `tokens`."""
         # A random direction is one sentence's own, and does not come again.
-        drawn = {
-            row.edit.on_prompt for row in rows if row.edit and row.edit.random_seed is not None
-        } - {None}
+        edits = filter(None, (row.edit for row in rows))
+        drawn = {edit.on_prompt for edit in edits if edit.random_seed is not None} - {None}
         places = {n: own for n, own in _places(span, rows, levels).items() if n[1] not in drawn}
         kept, room = {}, float(tokens)
         for name in dict.fromkeys([*places, *reversed(self._kept)]):
