@@ -1,10 +1,11 @@
-"""What removing a language's axis does to translation, dose by dose."""
+"""What an edit along a language's axis does to translation, dose by dose."""
 
 import streamlit as st
 
 from glottoscope.core.studies.sweep.settings import SweepSettings
-from glottoscope.pages.ui.ablation import demonstration, views
+from glottoscope.pages.ui.ablation import demonstration, question, views
 from glottoscope.pages.ui.ablation.form import sweep_analysis
+from glottoscope.pages.ui.ablation.layer_choice import warn_of_reuse
 from glottoscope.pages.ui.settings.choice import choose
 from glottoscope.pages.ui.settings.opened_run import opened_run
 from glottoscope.pages.ui.shell import url
@@ -14,30 +15,32 @@ from glottoscope.pages.ui.shell.progress import offer
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
-VIEWS = {"curves": "Dose-response", "demo": "Demo"}
+# For each question, the name of its main view and of its button.
+WORDS = {"scan": ("Layers", "Run the scan"), "matrix": ("Matrix", "Run all against all")}
 
 with page("Ablation"):
     heading = st.container()
     opened = opened_run("Ablation")
-    sweep = (
-        opened.analysis
-        if opened
-        else sweep_analysis(choose(SweepSettings, languages=False, unit=False))
-    )
+    choice = opened or choose(SweepSettings, languages=False, unit=False)
+    asked = question.ask(choice.whole, opened)
+    main, button = WORDS.get(asked, ("Dose-response", "Run the sweep"))
+    sweep = opened.analysis if opened else sweep_analysis(choice, asked)
     step, results = sweep.step(store()), sweep.results(store())
 
     size = counted(len(sweep.setup.evaluated), "sentence")
     subject = f"{sweep.subject}: {size}, scored by {sweep.scorer.label}"
     heading.caption(literal(subject))
     controls = st.container(horizontal=True, vertical_alignment="center")
-    view = url.segments(controls, "View", "view", VIEWS)
+    view = url.segments(controls, "View", "view", {"curves": main, "demo": "Demo"})
     with st.container():
         if not step or (view == "curves" and not (results and results.complete)):
-            offer(sweep, subject, "Run the sweep", "The charts fill in as it goes.")
+            offer(sweep, subject, button, "The charts fill in as it goes.")
+        if view == "curves":
+            warn_of_reuse(sweep)
     if step and view == "demo":
         demonstration.show(step, controls)
     elif step and results:
-        views.show(results, step, controls)
+        views.show(results, controls)
     show_notes([*sweep.notes(), *(sweep.warnings(results, store()) if results else [])])
     if results and view == "curves":
         show_signature(results.signature)

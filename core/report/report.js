@@ -41,7 +41,7 @@ const KINDS = {
 
   doses(card) {
     const draw = mount(card, "doses");
-    return (content) => draw({ ...content, view: { alpha: content.doses.at(-1).alpha } });
+    return (content) => draw({ ...content, view: { alpha: content.doses.at(-1).alpha || content.doses[0].alpha } });
   },
 };
 

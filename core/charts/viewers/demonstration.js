@@ -4,12 +4,24 @@ const SMALLEST_TYPE = 15;
 
 const make = (tag, textContent, className = "") => Object.assign(document.createElement(tag), { textContent, className });
 
-const marked = (pieces, tag) =>
-  pieces.flatMap(([text, changed]) => (changed ? [text.match(/^\s*/)[0], make(tag, text.trimStart())] : [text]));
+/** A word's change in loss, from -1 to 1, as its colour. */
+function heated(text, heat, title) {
+  const mark = Object.assign(make("mark", text), { title });
+  mark.style.background = `color-mix(in srgb, ${heat > 0 ? "#e0301e" : "#1487d0"} ${Math.abs(heat) * 60}%, transparent)`;
+  return mark;
+}
 
-const tags = ({ language, astray, score, change, flags, alpha }) => [
-  make("span", language, astray ? "alarm" : ""),
+const marked = (pieces, tag) =>
+  pieces.flatMap(([text, change, title]) => {
+    if (change === false) return [text];
+    const word = text.trimStart();
+    return [text.match(/^\s*/)[0], change === true ? make(tag, word) : heated(word, change, title)];
+  });
+
+const tags = ({ language, astray, score, change, towards, flags, alpha }) => [
+  ...(language ? [make("span", language, astray ? "alarm" : "")] : []),
   make("span", score ? score + (alpha ? ` (${change})` : "") : "no reference, so no score"),
+  ...(towards ? [make("span", towards)] : []),
   ...flags.map((flag) => make("span", flag, "alarm")),
 ];
 
@@ -25,8 +37,7 @@ class DoseViewer {
   receive(data, send) {
     this.shared.receive(data, send);
     this.doses = data.doses;
-    this.part(".source").textContent = data.source;
-    this.part(".removed").textContent = data.removed;
+    for (const name of ["source", "unedited", "removed", "key"]) this.part(`.${name}`).textContent = data[name];
     this.part(".before-tags").replaceChildren(...tags(this.doses.find(({ alpha }) => !alpha)));
     this.part(".ticks").replaceChildren(...this.doses.map(({ label }) => make("span", label)));
     this.part("input").max = this.doses.length - 1;

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...corpus import language_name
+from ...corpus import Corpus, language_name
 from ...engine.work import Stage, Step
 from ...errors import GlottoscopeError
 from ...geometry.projections import family_pairs
@@ -30,7 +30,7 @@ from ..translation.step import NONE, REPEAT, TranslationStep
 from ..translation.translator import ReadyUnit
 from .demonstration import edited_tree_key
 from .edited_trees import FirstEditedTrees
-from .held_out import reuse_warnings, scan_note
+from .held_out import CHANCE, advice, earlier_scan, overlap
 from .pairs import chosen_pairs, is_apertus, needed_languages, unrelated_to
 from .printout import printout
 from .results import GROUPS, Sweep
@@ -207,13 +207,14 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
         unknown = draft.axes.unknown_notes(draft.axis_languages, store)
         if not draft.generates:
             unknown = unknown or unknown_notes(self.model, unknown_shares(store, draft.sources))
-        return [*results.poor_baselines.values(), *unknown, *self.reuse(store)]
+        scanned = self.earlier_scan(store)
+        reuse = [f"{overlap(draft, scanned)} {advice(scanned)}"] if scanned else []
+        return [*results.poor_baselines.values(), *unknown, *reuse]
 
-    def reuse(self, store: Store) -> list[str]:
-        """A warning if its layers may have been chosen, by a scan, on its own sentences."""
-        if self.settings.scan or not self.settings.layers:
-            return []
-        return reuse_warnings(self.draft, self.run_key, store)
+    def earlier_scan(self, store: Store) -> Corpus | None:
+        """The sentences of a scan that may have chosen its layers, if they overlap its own."""
+        chosen = self.settings.layers and not self.settings.scan
+        return earlier_scan(self.draft, self.run_key, store) if chosen else None
 
     def printout(self, results: Sweep) -> str:
         return printout(results)
@@ -256,7 +257,7 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
     def _question_notes(self) -> Iterator[str]:
         draft = self.draft
         if draft.scan:
-            yield scan_note(draft.corpus)
+            yield f"{CHANCE}. {advice(draft.corpus)}"
             if unmarked := [pair.name for pair in draft.pairs if pair.name not in self._families]:
                 yield (
                     f"The thesis's layers are not marked for {', '.join(unmarked)}: its rule takes "

@@ -152,6 +152,11 @@ def dose_content(results: Sweep, pair: Pair, rows: Sequence[dict[str, Any]]) -> 
     }
 
 
+def word_changes(row: dict[str, Any]) -> list[tuple[str, float]]:
+    """Each word of a row's reference, and then its end, with its change in loss."""
+    return word_sums([*row["tokens"][:-1], row["tokens"][-1] + _END], row["token_deltas"])
+
+
 def _translations(pair: Pair, rows: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     baseline = next(row["output"] for row in rows if not row["alpha"])
     for row in rows:
@@ -169,10 +174,7 @@ def _losses(rows: Sequence[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
     The scale reaches at least one nat, so that small changes stay pale.
     """
-    changes = [
-        word_sums([*row["tokens"][:-1], row["tokens"][-1] + _END], row["token_deltas"])
-        for row in rows
-    ]
+    changes = list(map(word_changes, rows))
     reach = max(1, *(abs(change) for words in changes for _, change in words))
     for row, words in zip(rows, changes, strict=True):
         after = [(word, round(change / reach, 3), f"{change:+.2f} nats") for word, change in words]

@@ -53,7 +53,7 @@ class SweepFigures:
         names = self.names(pair)
         return Figure(
             self._name("dose-response", pair),
-            f"Dose-response at layers {', '.join(map(str, pair.layers))}",
+            f"Dose-response at {_layers(pair)}",
             f"{'Steering acts' if self.step.steers else 'The axis matters'} where its curve "
             f"{falls} 0 and its controls."
             + " The grey band is rounding alone."
@@ -102,8 +102,8 @@ class SweepFigures:
             [harm_maps.leaning_matrix(rows, results.scorer, results.digits, results.sign, chosen)],
             rows,
             f"{self._among}Change in {results.scorer}, minus that without the "
-            f"{self.step.axes.label(rows['unrelated'][0].as_py())} axis, at layers "
-            f"{', '.join(map(str, self.step.pairs[0].layers))}. A star: p < 0.05 in a paired "
+            f"{self.step.axes.label(rows['unrelated'][0].as_py())} axis, at "
+            f"{_layers(self.step.pairs[0])}. A star: p < 0.05 in a paired "
             f"sign-flip test, Holm-corrected over the cells.{self._poor(self.step.targets)}",
             self._sample(rows),
         )
@@ -284,6 +284,10 @@ class SweepFigures:
 
     def _sample(self, rows: pa.Table) -> Sample:
         return Sample.of(rows, self.results.complete, len(self.step.corpus))
+
+
+def _layers(pair: Pair) -> str:
+    return f"layer{'s' * (len(pair.layers) > 1)} {', '.join(map(str, pair.layers))}"
 
 
 def _of_pair(rows: pa.Table, pair: Pair) -> pa.Table:

@@ -227,6 +227,16 @@ class Sweep(Translations, Result):
             ]
         return signed_table(table, self.signature)
 
+    def most_harmful(self, pair: str, group: str = "all") -> list[int]:
+        """A scan's layers, by their harm at the strongest dose beyond their worst control's."""
+        harms: dict[int, dict[str, float]] = {}
+        for series in self._series(group):
+            if series.pair.name == pair:
+                change = series.matrix("delta")[:, self.alphas.index(self.strongest)].mean()
+                harms.setdefault(series.pair.layers[0], {})[series.control] = -self.sign * change
+        beyond = {k: own.pop(NONE) - max(own.values(), default=0) for k, own in harms.items()}
+        return sorted(beyond, key=lambda layer: -beyond[layer])
+
     def matrix(self, group: str = "all") -> pa.Table:
         """For each pair and dose, the ablation's change (`delta`) against its unrelated control's.
 

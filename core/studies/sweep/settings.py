@@ -77,6 +77,7 @@ class SweepSettings(AxisSettings):
         "Leave out the sentences that a limit or sample of N takes, such as those of a scan.",
         metavar="N",
         label="Sentences to skip",
+        follows="corpus",
     )
     edited_trees: Count = option(
         0,

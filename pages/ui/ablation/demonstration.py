@@ -22,6 +22,11 @@ from .form import pair_box
 
 def show(step: TranslationStep, controls: DeltaGenerator) -> None:
     pair = pair_box(controls, step, [pair.name for pair in step.pairs])
+    if step.scan:
+        names = {str(layer): f"Layer {layer}" for layer in pair.layers}
+        about = {"default": str(pair.layers[-1]), "label_visibility": "collapsed", "width": 130}
+        layer = url.choice(controls.selectbox, "Edited layer", "edited_layer", names, **about)
+        pair = pair._replace(layers=(int(layer),))
     sources = {"corpus": "Corpus", "typed": "Type your own"}
     if is_read_only() or url.segments(controls, "From", "source", sources) == "corpus":
         sentence = step.corpus.take([pick_sentence(step.corpus, step.source)])
@@ -36,7 +41,8 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
         run_if_quick(demo, step.model, label)
         results = Sweep.read(demo.sweep, store())
     if not results.complete:
-        offer(demo, label, "Translate it", "All doses run in one batch.", urgent=True)
+        button = "Translate it" if results.generated else "Measure its loss"
+        offer(demo, label, button, "All doses run in one batch.", urgent=True)
         return
     alpha = url.one_of("alpha", results.alphas, 0.0)
     doses = dose_content(results, pair, results.rows().to_pylist())
@@ -50,8 +56,9 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
             run_if_quick(demo, step.model, label)
             trees = edited.read(store())
         if trees:
+            text = "its unedited translation" if results.generated else "the reference"
             st.caption(
-                "The model reads its unedited translation both times, so the tokens are the same "
+                f"The model reads {text} both times, so the tokens are the same "
                 f"and only the edit can move an edge. It begins at layer {pair.layers[0]}."
             )
             panels = [

@@ -1,7 +1,8 @@
 """The Ablation page's settings."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
+from typing import Any
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -12,81 +13,106 @@ from glottoscope.core.models.identity import ENCODER
 from glottoscope.core.models.presets import DEFAULT_MODEL, SMALL_TRANSLATOR
 from glottoscope.core.options import WrongValue
 from glottoscope.core.studies.sweep.analysis import SweepAnalysis
-from glottoscope.core.studies.sweep.settings import SweepSettings
+from glottoscope.core.studies.sweep.settings import STEERING_DOSES, SweepSettings
 from glottoscope.core.studies.translation.step import Pair, TranslationStep
 
 from ..settings import form
 from ..settings.choice import Choice
 from ..shell import url
+from . import question
 
 _OFFERED_LANGUAGES = 16
 _PRESETS, _CONTROLS = map(SweepSettings.choices, ("presets", "controls"))
+_USUAL_LAYERS = {"scan": "All blocks", "matrix": "The second half of the blocks"}
+_several = partial(st.multiselect, wrap=True)
 
 
-def sweep_analysis(choice: Choice) -> SweepAnalysis:
+def sweep_analysis(choice: Choice, asked: str) -> SweepAnalysis:
     facts = choice.sources.facts(choice.model)
     if facts.kind == ENCODER or choice.values["model"].startswith(DEFAULT_MODEL):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("This model cannot translate. Flan-T5 is small and can.")
             st.button("Use Flan-T5", on_click=url.put, kwargs={"model": SMALL_TRANSLATOR})
-    choosable = choice.whole.choosable
-    others = [tag for tag in choosable if tag != find_language("en", choosable)]
-    presets = [name for name in url.names("presets") if name in _PRESETS]
-    own = "es" if "es" in others or not others else others[0]
-    pairs = url.names("pairs", [] if presets else [f"{own}/{own}"])
+    kind, targets = question.in_url(), question.targets(choice.whole)
+    steers = kind.get("edit") == "steer"
     layers = [int(layer) for layer in url.names("layers") if layer.isdecimal()]
-    controls = [name for name in url.names("controls", _CONTROLS) if name in _CONTROLS]
-    alphas = url.text("alphas") or ",".join(map(str, SweepSettings.default("alphas")))
+    possible = [name for name in _CONTROLS if not (steers and name == "orthogonal")]
+    usual = ["unrelated"] if asked == "matrix" else possible
+    controls = [name for name in url.names("controls", usual) if name in possible]
+    doses = STEERING_DOSES if steers else SweepSettings.default("alphas")
+    alphas = url.text("alphas") or ",".join(map(str, doses))
+    selects = asked == "scan" or not (layers or asked == "matrix")
 
-    several = partial(st.multiselect, wrap=True)
     with st.expander("Pairs, doses, controls and prompts"):
         with st.grid(4):
-            offered = others[:_OFFERED_LANGUAGES]
+            listed = _languages(targets) if asked == "matrix" else _pairs(targets, steers)
             url.bound(
-                several,
-                "Pairs",
-                "pairs",
-                pairs,
-                options=list(
-                    dict.fromkeys([*pairs, *(f"{a}/{b}" for a in offered for b in offered)])
-                ),
-                accept_new_options=True,
-                select_all=False,
-                help="gl/es translates into Galician with the Spanish axis removed.",
-            )
-            url.bound(several, "The thesis's pairs", "presets", presets, options=_PRESETS)
-            url.bound(
-                several,
+                _several,
                 "Layers",
                 "layers",
                 layers,
                 options=sorted({*range(facts.blocks + 1), *layers}),
-                placeholder="By the thesis's rule",
+                placeholder=_USUAL_LAYERS.get(asked, "By the thesis's rule"),
             )
             url.bound(st.text_input, "Doses (alpha)", "alphas", alphas)
-            url.bound(several, "Controls", "controls", controls, options=_CONTROLS)
-            values = {} if layers else form.selection_controls()
-        unused = ["families", "states"] * bool(layers) + ["complexity"] * (
-            not choice.values["sample"]
-        )
+            url.bound(_several, "Controls", "controls", controls, options=possible)
+            if asked == "scan":
+                form.control(SweepSettings, "edit", "Edit")
+            values = form.selection_controls() if selects else {}
+        unused = ["families", "states"] * (not selects) + ["reverse"] * (asked == "matrix")
+        unused += ["complexity"] * (not choice.values["sample"])
         values |= form.controls(SweepSettings, unused)
-        names = (name for pair in pairs for name in pair.split("/"))
-        named = (find_language(name, choosable) or parse_language(name) for name in names)
+        names = (name for pair in listed.get("pairs", ()) for name in pair.split("/"))
+        named = (
+            find_language(name, choice.whole.choosable) or parse_language(name)
+            for name in [*names, *listed.get("matrix", ())]
+        )
         values |= form.prompt_controls(choice.model, facts, list(filter(None, named)))
-    listed = {"pairs": pairs, "presets": presets, "layers": layers, "alphas": alphas}
-    values = listed | {"controls": controls} | values
-    form.say_what_runs(SweepSettings, values, "layers", "alphas", "controls")
+    values = listed | {"layers": layers, "alphas": alphas, "controls": controls} | values
+    said = values | {"layers": layers or _USUAL_LAYERS.get(asked, "by the thesis's rule").lower()}
+    form.say_what_runs(SweepSettings, said, "layers", "alphas", "controls")
     try:
         SweepSettings.checked("alphas", alphas)
     except WrongValue as error:
         raise GlottoscopeError(f"Doses {error.complaint}") from error
-    return choice.build(SweepSettings, **values)
+    return choice.build(SweepSettings, **kind | values)
+
+
+def _languages(targets: Sequence[str]) -> dict[str, Any]:
+    chosen = url.names("matrix")
+    options = list(dict.fromkeys([*chosen, *targets]))
+    url.bound(_several, "Languages", "matrix", chosen, options=options, format_func=language_name)
+    return {"matrix": chosen}
+
+
+def _pairs(targets: Sequence[str], steers: bool) -> dict[str, Any]:
+    presets = [name for name in url.names("presets") if name in _PRESETS]
+    own, *others = targets or ["es"]
+    other = "de" if "de" in others else next(iter(others), "en")
+    pairs = url.names("pairs", [] if presets else [f"{own}/{other if steers else own}"])
+    offered = targets[:_OFFERED_LANGUAGES]
+    every = (f"{a}/{b}" for a in offered for b in offered if a != b or not steers)
+    url.bound(
+        _several,
+        "Pairs",
+        "pairs",
+        pairs,
+        options=list(dict.fromkeys([*pairs, *every])),
+        accept_new_options=True,
+        select_all=False,
+        help="es/de asks for Spanish, and steers towards German."
+        if steers
+        else "gl/es translates into Galician with the Spanish axis removed.",
+    )
+    url.bound(_several, "The thesis's pairs", "presets", presets, options=_PRESETS)
+    return {"pairs": pairs, "presets": presets}
 
 
 def pair_box(place: DeltaGenerator, step: TranslationStep, present: Collection[str]) -> Pair:
     pairs = {pair.name: pair for pair in step.pairs if pair.name in present}
+    edit = "steered towards {}" if step.steers else "without the {} axis"
     names = {
-        name: f"{name}: {language_name(pair.target)} without the {step.axes.label(pair.axis)} axis"
+        name: f"{name}: {language_name(pair.target)} {edit.format(step.axes.label(pair.axis))}"
         for name, pair in pairs.items()
     }
     return pairs[url.choice(place.selectbox, "Pair", "pair", names, label_visibility="collapsed")]

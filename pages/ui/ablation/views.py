@@ -1,15 +1,21 @@
 """The Ablation page's figures, and the way from each point down to its sentences."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
+import pyarrow as pa
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.charts import ablation as charts
+from glottoscope.core.charts.harm_maps import CELL
+from glottoscope.core.figures.figure import Figure
+from glottoscope.core.studies.sweep.demonstration import word_changes
 from glottoscope.core.studies.sweep.figures import SweepFigures
 from glottoscope.core.studies.sweep.results import FLAGS, Sweep
 from glottoscope.core.studies.sweep.tables import sweep_tables
-from glottoscope.core.studies.translation.step import NONE, TranslationStep
+from glottoscope.core.studies.translation.step import NONE, Pair
 
 from ..settings.opened_run import how_to
 from ..shell import url
@@ -17,29 +23,21 @@ from ..shell.text import literal
 from ..widgets.figures import Click, as_latex, downloads, show_figure
 from ..widgets.sentence_list import Entry, sentence_list
 from .form import pair_box
+from .layer_choice import sweep_layers
 
 _GROUPS = {"all": "All", "good": "Good baselines", "bad": "Bad baselines"}
+_SUGGESTED_LAYERS, _LISTED_WORDS = 3, 3
+_HINT = "Click a cell for its sentences."
+Point = tuple[str, float]  # a control and a dose
 
 
-def show(results: Sweep, step: TranslationStep, controls: DeltaGenerator) -> None:
-    done = set(results.frame["target"] + "/" + results.frame["axis"])
+def show(results: Sweep, controls: DeltaGenerator) -> None:
+    step, done = results.step, set(results.frame["target"] + "/" + results.frame["axis"])
     pair = pair_box(controls, step, done)
     group = url.segments(controls, "Sentences", "group", _GROUPS)
     with controls:
-        downloads(
-            {
-                "sweep": ("Every sentence and dose", results.rows),
-                "summary": ("Means and intervals", lambda: results.summary(group)),
-                "controls": (
-                    "Ablation minus each control",
-                    lambda: results.against_controls(group),
-                ),
-                "cosines": ("Cosines between the axes", results.axis_cosines),
-                "trends": ("Slopes", lambda: results.trends(group)),
-                "asymmetry": ("Forward minus reversed", lambda: results.asymmetry(group)),
-            },
-            as_latex(lambda: sweep_tables(results, f"{step.model.label} on {step.corpus.name}")),
-        )
+        subject = f"{step.model.label} on {step.corpus.name}"
+        downloads(_tables(results, group), as_latex(lambda: sweep_tables(results, subject)))
     if warning := results.poor_baselines.get(pair.target):
         st.warning(literal(warning), icon=":material/warning:")
     figures = SweepFigures(results, step, group)
@@ -52,46 +50,128 @@ def show(results: Sweep, step: TranslationStep, controls: DeltaGenerator) -> Non
             "difference is regression to the mean: any change tends to lower the good and raise "
             "the bad. Compare with the random control."
         )
-    names = figures.names(pair)
     points = [(row["control"], row["alpha"]) for row in own if row["alpha"]]
-    control, alpha = point = url.one_of("point", points, (NONE, results.alphas[-1]))
+    point = url.one_of("point", points, (NONE, results.strongest))
+    (_scan if step.scan else _matrix if step.matrix else _sweep)(figures, pair, point)
 
-    left, right = st.columns(2)
-    click = Click(
-        charts.POINT,
-        f"doses-{pair.name}-{control}-{alpha}",
-        lambda mark: url.put(point=(mark["control"], float(mark["alpha"]))),
-        "Click a point for its sentences.",
-    )
-    show_figure(figures.doses(pair, point), left, click)
-    caption = "The most harmed first." + " Click one for the demo." * (control == NONE)
-    with right.card(literal(f"{names[control]}, alpha {alpha:g}"), caption=caption):
-        clicked = sentence_list(
-            results.point_sentences(pair.name, control, alpha, group),
-            lambda row: _entry(row, results.digits),
-            key=f"outputs-{pair.name}-{control}-{alpha}-{group}",
-            height=490,
-            clickable=control == NONE,
-        )
-        if clicked is not None:
-            url.put(view="demo", source="corpus", sentence=clicked, alpha=alpha)
-            st.rerun()
 
-    if drawn := [f for f in (figures.against_controls(pair), figures.cosines(pair)) if f.charts]:
-        for figure, column in zip(drawn, st.columns(2), strict=False):
-            show_figure(figure, column)
+def _tables(results: Sweep, group: str) -> dict[str, tuple[str, Callable[[], pa.Table]]]:
+    step = results.step
+    grouped = {
+        "summary": ("Means and intervals", results.summary),
+        "controls": ("The edit minus each control", results.against_controls),
+        "trends": ("Slopes", results.trends),
+        "asymmetry": ("Forward minus reversed", results.asymmetry),
+    }
+    if step.matrix:
+        grouped["matrix"] = ("All against all, with its tests", results.matrix)
+    if step.steers:
+        grouped["steering"] = ("Scores against both languages", results.steering)
+    return {
+        "sweep": ("Every sentence and dose", results.rows),
+        **{name: (label, partial(make, group)) for name, (label, make) in grouped.items()},
+        **({} if step.steers else {"cosines": ("Cosines between the axes", results.axis_cosines)}),
+    }
+
+
+def _sweep(figures: SweepFigures, pair: Pair, point: Point) -> None:
+    steers, languages = figures.step.steers, figures.output_languages(pair, point[0])
+    if steers:
+        _in_twos(languages, figures.references(pair))
     left, right = st.columns(2)
-    show_figure(figures.output_languages(pair, control), left)
-    show_figure(figures.damage(pair), right)
+    _doses(figures, pair, point, left)
+    _sentences(figures, pair, point, right)
+    others = [] if steers else [figures.cosines(pair), languages]
+    _in_twos(figures.against_controls(pair), *others, figures.damage(pair))
     trends, caption = figures.trends(pair)
     cells = [{name: literal(cell) for name, cell in row.items()} for row in trends]
     st.card("Trends and flags", caption=caption).table(cells, border="horizontal")
-    if len(step.pairs) > 1:
+    if len(figures.step.pairs) > 1:
         left, right = st.columns(2)
         show_figure(figures.all_pairs(), left)
         card = show_figure(asymmetry := figures.asymmetry(), right)
         if not asymmetry.charts and (advice := how_to("turn on *Add each pair's reverse*")):
             card.caption(advice)
+
+
+def _scan(figures: SweepFigures, pair: Pair, point: Point) -> None:
+    ranked = figures.results.most_harmful(pair.name, figures.group)
+    layer = url.one_of("edited_layer", ranked)
+
+    def clicked(cell: dict[str, Any]) -> None:
+        url.put(edited_layer=cell["edited_layer"], point=(cell["control"], float(cell["alpha"])))
+
+    click = Click(CELL, f"scan-{pair.name}-{layer}-{point}", clicked, _HINT)
+    show_figure(figures.layers(pair, (layer, *point)), click=click)
+    part = figures.results.at_layer(layer)
+    one, edited = SweepFigures(part, part.step, figures.group), pair._replace(layers=(layer,))
+    left, right = st.columns(2)
+    _doses(one, edited, point, left)
+    _sentences(one, edited, point, right, layer)
+    sweep_layers(figures.step.corpus, pair.layers, ranked[:_SUGGESTED_LAYERS])
+
+
+def _matrix(figures: SweepFigures, pair: Pair, point: Point) -> None:
+    def clicked(cell: dict[str, Any]) -> None:
+        url.put(pair=f"{cell['target']}/{cell['axis']}", point=(NONE, alpha))
+
+    (left, right), alpha = st.columns(2), point[1]
+    click = Click(CELL, f"matrix-{pair.name}-{point}", clicked, _HINT)
+    card = show_figure(figures.matrix(alpha, pair), left, click)
+    if len(figures.step.alphas) > 1:
+        url.bound(
+            card.select_slider,
+            "Dose (alpha)",
+            "dose",
+            alpha,
+            changes=lambda dose: {"point": (point[0], float(dose))},
+            options=figures.step.alphas,
+            format_func="{:g}".format,
+        )
+    _sentences(figures, pair, point, right)
+    left, right = st.columns(2)
+    _doses(figures, pair, point, left)
+    show_figure(figures.against_controls(pair), right)
+    _in_twos(figures.cosines(pair), figures.output_languages(pair, point[0]))
+
+
+def _in_twos(*figures: Figure) -> None:
+    """Those that have anything to draw."""
+    drawn = [figure for figure in figures if figure.charts]
+    for start in range(0, len(drawn), 2):
+        for figure, column in zip(drawn[start:], st.columns(2), strict=False):
+            show_figure(figure, column)
+
+
+def _doses(figures: SweepFigures, pair: Pair, point: Point, place: DeltaGenerator) -> None:
+    click = Click(
+        charts.POINT,
+        f"doses-{pair.name}-{point[0]}-{point[1]}",
+        lambda mark: url.put(point=(mark["control"], float(mark["alpha"]))),
+        "Click a point for its sentences.",
+    )
+    show_figure(figures.doses(pair, point), place, click)
+
+
+def _sentences(
+    figures: SweepFigures, pair: Pair, point: Point, place: DeltaGenerator, layer: int | None = None
+) -> None:
+    (control, alpha), results, group = point, figures.results, figures.group
+    title = f"{figures.names(pair)[control]}, alpha {alpha:g}"
+    title += "" if layer is None else f", at layer {layer}"
+    title = f"{pair.name}: {title}" if figures.step.matrix else title
+    caption = "The most harmed first." + " Click one for the demo." * (control == NONE)
+    with place.card(literal(title), caption=caption):
+        clicked = sentence_list(
+            results.point_sentences(pair.name, control, alpha, group),
+            partial(_entry if results.generated else _loss_entry, digits=results.digits),
+            key=f"outputs-{pair.name}-{control}-{alpha}-{group}-{layer}",
+            height=490,
+            clickable=control == NONE,
+        )
+        if clicked is not None:
+            url.put(view="demo", source="corpus", sentence=clicked, alpha=alpha, edited_layer=layer)
+            st.rerun()
 
 
 def _entry(row: dict[str, Any], digits: str) -> Entry:
@@ -102,4 +182,14 @@ def _entry(row: dict[str, Any], digits: str) -> Entry:
             [f"No. {row['sentence']}", f"in {row['output_language'] or '?'}", *flags]
         ),
         "lines": [("source", row["source"]), ("before", row["baseline"]), ("after", row["output"])],
+    }
+
+
+def _loss_entry(row: dict[str, Any], digits: str) -> Entry:
+    words = sorted(word_changes(row), key=lambda word: -word[1])[:_LISTED_WORDS]
+    worst = "  ·  ".join(f"{word.strip()} {change:+.2f}" for word, change in words)
+    return {
+        "figure": f"{row['delta']:+{digits}}",
+        "detail": f"No. {row['sentence']}",
+        "lines": [("source", row["source"]), ("reference", row["reference"]), ("worst", worst)],
     }

@@ -26,6 +26,7 @@ _SCORERS = {
     "chrf": "chrF",
     "bleu": "BLEU",
     "ter": "TER",
+    "loss": "Loss on the reference",
     scoring.KIWI: "COMET-Kiwi",
     scoring.COMET_DA: "COMET",
 }
@@ -106,7 +107,8 @@ def _scorer_box() -> str:
         format_func=lambda option: _SCORERS.get(option, option),
         accept_new_options=True,
         help="Automatic is chrF where the corpus has references, and COMET-Kiwi where it has none. "
-        "You can also type a COMET model's Hub id, or the path of a checkpoint.",
+        "A scan or a matrix takes the loss. You can also type a COMET model's Hub id, or the "
+        "path of a checkpoint.",
     )
 
 
