@@ -104,3 +104,37 @@ def test_geometry_leads_to_its_sentences_and_on_to_ablation(page, dashboard, lla
     layers = ",".join(map(str, geometry.family_layers()["es,gl"]))
     expected = {"pairs": "gl/es", "layers": layers, "axis_corpus": str(quick["axis_corpus"])}
     assert parameters(page).items() >= expected.items()
+
+
+def test_from_a_scans_cell_to_its_words_and_on_to_a_held_out_sweep(page, dashboard, llama, quick):
+    options = {"alphas": "2,6", "controls": "random", "families": "es,de"} | quick
+    del options["scorer"]
+    scan = ablation_sweep(llama, "de/es", scan=True, limit=2, cache=dashboard.cache, **options)
+    view = {"pairs": "de/es", "scan": "yes", "sentences": 2}
+    page.goto(dashboard.url("Ablation", model=llama, **view, **options))
+    expect(page.get_by_text("Change in loss, with one layer edited at a time")).to_be_visible()
+    settle(page)
+    cell = page.get_by_label(re.compile("Edit: Spanish axis; Layer: 1; Dose: 2;")).first
+    cell.click(position={"x": 6, "y": 6})
+    expect(page.get_by_text("Spanish axis, alpha 2, at layer 1")).to_be_visible()
+    listed = scan.at_layer(1).point_sentences("de/es", "none", 2).to_pylist()
+    expect(page.locator("li .side b")).to_have_text([f"{row['delta']:+.3f}" for row in listed])
+
+    page.get_by_role("button", name=listed[0]["source"]).click()
+    expect(page.locator("p.after")).to_have_text(f"{listed[0]['reference']} ∎")
+    words = page.locator("p.after mark").all()
+    nats = sum(float(word.get_attribute("title").split()[0]) for word in words)
+    assert nats == pytest.approx(sum(listed[0]["token_deltas"]), abs=0.005 * len(words))
+
+    page.go_back()
+    page.get_by_role("button", name="Sweep these layers").click()
+    expect(page.get_by_role("button", name="Run the sweep")).to_be_visible()
+    assert (parameters(page)["skip"], parameters(page)["layers"]) == ("2", "1,2,3")
+    page.goto(dashboard.url("Ablation", model=llama, layers=1, sentences=3, **quick))
+    expect(page.get_by_role("alert").filter(has_text="had 2 of these 3 sentences")).to_be_visible()
+
+    page.get_by_text("Can it be steered?").click()
+    page.get_by_role("button", name="Run the sweep").click()
+    expect(page.get_by_text("Score against both languages' references")).to_be_visible()
+    page.get_by_text("Which leans on which?").click()
+    expect(page.get_by_role("button", name="Run all against all")).to_be_visible()

@@ -47,8 +47,9 @@ def demo(tmp_path_factory):
     cache = tmp_path_factory.mktemp("demo")
     runs = import_runs(BUNDLE, cache=cache).runs
 
-    def results(kind, model):
-        [run] = [r for r in runs if (r.settings.command, *r.labels) == (kind, model)]
+    def results(kind, model, question="remove"):
+        own = (r for r in runs if (r.settings.command, *r.labels) == (kind, model))
+        [run] = [r for r in own if getattr(r.settings, "question", question) == question]
         return open_run(run.key, cache=cache).rows().to_pandas().drop(columns="signature")
 
     results.cache = cache
@@ -73,13 +74,13 @@ def test_a_deleted_demo_run_stays_deleted_until_it_is_imported(store, monkeypatc
     assert not store.path.exists()
     monkeypatch.delenv("GLOTTOSCOPE_DEMO")
     install_demo(store)
-    [sweep] = [run.key for run in read_runs(store) if run.settings.command == "sweep"]
-    delete_runs([sweep])
+    sweeps = {run.key for run in read_runs(store) if run.settings.command == "sweep"}
+    delete_runs(list(sweeps))
     install_demo(Store())
     with monkeypatch.context() as later_release:
         later_release.setattr("glottoscope.core.runs.demo.demo_keys", lambda: demo_keys() | {"new"})
         install_demo(Store())
-    assert {run.key for run in read_runs(store)} == demo_keys() - {sweep}
+    assert {run.key for run in read_runs(store)} == demo_keys() - sweeps
     app = AppTest.from_file(ROOT / "app.py", default_timeout=120).run()
     assert not app.exception and "No result of this kind" in str([c.value for c in app.caption])
     assert glottoscope("import", "demo").exit_code == 0
