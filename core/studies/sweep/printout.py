@@ -136,8 +136,10 @@ def _controls(results: Sweep) -> str:
         ]
         for row in results.against_controls().to_pylist()
     ]
-    header = ["pair", "control", "alpha", "difference", "95% interval", "norm, of the ablation's"]
-    title = f"Ablation minus each control, in {results.scorer} and paired by sentence"
+    edit = "Steering" if results.step.steers else "Ablation"
+    norm = f"norm, of {'steering' if results.step.steers else 'the ablation'}'s"
+    header = ["pair", "control", "alpha", "difference", "95% interval", norm]
+    title = f"{edit} minus each control, in {results.scorer} and paired by sentence"
     return f"{title}\n\n{aligned([header, *lines])}" if lines else ""
 
 
