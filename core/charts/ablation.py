@@ -99,7 +99,9 @@ def reference_curves(steering: pa.Table, names: Mapping[str, str], scorer: str) 
     own, controls = rows[rows["control"] == "none"], rows[rows["control"] != "none"]
     layers = banded_lines(own, x, "score", scorer, colour, point_size=80)
     if len(controls):
-        key = alt.Legend(title=None, orient="bottom", direction="vertical", labelLimit=260)
+        key = alt.Legend(
+            title=None, orient="bottom", direction="vertical", labelLimit=260, symbolSize=600
+        )
         dashes = alt.StrokeDash("edit:N", legend=key, scale={"range": [[6, 4], [1.5, 3]]})
         lines = alt.Chart(controls).mark_line(strokeWidth=1.5)
         layers.insert(0, lines.encode(x, alt.Y("score:Q", title=scorer), colour, dashes))

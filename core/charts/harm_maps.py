@@ -11,7 +11,7 @@ from ..corpus import language_name
 from .marks import EXACT, frame, ink_on, signed_colour
 
 CELL = "cell"  # the name of their selection
-_PLAIN = {"domain": False, "ticks": False, "labelFontSize": 13}
+_PLAIN = {"domain": False, "ticks": False, "labelFlush": False, "labelFontSize": 13}
 _TOP = _PLAIN | {"orient": "top", "labelAngle": 0}
 _LABELLED_COLUMNS = 24
 

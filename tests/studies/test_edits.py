@@ -210,7 +210,7 @@ def test_layers_from_a_scan_are_flagged_on_its_sentences_and_not_on_held_out_one
 
     assert not run()[1]
     scanned, _ = run(2, scan=True)
-    assert "--skip 2" in caplog.text and not run()[1]  # that sweep is older than the scan
+    assert "--skip to 2" in caplog.text and not run()[1]  # that sweep is older than the scan
     assert run(4)[1] and "had 2 of these 4 sentences" in caplog.text
     held_out, flagged = run(skip=2)
     assert len(held_out) == 3 and not held_out & scanned and not flagged

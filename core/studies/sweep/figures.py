@@ -253,7 +253,7 @@ class SweepFigures:
 
     @property
     def _edit(self) -> str:
-        return "Steered" if self.step.steers else "Removed"
+        return "Edit" if self.step.steers else "Removed"
 
     @cached_property
     def _matrix(self) -> pa.Table:

@@ -15,8 +15,8 @@ def to_skip(scanned: Corpus) -> int:
 
 def advice(scanned: Corpus) -> str:
     seed = scanned.sample_seed
-    sampled = "" if seed is None else f", and a sample with seed {seed}"
-    return f"To sweep them on held-out sentences, use --skip {to_skip(scanned)}{sampled}."
+    sampled = "" if seed is None else f", and take a sample with seed {seed}"
+    return f"To sweep them on held-out sentences, set --skip to {to_skip(scanned)}{sampled}."
 
 
 def earlier_scan(step: TranslationStep, run_key: str | None, store: Store) -> Corpus | None:
