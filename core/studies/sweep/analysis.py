@@ -14,6 +14,7 @@ from ...errors import GlottoscopeError
 from ...geometry.projections import family_pairs
 from ...keys import content_key
 from ...models.host import ModelHost
+from ...models.identity import ModelRef
 from ...scoring import ScorerRef
 from ...store import Store
 from ...store.claims import Claim, claim, output_claims
@@ -116,11 +117,10 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
             self.draft.check_prompts(host, set(self.draft.corpus.sentences))
 
     def steps(self, store: Store) -> Iterator[Step]:
-        yield ReadyStep(self)
         if self._selection:
-            yield from self._selection.steps(store)
+            yield from (_Checked(own, self.model) for own in self._selection.steps(store))
         if step := self.step(store):
-            yield step
+            yield _Checked(step, self.model)
             if self.settings.edited_trees:
                 yield FirstEditedTrees(step, self.settings.edited_trees)
 
@@ -305,17 +305,17 @@ class SweepAnalysis(AxisAnalysis[SweepSettings, Sweep]):
 
 
 @dataclass(frozen=True)
-class ReadyStep:
-    """Refuses a model that cannot generate, ahead of the axes and the geometry."""
+class _Checked:
+    """A step that refuses a model that cannot generate, before it reads any states with it."""
 
-    sweep: SweepAnalysis
+    step: Step
+    model: ModelRef
 
     def plan(self, store: Store, host: ModelHost) -> list[Stage]:
-        if step := self.sweep.step(store):
-            if not step.axes.stages(step.axis_languages, store, host):
-                return []  # the first thing that it computes is refused anyway
-            step.check_prompts(host, set(step.corpus.sentences))
-        return [Stage("checks", 1, 1, lambda: [ReadyUnit(self.sweep.model)])]
+        stages = self.step.plan(store, host)
+        if any(stage.name in ("axes", "states") for stage in stages):
+            return [Stage("checks", 1, 1, lambda: [ReadyUnit(self.model)]), *stages]
+        return stages
 
 
 def _common(selected: Mapping[str, Sequence[int]]) -> tuple[int, ...]:

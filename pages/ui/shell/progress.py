@@ -9,7 +9,7 @@ from glottoscope.core.engine.work import Work, listed_parts
 from glottoscope.core.models.identity import ModelRef
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.store.claims import tally
-from glottoscope.core.store.schema import GENERATIONS, LOSSES, PROJECTIONS, TREES, Table
+from glottoscope.core.store.schema import GENERATIONS, LOSSES, PROJECTIONS, READINGS, TREES, Table
 from glottoscope.core.studies.analysis import Analysis
 from glottoscope.core.studies.standing import result_claims
 
@@ -22,6 +22,7 @@ _COUNTED = {
     TREES: "tree",
     LOSSES: "perplexity score",
     GENERATIONS: "translation",
+    READINGS: "loss score",
     PROJECTIONS: "projection",
 }
 
