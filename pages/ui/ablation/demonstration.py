@@ -24,8 +24,16 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
     pair = pair_box(controls, step, [pair.name for pair in step.pairs])
     if step.scan:
         names = {str(layer): f"Layer {layer}" for layer in pair.layers}
-        about = {"default": str(pair.layers[-1]), "label_visibility": "collapsed", "width": 130}
-        layer = url.choice(controls.selectbox, "Edited layer", "edited_layer", names, **about)
+        box, last = controls.selectbox, str(pair.layers[-1])
+        layer = url.choice(
+            box,
+            "Edited layer",
+            "edited_layer",
+            names,
+            last,
+            label_visibility="collapsed",
+            width=130,
+        )
         pair = pair._replace(layers=(int(layer),))
     sources = {"corpus": "Corpus", "typed": "Type your own"}
     if is_read_only() or url.segments(controls, "From", "source", sources) == "corpus":
