@@ -12,6 +12,7 @@ from glottoscope.pages.ui.shell import url
 from glottoscope.pages.ui.shell.engine import store
 from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.progress import offer
+from glottoscope.pages.ui.shell.stored import results_of
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
@@ -25,7 +26,7 @@ with page("Ablation"):
     asked = question.ask(choice.whole, opened)
     main, button = WORDS.get(asked, ("Dose-response", "Run the sweep"))
     sweep = opened.analysis if opened else sweep_analysis(choice, asked)
-    step, results = sweep.step(store()), sweep.results(store())
+    step, results = sweep.step(store()), results_of(sweep)
 
     size = counted(len(sweep.setup.evaluated), "sentence")
     subject = f"{sweep.subject}: {size}, scored by {sweep.scorer.label}"

@@ -19,6 +19,7 @@ from glottoscope.core.studies.translation.step import NONE, Pair
 
 from ..settings.opened_run import how_to
 from ..shell import url
+from ..shell.stored import recalled, recalling
 from ..shell.text import literal
 from ..widgets.figures import Click, as_latex, downloads, show_figure
 from ..widgets.sentence_list import Entry, sentence_list
@@ -40,7 +41,7 @@ def show(results: Sweep, controls: DeltaGenerator) -> None:
         downloads(_tables(results, group), as_latex(lambda: sweep_tables(results, subject)))
     if warning := results.poor_baselines.get(pair.target):
         st.warning(literal(warning), icon=":material/warning:")
-    figures = SweepFigures(results, step, group)
+    figures = recalling(SweepFigures, results, step, group)
     if not (own := figures.own(pair).to_pylist()):
         st.caption("No sentence is in this group: the baselines all have the same score.")
         return
@@ -103,8 +104,8 @@ def _scan(figures: SweepFigures, pair: Pair, point: Point) -> None:
 
     click = Click(CELL, f"scan-{pair.name}-{layer}-{point}", clicked, _HINT)
     show_figure(figures.layers(pair, (layer, *point)), click=click)
-    part = figures.results.at_layer(layer)
-    one, edited = SweepFigures(part, part.step, figures.group), pair._replace(layers=(layer,))
+    part, edited = recalled(figures.results.at_layer, layer), pair._replace(layers=(layer,))
+    one = recalling(SweepFigures, part, part.step, figures.group)
     left, right = st.columns(2)
     _doses(one, edited, point, left)
     _sentences(one, edited, point, right, layer)
