@@ -35,6 +35,10 @@ def pytest_collection_modifyitems(items):
     gc.freeze()
 
 
+def pytest_unconfigure():
+    gc.unfreeze()
+
+
 @pytest.fixture(autouse=True)
 def store(tmp_path, monkeypatch):
     """Each test has an empty cache as its default one."""

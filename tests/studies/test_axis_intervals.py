@@ -153,6 +153,6 @@ def test_a_run_opens_without_states_and_an_earlier_one_keeps_its_intervals(
     shutil.rmtree(store.states.folder)
     runs = read_runs(store)
     assert [run.analysis(store).results(store).asymmetry() for run in runs] == [now, before]
-    summaries = [summarise(run, store) for run in runs]
+    summaries = summarise(runs, store)
     assert [(s.state, s.outdated) for s in summaries] == [("finished", False), ("finished", True)]
     assert not len(runs[1].analysis(store).results(store).selection_shares())

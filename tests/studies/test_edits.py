@@ -282,7 +282,7 @@ def test_each_kind_of_run_opens_from_the_cache_with_its_printout_tables_and_figu
         run = read_runs(store)[0]
         analysis = run.analysis(store)
         stored = analysis.results(store)
-        assert stored.rows() == results.rows() and summarise(run, store).state == "finished"
+        assert stored.rows() == results.rows() and summarise([run], store)[0].state == "finished"
         assert results.signature in analysis.printout(stored) and analysis.tables(stored)
         assert next(iter(analysis.blocks(stored, store, 1))).views
         assert analysis.headline("Ablation", store).charts

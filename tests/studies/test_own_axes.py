@@ -29,6 +29,7 @@ from glottoscope.core.store import Store
 
 from .. import oracles, tiny
 from ..conftest import Work
+from ..page_runs import messages, open_page
 
 STARTER = read_corpus()
 NAMES = {"en": "English", "es": "Spanish", "de": "German", "gl": "Galician"}
@@ -175,12 +176,23 @@ def test_a_run_opens_without_its_file_here_and_from_a_bundle(glottoscope, llama,
             pd.testing.assert_frame_equal(
                 results.rows().to_pandas(), expected, check_categorical=False, check_dtype=False
             )
-            assert summarise(run, cache).state == "finished"
+            assert summarise([run], cache)[0].state == "finished"
     assert glottoscope("report", tmp_path / "report.html").exit_code == 0
     assert "sad axis" in (tmp_path / "report.html").read_text()
     for run in read_runs(other):
         delete_run(run, other)
     assert not len(other.query("FROM run_axes")) and not len(other.query("FROM axis_intervals"))
+
+
+def test_the_ablation_page_offers_own_axes_and_follows_the_contrast(llama, tmp_path):
+    save_file({"sad": SAD}, file := tmp_path / "own.safetensors")
+    app = open_page("Ablation", model=llama, axes=file, source_language="es", contrast="de")
+    [pairs] = [box for box in app.multiselect if box.label == "Pairs"]
+    assert not app.error and pairs.value[0].endswith("/sad")
+    assert {"en/sad", "de/en", "gl/es"} <= {*pairs.options}
+    assert not {"es/gl", "gl/de"} & {*pairs.options}
+    save_file({"sad": SAD[1:]}, file)
+    assert "wrong depth" in messages(app.run())
 
 
 def changed(layer, value):

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 import streamlit as st
@@ -33,7 +34,7 @@ def sweep_analysis(choice: Choice, asked: str) -> SweepAnalysis:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info("This model cannot translate. Flan-T5 is small and can.")
             st.button("Use Flan-T5", on_click=url.put, kwargs={"model": SMALL_TRANSLATOR})
-    kind, targets = question.in_url(), question.targets(choice.whole)
+    kind, targets = question.in_url(), question.languages(choice.whole, "source")
     steers = kind.get("edit") == "steer"
     layers = [int(layer) for layer in url.names("layers") if layer.isdecimal()]
     possible = [name for name in _CONTROLS if not (steers and name == "orthogonal")]
@@ -43,9 +44,16 @@ def sweep_analysis(choice: Choice, asked: str) -> SweepAnalysis:
     alphas = url.text("alphas") or ",".join(map(str, doses))
     selects = asked == "scan" or not (layers or asked == "matrix")
 
+    own_axes = form.own_axis_names(choice.sources, choice.model)
+    axes = question.languages(choice.whole, *["contrast"] * (not steers))
+
     with st.expander("Pairs, doses, controls and prompts"):
         with st.grid(4):
-            listed = _languages(targets) if asked == "matrix" else _pairs(targets, steers)
+            listed = (
+                _languages(targets)
+                if asked == "matrix"
+                else _pairs(targets, axes, own_axes, steers)
+            )
             url.bound(
                 _several,
                 "Layers",
@@ -66,6 +74,7 @@ def sweep_analysis(choice: Choice, asked: str) -> SweepAnalysis:
         named = (
             find_language(name, choice.whole.choosable) or parse_language(name)
             for name in [*names, *listed.get("matrix", ())]
+            if name not in own_axes or name in choice.whole.choosable
         )
         values |= form.prompt_controls(choice.model, facts, list(filter(None, named)))
     values = listed | {"layers": layers, "alphas": alphas, "controls": controls} | values
@@ -85,13 +94,16 @@ def _languages(targets: Sequence[str]) -> dict[str, Any]:
     return {"matrix": chosen}
 
 
-def _pairs(targets: Sequence[str], steers: bool) -> dict[str, Any]:
+def _pairs(
+    targets: Sequence[str], axes: Sequence[str], own_axes: Sequence[str], steers: bool
+) -> dict[str, Any]:
     presets = [name for name in url.names("presets") if name in _PRESETS]
-    own, *others = targets or ["es"]
+    own, *others = [tag for tag in targets if tag in axes] or targets or ["es"]
     other = "de" if "de" in others else next(iter(others), "en")
-    pairs = url.names("pairs", [] if presets else [f"{own}/{other if steers else own}"])
-    offered = targets[:_OFFERED_LANGUAGES]
-    every = (f"{a}/{b}" for a in offered for b in offered if a != b or not steers)
+    axis = next((name for name in own_axes if name not in axes), other if steers else own)
+    pairs = url.names("pairs", [] if presets else [f"{own}/{axis}"])
+    offered = product(targets[:_OFFERED_LANGUAGES], [*own_axes, *axes[:_OFFERED_LANGUAGES]])
+    every = (f"{a}/{b}" for a, b in offered if a != b or not steers)
     url.bound(
         _several,
         "Pairs",

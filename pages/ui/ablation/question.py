@@ -34,11 +34,11 @@ def in_url() -> dict[str, object]:
     return {name: form.in_url(SweepSettings, name) for name in ("scan", "edit")}
 
 
-def targets(corpus: Corpus) -> list[str]:
-    """The languages that can be translated into, some well-known ones first."""
-    source = find_language(form.in_url(SweepSettings, "source"), corpus.choosable)
-    others = [tag for tag in corpus.choosable if tag != source]
-    return [*(tag for tag in _RELATED if tag in others), *(t for t in others if t not in _RELATED)]
+def languages(corpus: Corpus, *without: str) -> list[str]:
+    """Some well-known ones first. Those that the settings `without` name are left out."""
+    named = {find_language(form.in_url(SweepSettings, name), corpus.choosable) for name in without}
+    tags = [tag for tag in corpus.choosable if tag not in named]
+    return [*(tag for tag in _RELATED if tag in tags), *(t for t in tags if t not in _RELATED)]
 
 
 def ask(corpus: Corpus, opened: OpenedRun | None) -> str:
@@ -58,7 +58,7 @@ def ask(corpus: Corpus, opened: OpenedRun | None) -> str:
         reset += [] if kept else ["pairs", "presets", "controls"]
         values: dict[str, dict[str, object]] = {
             "scan": {"scan": True},
-            "matrix": {"matrix": targets(corpus)[: len(_RELATED)]},
+            "matrix": {"matrix": languages(corpus, "source", "contrast")[: len(_RELATED)]},
             "steer": {"edit": "steer"},
         }
         start = own_settings() if opened else {}

@@ -14,6 +14,7 @@ from glottoscope.core.corpus.languages import parse_language, shortest_tags
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models import prompts
 from glottoscope.core.models.identity import ModelFacts, ModelRef
+from glottoscope.core.studies.analysis import Sources
 from glottoscope.core.studies.settings import AUTO, Settings
 from glottoscope.core.studies.translation.settings import AxisSettings
 
@@ -126,6 +127,14 @@ def selection_controls() -> dict[str, Any]:
         ),
         "select_by": control(AxisSettings, "select_by", "Select layers by"),
     }
+
+
+def own_axis_names(sources: Sources, model: ModelRef) -> list[str]:
+    """Those in the user's file. The analysis says what is wrong with a file that gives none."""
+    with suppress(GlottoscopeError):
+        if file := in_url(AxisSettings, "axes"):
+            return list(sources.axes(file, model).vectors)
+    return []
 
 
 def prompt_controls(model: ModelRef, facts: ModelFacts, languages: Sequence[str]) -> dict[str, Any]:
