@@ -178,7 +178,8 @@ def test_a_run_opens_without_its_file_here_and_from_a_bundle(glottoscope, llama,
             )
             assert summarise([run], cache)[0].state == "finished"
     assert glottoscope("report", tmp_path / "report.html").exit_code == 0
-    assert "sad axis" in (tmp_path / "report.html").read_text()
+    report = (tmp_path / "report.html").read_text()
+    assert "sad axis" in report and "Sandawe" not in report
     for run in read_runs(other):
         delete_run(run, other)
     assert not len(other.query("FROM run_axes")) and not len(other.query("FROM axis_intervals"))
