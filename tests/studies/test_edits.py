@@ -331,3 +331,13 @@ def test_what_cannot_be_asked_is_refused_with_its_reason(options, message, llama
 def test_probes_cannot_be_scored_by_loss(llama):
     with pytest.raises(GlottoscopeError, match="scores only the reference"):
         language_geometry(llama, languages="es", probes=True, scorer="loss", axis_corpus=AXES)
+
+
+def test_steering_adds_an_own_direction_at_its_length(llama):
+    model = plain("llama")
+    own = {"german": model.means["de"] - model.means["es"]}
+    options = {"edit": "steer", "layers": [1, 3], "alphas": [4], "scorer": "loss", "limit": 1}
+    given, made = sweep(llama, "es/german,es/de", axes=own, **options).frame.query("alpha > 0")[
+        "delta"
+    ]
+    assert given == pytest.approx(made, abs=1e-4) and abs(made) > 1e-3
