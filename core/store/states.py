@@ -20,6 +20,11 @@ _DEFAULT_GB = 32  # the thesis's size takes 16
 class StateCache:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self._spared: frozenset[str] = frozenset()
+
+    def spare(self, keys: Iterable[str]) -> None:
+        """Keep `keys` even beyond the cap, in place of those that were spared before."""
+        self._spared = frozenset(str(self._path(key)) for key in keys)
 
     def missing(self, keys: Iterable[str]) -> set[str]:
         """Those of `keys` that are not there. The others count as just used."""
@@ -71,7 +76,8 @@ class StateCache:
                 stat = entry.stat()
                 files.append((stat.st_mtime_ns, stat.st_size, entry.path))
         excess = sum(size for _, size, _ in files) - _cap()
-        for _, size, path in sorted(files) if excess > 0 else ():
+        droppable = (file for file in files if file[2] not in self._spared)
+        for _, size, path in sorted(droppable) if excess > 0 else ():
             Path(path).unlink(missing_ok=True)
             if (excess := excess - size) <= 0:
                 break

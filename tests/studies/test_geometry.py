@@ -180,6 +180,13 @@ def test_the_state_cache_keeps_to_its_cap(store, monkeypatch):
         store.states.read(list(gone))
 
 
+def test_a_run_whose_states_exceed_the_cap_finishes(llama, measure, monkeypatch, tmp_path):
+    expected = measure(llama, cache=tmp_path / "roomy").rows()
+    monkeypatch.setenv("GLOTTOSCOPE_STATES_GB", "0.000001")
+    found = measure(llama)
+    assert found.complete and found.rows() == expected
+
+
 def test_generated_states_are_those_of_the_sweeps_baseline(llama, measure, axis_corpus):
     english = STARTER.select(["en"])
     geometry = measure(llama, corpus=english, languages=["es", "gl"])
