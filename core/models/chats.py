@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import date
 from typing import Any
 
 from ..errors import ModelError
+from .answers import REASONING
 
 # Some chat templates, such as Apertus's, write today's date, which would change results daily.
 CHAT_DATE = date(2026, 1, 1)
@@ -16,6 +18,21 @@ _QUESTION, _ANSWER = "Question1", "Answer1"
 def chat_prompt(backend: Any, message: str, system: str) -> str:
     turns = [("system", system)] * bool(system) + [("user", message)]
     return _rendered(backend, turns, asks=True)
+
+
+def before_answer(backend: Any) -> str:
+    """What stands between a prompt and its answer, such as a space or the name of a channel.
+
+    Where the prompt opens the model's reasoning, this closes it.
+    """
+    asked = chat_prompt(backend, _QUESTION, "")
+    with suppress(ModelError):  # it takes only questions
+        text = _rendered(backend, [("user", _QUESTION), ("assistant", _ANSWER)], asks=False)
+        before, answer, _ = text.partition(_ANSWER)
+        if answer and before.startswith(asked):
+            return before.removeprefix(asked)
+    closings = (closing for opening, closing in REASONING if asked.rstrip().endswith(opening))
+    return "".join(f"\n{closing}\n\n" for closing in closings)
 
 
 def after_answer(backend: Any) -> str:

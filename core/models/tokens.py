@@ -9,7 +9,7 @@ from typing import Any
 
 from ..corpus.corpus import UNNAMED
 from ..errors import CorpusError, ModelError
-from .chats import after_answer, chat_prompt
+from .chats import after_answer, before_answer, chat_prompt
 from .controls import Controls
 from .conventions import Conventions
 from .offsets import recovered_spans
@@ -128,6 +128,11 @@ class Tokenizer:
     def chat(self, message: str, system: str) -> str:
         """The prompt for an answer to `message`. It has its own special tokens."""
         return self.marked(chat_prompt(self.backend, *map(self.controls.hidden, (message, system))))
+
+    @cached_property
+    def turn_start(self) -> str:
+        """What leads from a `chat` prompt to an answer without reasoning."""
+        return self.marked(before_answer(self.backend))
 
     @cached_property
     def turn_end(self) -> int | str:

@@ -20,6 +20,7 @@ from glottoscope.core.models.tokens import Tokenizer
 from glottoscope.core.models.tuning import card_verdict
 from glottoscope.core.studies.translation.axes import StateReader
 from glottoscope.core.studies.translation.names import prompt_name
+from glottoscope.core.studies.translation import readings
 from glottoscope.core.studies.translation.translator import Translator
 
 from .. import tiny
@@ -108,6 +109,31 @@ def test_only_what_follows_the_reasoning_is_the_answer(prompt, written, stop, an
     ids = CHATTING.backend([prompt, written], add_special_tokens=False)["input_ids"]
     found = read_answer(CHATTING, *ids, stop)
     assert (found.text, found.unanswered) == (answer or "", answer is None)
+
+
+@pytest.mark.parametrize(
+    ("asks", "answers", "read", "scored"),
+    [
+        ("<go>", "<go>", "<go>", ""),
+        ("<go>", "<go> ", "<go>", " "),
+        ("<go>", "<go><|turn|>final<go>", "<go><|turn|>final<go>", ""),
+        ("<go><think>\n", "<go>", "<go><think>\n\n</think>\n\n", ""),
+        ("<go><think>", "<go><think></think>", "<go><think></think>", ""),
+        ("<go><think></think>", "<go>", "<go><think></think>", ""),
+    ],
+)
+def test_a_reference_is_read_where_a_chat_model_would_answer(asks, answers, read, scored):
+    template = (
+        f"{{% for m in messages %}}{{% if m.role == 'assistant' %}}{answers}{{% endif %}}"
+        f"{{{{ m.content }}}}<|end|>{{% endfor %}}"
+        f"{{% if add_generation_prompt %}}{asks}{{% endif %}}"
+    )
+    tokenizer = Tokenizer(chatting(template), 512)
+    translator = Translator.of(REF, TUNED, asking("chat", "Say {sentence}"), ["es"])
+    found = readings.answered(translator, tokenizer, "es", "Hello.", "Hola.")
+    assert tokenizer.spelt(found.prompt) == f"Say Hello.<|end|>{read}"
+    assert tokenizer.spelt(found.answer) == f"{scored}Hola.<|end|>"
+    assert "".join(found.tokens) == "Hola."
 
 
 def scripted(folder, script, template=TEMPLATE):

@@ -76,7 +76,8 @@ def answered(
         offset = spans[passage.own[-1]][1] - len(text)
         # The space before the reference is the model's to write, even as a token of its own.
         asked, _ = translator.request(tokenizer, language, source)
-        first = len(asked) if len(asked) < first and ids[: len(asked)] == asked else first
+        if ids[: len(asked)] == asked and not tokenizer.spelt(ids[len(asked) : first]).strip():
+            first = min(first, len(asked))
     stops = list(accumulate((max(0, s - offset) for _, s in spans[first:]), max))
     if isinstance(end, str):
         count = 1 + next(n for n, stop in enumerate(stops) if stop > len(reference))

@@ -187,7 +187,7 @@ class Translator:
         prompt = self._rendered(tokenizer, language, source)
         if tokenizer.decoder_start:
             return tokenizer.translation(prompt, answer, *self._direction(language))
-        gap = " " if self.style == prompts.FEW_SHOT else ""
+        gap = tokenizer.turn_start if self.style == prompts.CHAT else " "
         return tokenizer.passage(prompt + gap, answer, special=self._adds_special)
 
     def refuse_too_long(self, tokenizer: Tokenizer, language: str, source: str, name: str) -> None:
