@@ -21,7 +21,8 @@ class Edit:
     layer's norm, and takes only the sign from h . v.
 
     An edit that `adds` steers: h <- h + alpha * v, where v may have any length. With a
-    `random_seed` it adds a random vector of that length.
+    `random_seed` all its vectors are turned by one random rotation. The stream sums them, so
+    vectors that were drawn apart would add up to less.
     """
 
     alpha: float
@@ -53,5 +54,22 @@ class Edit:
         if self.random_seed is None:
             along = (self.directions or self.axes)[layer]
             return unit(along) if self.adds else along
-        generator = np.random.default_rng([self.random_seed, layer])
-        return unit(generator.standard_normal(len(self.axes[layer])))
+        return unit(self._turned[layer] if self.adds else self._drawn(layer))
+
+    @cached_property
+    def _turned(self) -> dict[int, Vectors]:
+        """Each vector has its coordinates in their own basis, but in a random one."""
+        _, coordinates = _orthonormal(list(self.axes.values()))
+        basis, _ = _orthonormal(list(map(self._drawn, self.axes)))
+        return dict(zip(self.axes, (basis @ coordinates).T, strict=True))
+
+    def _drawn(self, layer: int) -> Vectors:
+        generator = np.random.default_rng([self.random_seed or 0, layer])
+        return generator.standard_normal(len(self.axes[layer]))
+
+
+def _orthonormal(vectors: Sequence[Vectors]) -> tuple[Vectors, Vectors]:
+    """Their basis by Gram and Schmidt, and their coordinates in it, both in columns."""
+    basis, coordinates = np.linalg.qr(np.array(vectors, float).T)
+    signs = np.copysign(1, coordinates.diagonal())
+    return basis * signs, coordinates * signs[:, None]

@@ -11,7 +11,7 @@ import torch
 from glottoscope.core import GlottoscopeError
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.geometry.edits import Edit
-from glottoscope.core.models.editing import Editor
+from glottoscope.core.models.editing import Editor, Edits
 from glottoscope.core.models.generation import generate
 from glottoscope.core.models.passages import read_passages
 from glottoscope.core.models.reading import read_answers
@@ -179,6 +179,28 @@ def test_a_checkpoints_sampling_settings_do_not_apply(llama, load, tmp_path):
 def test_non_finite_states_stop_generation(llama, load):
     with pytest.raises(GlottoscopeError, match="non-finite"):
         generate(*load(llama), [[0, 5, 6]], [edit(float("inf"))], 2)
+
+
+@pytest.mark.parametrize("growth", [[1, 2, 3], [1, 1, 1], [0, 1, 1]])
+def test_steerings_random_control_has_come_as_far_at_every_layer(growth):
+    whole = AXES[0, 1] * np.array(growth)[:, None] + AXES[1, 1:] * np.ptp(growth[1:])
+    steps = dict(enumerate(np.diff(whole, axis=0, prepend=0), 1))
+
+    def carried(seed):
+        edits = Edits(
+            [Edit(1, steps, random_seed=seed, adds=True)],
+            torch.nn.ModuleList([torch.nn.Linear(1, 1)]),
+        )
+        states, row, answering = [torch.zeros(1, 1, 32)], torch.tensor([0]), torch.tensor([[True]])
+        for layer in steps:
+            states.append(edits.apply(layer, states[-1], row, answering))
+        return torch.cat(states[1:])[:, 0].numpy()
+
+    np.testing.assert_allclose(carried(None), whole, atol=1e-5)
+    ends = [carried(seed) for seed in range(40)]
+    for turned in ends:
+        np.testing.assert_allclose(turned @ turned.T, whole @ whole.T, atol=1e-4)
+    assert np.linalg.norm(oracles.unit(np.array(ends)[:, -1]).mean(axis=0)) < 0.3
 
 
 def test_steering_adds_its_vector_and_its_control_a_random_one_as_long(llama, load):

@@ -18,9 +18,9 @@ from glottoscope.core.models.loading import load_facts
 from glottoscope.core.models.prompts import style_for
 from glottoscope.core.models.tokens import Tokenizer
 from glottoscope.core.models.tuning import card_verdict
+from glottoscope.core.studies.translation import readings
 from glottoscope.core.studies.translation.axes import StateReader
 from glottoscope.core.studies.translation.names import prompt_name
-from glottoscope.core.studies.translation import readings
 from glottoscope.core.studies.translation.translator import Translator
 
 from .. import tiny

@@ -70,13 +70,13 @@ def test_a_stored_run_says_what_it_did(lab, name, phrases, cited):
 def test_a_sweeps_paragraph_follows_its_settings(llama, axis_corpus):
     usual = {"axis_corpus": axis_corpus, "limit": 2, "scorer": "loss", "alphas": [0.5]}
     steered = ablation_sweep(llama, "es/de", edit="steer", layers=[1, 3], controls=True, **usual)
-    text = says(steered, "from Spanish towards German", "layers 1 and 3.", "the same length")
+    text = says(steered, "from Spanish towards German", "layers 1 and 3.", "random rotation")
     assert not re.search("greedy|removed|orthogonal", text)
     own = {"axes": {"sad": np.ones((4, 32))}, "source": "de", "contrast": "nl", "skip": 3}
     scan = ablation_sweep(llama, "es/sad,es/gl", scan=True, **usual | own)
     says(scan, "1 to 3, each alone", "“sad”", "from German.", "that of Dutch", "The 3 sentences")
     matrix = ablation_sweep(llama, matrix="es,de", positions="generated", **usual)
-    says(matrix, "each of Spanish and German", "predicts the answer", "sign-flip", "in nats")
+    says(matrix, "each of Spanish and German", "predicts the answer", "over the cells", "in nats")
 
 
 def test_a_series_of_words_cites_its_corpus_and_names_every_model(llama, checkpoint):

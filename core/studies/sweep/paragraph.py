@@ -44,6 +44,11 @@ def described(setup: Setup, step: TranslationStep, *, selected: bool) -> Iterato
     if step.towards:
         yield "We also scored against the references in the language that was steered towards."
     yield "Effects are differences from the unedited model, paired by sentence."
+    if step.matrix:
+        yield (
+            f"Each axis was compared with the unrelated one by a sign-flip test of {FLIPS:,} "
+            f"flips, with Holm's correction over the cells of a dose."
+        )
     both = {(pair.target, pair.axis) for pair in step.pairs if pair.target != pair.axis}
     if any((b, a) in both for a, b in both):
         yield (
@@ -104,11 +109,12 @@ def _layers(step: TranslationStep) -> Iterator[str]:
 
 def _controls(step: TranslationStep) -> Iterator[str]:
     others = languages(dict.fromkeys(step.unrelated.values())) if step.unrelated else ""
-    length = "of the same length" if step.steers else "scaled to the norm that the ablation removed"
+    length = "scaled to the norm that the ablation removed"
+    random = "a random rotation of d" if step.steers else f"a random direction {length}"
     words = {
         "unrelated": f"{'steering towards' if step.steers else 'the axis of'} an unrelated "
         f"language ({others})",
-        "random": f"a random direction {length} (seed {step.seed})",
+        "random": f"{random} (seed {step.seed})",
         "orthogonal": f"the part of the axis that is orthogonal to the target's, {length}",
     }
     if used := dict.fromkeys(each.control for each in step.conditions if each.control != NONE):
