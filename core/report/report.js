@@ -58,7 +58,7 @@ function addChooser(parent, { chooser, views, start }) {
     return Object.assign(add(label, "input"), { type: "range", max: views.length - 1, value: start });
   }
   const select = add(label, "select");
-  select.append(...views.map(([name], i) => new Option(name, i)));
+  select.append(...views.map(([name], i) => new Option(name, i, false, i === start)));
   return select;
 }
 

@@ -17,6 +17,7 @@ from glottoscope.core.engine.runner import run
 from glottoscope.core.models.language_codes import find_code
 from glottoscope.core.models.loading import load_facts
 from glottoscope.core.studies.translation.axes import StateReader, read_states
+from glottoscope.core.studies.translation.readings import reading_units
 from glottoscope.core.studies.translation.translator import Translator, Wanted
 from glottoscope.core.studies.trees.step import TreeStep
 
@@ -154,6 +155,22 @@ def test_states_and_translations_follow_the_models_conventions(name, saved, stor
         == [words.decode(ids[given:], skip_special_tokens=True).strip()]
         != [""]
     )
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_the_loss_is_that_of_training_without_the_language_tag(name, saved, store, host):
+    folder, network = saved(name)
+    ref = choose_model(folder, "float32", "cpu", store)
+    translator = Translator.of(ref, load_facts(ref, host.tokenizer(ref)), ASKING, ["de"])
+    [unit] = reading_units(translator, [Wanted("key", "de", ENGLISH)], {"key": GERMAN}, host)
+    [[row]] = (rows.to_pylist() for rows in unit.run(host).values())
+    _, inputs = own_inputs(name, folder, ENGLISH, GERMAN)
+    with torch.no_grad():
+        logits, labels = network(**inputs).logits[0], inputs["labels"][0]
+    losses = torch.nn.functional.cross_entropy(logits, labels, reduction="none").tolist()
+    own = losses if "marian" in name else losses[:-1] if name == "mbart25" else losses[1:]
+    assert row["losses"] == pytest.approx(own, rel=1e-3, abs=1e-3)
+    assert "".join(row["tokens"]) == GERMAN
 
 
 def test_a_sweep_and_metrics_tell_the_model_their_languages(saved, axis_corpus):
