@@ -12,15 +12,19 @@ from .figures import Figure, check
 
 _PAGES = ("Trees", "Languages", "Geometry", "Ablation")
 _ROUNDS, _TARGET = 5, 1.5
-# From the click until the script has ended and the first figure is painted.
+# From the click until the script has ended and the figures on the screen are painted.
 _VISIT = """(link, name) => new Promise(done => {
+    const [CHART, MARK] = ['[data-testid="stVegaLiteChart"]', "svg.marks .role-mark > *"];
     const started = performance.now();
     const has = (selector) => document.querySelector(selector);
     const inViewer = (root) => [...root.querySelectorAll(".st-key-tree_viewer *")]
         .some((each) => each.shadowRoot?.querySelector(".node"));
+    const onScreen = () => [...document.querySelectorAll('[data-testid="stCard"]')].filter(
+        (card) => card.getBoundingClientRect().top < innerHeight && card.querySelector(CHART));
+    const drawn = (cards) => cards.length && cards.every((card) => card.querySelector(MARK));
     const look = () =>
         has("h1")?.textContent === name && has('[data-test-script-state="notRunning"]')
-        && (has("svg.marks .role-mark > *") || inViewer(document))
+        && (drawn(onScreen()) || inViewer(document))
             ? setTimeout(() => done(performance.now() - started))
             : requestAnimationFrame(look);
     link.click();

@@ -13,7 +13,9 @@ _HERE = Path(__file__).parent
 _SOURCE: dict[str, Any] = {
     "html": "<button></button>",
     "css": (_HERE / "presenting_switch.css").read_text("utf-8"),
-    "js": "\n".join((_HERE / name).read_text("utf-8") for name in ("history.js", "keys.js")),
+    "js": "\n".join(
+        (_HERE / name).read_text("utf-8") for name in ("history.js", "cards.js", "keys.js")
+    ),
 }
 _ROOM, _SHRINK = 320, 0.68
 
