@@ -1,6 +1,5 @@
 """Returning to a page of the demo by the sidebar, in Chromium, against returning to Trees."""
 
-import statistics
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -45,7 +44,7 @@ def in_browser() -> Iterator[Figure]:
         page.set_default_timeout(120_000)
         page.goto(dashboard.url("Runs"))
         _, *rounds = [[_visit(page, name) for name in _PAGES] for _ in range(1 + _ROUNDS)]
-    trees, *others = map(statistics.median, zip(*rounds, strict=True))
+    trees, *others = map(min, zip(*rounds, strict=True))
     for name, own in zip(_PAGES[1:], others, strict=True):
         measured = f"{own / trees:.2f}x Trees ({own:.0f} against {trees:.0f} ms)"
         yield Figure(f"Returning to {name}", measured, f"{_TARGET}x", own <= _TARGET * trees)

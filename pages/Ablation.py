@@ -12,21 +12,19 @@ from glottoscope.pages.ui.shell import url
 from glottoscope.pages.ui.shell.engine import store
 from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.progress import offer
-from glottoscope.pages.ui.shell.stored import results_of
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
 # For each question, the name of its main view and of its button.
 WORDS = {"scan": ("Layers", "Run the scan"), "matrix": ("Matrix", "Run all against all")}
 
-with page("Ablation"):
-    heading = st.container()
+with page("Ablation") as heading:
     opened = opened_run("Ablation")
     choice = opened or choose(SweepSettings, languages=False, unit=False)
     asked = question.ask(choice.whole, opened)
     main, button = WORDS.get(asked, ("Dose-response", "Run the sweep"))
     sweep = opened.analysis if opened else sweep_analysis(choice, asked)
-    step, results = sweep.step(store()), results_of(sweep)
+    step, results = read_once(sweep.step), read_once(sweep.results)
 
     size = counted(len(sweep.setup.evaluated), "sentence")
     subject = f"{sweep.subject}: {size}, scored by {sweep.scorer.label}"

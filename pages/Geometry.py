@@ -11,7 +11,7 @@ from glottoscope.pages.ui.settings.form import in_url
 from glottoscope.pages.ui.settings.opened_run import opened_run
 from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.progress import offer
-from glottoscope.pages.ui.shell.stored import results_of
+from glottoscope.pages.ui.shell.stored import read_once
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
@@ -23,7 +23,7 @@ with page("Geometry") as heading:
     # The sliders change how the results are read, and not the work.
     values = {name: in_url(GeometrySettings, name) for name in ("threshold", "select_by")}
     analysis = choice.build(GeometrySettings, **values, **{} if opened else geometry_values(choice))
-    geometry = results_of(analysis)
+    geometry = read_once(analysis.results)
 
     size = counted(len(analysis.setup.evaluated), "sentence")
     subject = f"{analysis.subject}: {size} in {len(analysis.languages)} languages"

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..corpus import language_name
-from .marks import EXACT, frame, ink_on, signed_colour
+from .marks import EXACT, SELECTION, frame, ink_on, signed_colour
 
 CELL = "cell"  # the name of their selection
 _PLAIN = {"domain": False, "ticks": False, "labelFlush": False, "labelFontSize": 13}
@@ -118,5 +118,7 @@ def _cells(
     return [
         squares.encode(signed_colour(value, reach, reverse=sign < 0)).add_params(click),
         labels.encode(text="label:N", color=ink_on(value, reach)),
-        outline.encode(stroke=alt.value("#f2a900"), strokeWidth=alt.value(3)),
+        outline.encode(stroke=alt.value("#f2a900"), strokeWidth=alt.value(3)).properties(
+            name=SELECTION
+        ),
     ]

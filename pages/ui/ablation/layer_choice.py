@@ -9,7 +9,7 @@ from glottoscope.core.studies.sweep.held_out import CHANCE, overlap, to_skip
 
 from ..settings.opened_run import own_settings
 from ..shell import url
-from ..shell.engine import store
+from ..shell.stored import read_once
 from ..shell.text import literal
 from .question import UNCHOSEN
 
@@ -32,7 +32,7 @@ def sweep_layers(scanned: Corpus, layers: tuple[int, ...], suggested: list[int])
 
 def warn_of_reuse(sweep: SweepAnalysis) -> None:
     """Say so if a scan may have chosen the layers on the sentences that are shown."""
-    if scanned := sweep.earlier_scan(store()):
+    if scanned := read_once(sweep.earlier_scan):
         with st.container(horizontal=True, vertical_alignment="center", wrap=False):
             st.warning(literal(overlap(sweep.draft, scanned)), icon=":material/warning:")
             if not is_read_only() and st.button("Use held-out sentences"):

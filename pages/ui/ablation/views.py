@@ -96,7 +96,7 @@ def _sweep(figures: SweepFigures, pair: Pair, point: Point) -> None:
 
 
 def _scan(figures: SweepFigures, pair: Pair, point: Point) -> None:
-    ranked = figures.results.most_harmful(pair.name, figures.group)
+    ranked = recalled(figures.results.most_harmful, pair.name, figures.group)
     layer = url.one_of("edited_layer", ranked)
 
     def clicked(cell: dict[str, Any]) -> None:
@@ -164,7 +164,7 @@ def _sentences(
     caption = "The most harmed first." + " Click one for the demo." * (control == NONE)
     with place.card(literal(title), caption=caption):
         clicked = sentence_list(
-            results.point_sentences(pair.name, control, alpha, group),
+            recalled(results.point_sentences, pair.name, control, alpha, group),
             partial(_entry if results.generated else _loss_entry, digits=results.digits),
             key=f"outputs-{pair.name}-{control}-{alpha}-{group}-{layer}",
             height=490,

@@ -26,10 +26,11 @@ def remembered(read: Callable[[Asked, Store], Results], work: Asked) -> Results:
     )
 
 
-def results_of(analysis: Analysis[Any, Results]) -> Results | None:
-    """`analysis.results(store())`, likewise."""
-    name = "results", analysis.key, repr(analysis.settings), repr(analysis.model.methods)
-    return until_changed(name, lambda: analysis.results(store()))
+def read_once(method: Callable[[Store], Results]) -> Results:
+    """Likewise for an analysis's method that reads the cache, such as its `results`."""
+    analysis: Analysis[Any, Any] = cast(Any, method).__self__
+    asked = analysis.key, repr(analysis.settings), repr(analysis.model.methods)
+    return until_changed((method.__name__, *asked), lambda: method(store()))
 
 
 def until_changed(name: tuple[str, ...], make: Callable[[], Results]) -> Results:
