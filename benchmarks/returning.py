@@ -23,7 +23,7 @@ _VISIT = """(link, name) => new Promise(done => {
     const drawn = (cards) => cards.length && cards.every((card) => card.querySelector(MARK));
     const look = () =>
         has("h1")?.textContent === name && has('[data-test-script-state="notRunning"]')
-        && (drawn(onScreen()) || inViewer(document))
+        && (drawn(onScreen()) || inViewer(document) || has('[data-testid="stException"]'))
             ? setTimeout(() => done(performance.now() - started))
             : requestAnimationFrame(look);
     link.click();

@@ -12,6 +12,7 @@ from glottoscope.pages.ui.shell import url
 from glottoscope.pages.ui.shell.engine import store
 from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.progress import offer
+from glottoscope.pages.ui.shell.stored import read_once
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
