@@ -1,20 +1,24 @@
 """Rows as .csv, .parquet or .jsonl."""
 
 import os
+import shutil
 import tempfile
+import uuid
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
+from filelock import FileLock
 
 from ..errors import GlottoscopeError
 from ..formulas import FORMULA, guarded
 from .store import query_tables
 
 _FORMATS = {".csv": "csv", ".parquet": "parquet", ".jsonl": "json"}
+_SCRATCH = ".glottoscope-draft-"
 
 
 def check_destination(
@@ -51,13 +55,37 @@ def write_rows(rows: pa.Table, path: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Give a file to write, which replaces any at `path` only once it is whole."""
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
-            yield (draft := Path(scratch, "draft"))
+        with _scratch(path.parent) as scratch:
+            yield (draft := scratch / "draft")
             draft.replace(path)
     except (OSError, duckdb.IOException) as error:
         # DuckDB's message names the draft and then the system's reason, perhaps inside JSON.
         reason = getattr(error, "strerror", None) or str(error).rpartition(": ")[2].split('"')[0]
         raise GlottoscopeError(f"Cannot write {path}: {reason}.") from error
+
+
+@contextmanager
+def _scratch(parent: Path) -> Iterator[Path]:
+    """A hidden folder, with a lock beside it. Those that killed processes left are cleared."""
+    for mark in parent.glob(f"{_SCRATCH}*.lock"):
+        with suppress(OSError), FileLock(mark, blocking=False):
+            _clear(mark)
+    mark = parent / f"{_SCRATCH}{uuid.uuid4().hex}.lock"
+    lock = FileLock(mark)
+    try:
+        parent.stat()  # the lock would make a folder that is missing
+        lock.acquire()  # first, or another process could clear the folder
+        mark.with_suffix("").mkdir()
+        yield mark.with_suffix("")
+    finally:
+        lock.release()
+        _clear(mark)
+
+
+def _clear(mark: Path) -> None:
+    shutil.rmtree(mark.with_suffix(""), ignore_errors=True)
+    with suppress(OSError):
+        mark.unlink()
 
 
 def csv_bytes(rows: pa.Table) -> bytes:

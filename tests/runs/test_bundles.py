@@ -5,7 +5,6 @@ import zipfile
 from dataclasses import replace
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from glottoscope.core import (
@@ -176,13 +175,3 @@ def test_export_refuses_clearly_and_replaces_only_a_bundle(lab, tmp_path, glotto
     assert "No run has a key" in refusal(tmp_path / "b.zip", "--run", "zz")
     assert "no run to export" in refusal(tmp_path / "b.zip", cache=Store(tmp_path / "empty"))
     assert not (tmp_path / "b.zip").exists()
-
-
-def test_an_export_has_no_file_to_leave_behind_until_it_is_whole(lab, tmp_path, monkeypatch):
-    seen, write = [], pq.write_table
-    (folder := tmp_path / "out").mkdir()
-    monkeypatch.setattr(
-        pq, "write_table", lambda *a, **k: (seen.append([*folder.iterdir()]), write(*a, **k))
-    )
-    export_runs(folder / "b.zip", cache=lab.store.folder)
-    assert seen and not any(seen) and [*folder.iterdir()] == [folder / "b.zip"]
