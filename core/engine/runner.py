@@ -101,7 +101,8 @@ def _run_step(
             yield meter.progress("Computing")
 
     with closing(Pipeline(store, host, workers, meter.count)) as pipeline:
-        list_runs()  # only now, so that refused input is not listed
+        if stages:
+            list_runs()  # only now, so that refused input is not listed
         behind = 0  # stages since the last one that this thread ran
         for stage in stages:
             behind = behind + 1 if stage.background else 0

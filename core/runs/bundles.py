@@ -18,6 +18,7 @@ from ..store import schema as tables
 from ..store.bundles import TABLES, damaged, is_bundle, read_bundle, write_bundle, written_whole
 from ..store.claims import claim, claimed_rows
 from ..store.export import check_destination
+from ..store.history import runs_lock
 from ..studies.analysis import Analysis
 from ..studies.listing import run_rows
 from ..studies.standing import result_claims
@@ -87,7 +88,7 @@ def import_bundle(file: Path | IO[bytes], store: Store) -> Imported:
     name = getattr(file, "name", None) or "The file"
     rows = read_bundle(file, name)
     runs, warnings = _tried_out(rows, name)
-    with store.transaction() as transaction:
+    with runs_lock(store), store.transaction() as transaction:
         added = {table: transaction.add(table, part) for table, part in rows.items()}
     keys = {run.key for run in runs}
     summarise([run for run in read_runs(store) if run.key in keys], store)  # for quick lists

@@ -1,18 +1,20 @@
 """Stored runs as a whole: their state and size, and deleting them. All follow from their claims."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..errors import GlottoscopeError, StoreError
 from ..read_only import is_read_only
 from ..store import Store
-from ..store.claims import claim, delete_claimed
-from ..store.history import RUN_SUMMARIES, put_name, put_summaries
+from ..store.claims import claim, delete_claimed, footprint
+from ..store.history import RUN_SUMMARIES, footprints, put_name, put_summary, runs_lock
 from ..store.running import cancel_running, running_runs
+from ..store.schema import RUNS
 from ..studies.analysis import Analysis
 from ..studies.standing import Standing, listing_claims, measure, result_claims
 from .stored_run import ALL, DEMO, StoredRun, read_runs, tidy_name
@@ -48,34 +50,42 @@ class RunSummary:
 
 def summarise(runs: Sequence[StoredRun], store: Store) -> list[RunSummary]:
     """Only runs with no stored standing are measured, and it is stored for the next time."""
-    running, summaries, news = running_runs(store), [], {}
+    summaries = []
     for run in runs:
+        state = FINISHED
         if (standing := run.standing) is None:
-            standing, done = _measured(run, store, count=run.key not in running)
-            if standing.finished or not run.unfinished:
-                news[run.key] = standing.stored()
+            with runs_lock(store):
+                if store.missing(RUNS, [run.key]):  # another process has deleted it
+                    continue
+                state, standing, done = _measured(run, store)
             run = replace(run, unfinished=not standing.finished, done=done)
-        state = FINISHED if standing.finished else RUNNING if run.key in running else INTERRUPTED
         _, size, signature, corrections, outdated = standing
         summaries.append(
             RunSummary(run, state, signature or run.signature, size, corrections, outdated)
         )
-    if news and not is_read_only():
-        with suppress(StoreError):  # a cache that cannot be written can still be listed
-            put_summaries(store, news)
     return summaries
 
 
-def _measured(run: StoredRun, store: Store, *, count: bool) -> tuple[Standing, int | None]:
-    """With, for an unfinished run, how many of its sentences have results."""
+def _measured(run: StoredRun, store: Store) -> tuple[str, Standing, int | None]:
+    """Its state and standing and, if it is interrupted, how many of its sentences have results."""
+    if (analysis := _analysis(run, store)) is None:
+        return INTERRUPTED, Standing(False, 0, "", (), False), None
+    # Between two steps a run can have all the rows that it needs so far.
+    if run.key in running_runs(store):
+        return RUNNING, measure(analysis, store), None
+    try:
+        standing = measure(analysis, store, settle=not is_read_only())
+    except StoreError:  # a cache that cannot be written can still be listed
+        standing = measure(analysis, store)
+    if standing.finished:
+        return FINISHED, standing, None
+    if not run.unfinished and not is_read_only():
+        with suppress(StoreError):
+            put_summary(store, run.key)
     with store.reading():
-        if (analysis := _analysis(run, store)) is None:
-            return Standing(False, 0, "", (), False), None
-        if (standing := measure(analysis, store)).finished or not count:
-            return standing, None
         if (results := _results(analysis, store)) is None or not len(rows := results.rows()):
-            return standing, 0
-    return standing, pc.count_distinct(rows["sentence"]).as_py()
+            return INTERRUPTED, standing, 0
+    return INTERRUPTED, standing, pc.count_distinct(rows["sentence"]).as_py()
 
 
 def _results(analysis: Analysis[Any, Any], store: Store) -> Any:
@@ -95,7 +105,8 @@ def has_results(analysis: Analysis[Any, Any], store: Store) -> bool:
 def keep_runs(analyses: Sequence[Analysis[Any, Any]], store: Store) -> None:
     """List them with the rows that are stored, so that they own those. Nothing is computed."""
     for analysis in analyses:
-        analysis.list_run(store, ended=True)
+        if analysis.run_key not in running_runs(store):
+            analysis.list_run(store, ended=True)
 
 
 def rename_run(run: StoredRun, name: str, store: Store) -> None:
@@ -119,23 +130,38 @@ def stop_run(run: StoredRun, store: Store) -> None:
 
 def delete_run(run: StoredRun, store: Store) -> None:
     """Delete its listing, and those of its results that no other run has."""
-    runs, running = read_runs(store), running_runs(store)
-    # Such a run has planned on rows that it cannot name yet.
-    if any(other.key in running and other.revisions & run.revisions for other in runs):
-        raise GlottoscopeError("A run of the same model is under way. Cancel it, or let it end.")
-    spared = []
-    for other in (other for other in runs if other.key != run.key):
+    summarise([own for own in read_runs(store) if not own.unfinished], store)  # for footprints
+    with runs_lock(store):
+        runs, running = read_runs(store), running_runs(store)
+        # Such a run has planned on rows that it cannot name yet.
+        if any(other.key in running and other.revisions & run.revisions for other in runs):
+            raise GlottoscopeError(
+                "A run of the same model is under way. Cancel it, or let it end."
+            )
+        analysis = _analysis(run, store)
+        own = result_claims(analysis, store)[0] if analysis else []
+        others = [other for other in runs if own and other.key != run.key]
+        listing = [*listing_claims(run.key), claim(RUN_SUMMARIES, [run.key])]
+        delete_claimed(store, [*listing, *own], _footprints(others, store))
+
+
+def _footprints(runs: Sequence[StoredRun], store: Store) -> Iterator[pa.Array]:
+    """A finished run's is stored. The others' are worked out, as their claims can still grow."""
+    left = {run.key: run for run in runs}
+    for key, stored in footprints(store, [run.key for run in runs if run.standing]):
+        del left[key]
+        yield stored
+    for run in left.values():
         with store.reading():
-            spared += result_claims(other.analysis(store), store)[0]
-    analysis = _analysis(run, store)
-    own = result_claims(analysis, store)[0] if analysis else []
-    delete_claimed(store, [*listing_claims(run.key), claim(RUN_SUMMARIES, [run.key]), *own], spared)
+            claims = result_claims(run.analysis(store), store)[0]
+        yield footprint(claims)
 
 
 def _analysis(run: StoredRun, store: Store) -> Analysis[Any, Any] | None:
     """None if it cannot be built. Its page then says why, and it can still be deleted."""
     try:
-        return run.analysis(store)
+        with store.reading():
+            return run.analysis(store)
     except StoreError:
         raise
     except GlottoscopeError:

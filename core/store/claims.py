@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from .schema import GENERATIONS, INSPECTIONS, READINGS, SCORES, Table, migrate
-from .store import Store
+from .store import Store, query_tables
 
 _WIDTHS = {"BOOLEAN": 1, "USMALLINT": 2, "INTEGER": 4, "FLOAT": 4}
 
@@ -79,18 +79,40 @@ def claimed_rows(store: Store, claims: Sequence[Claim]) -> Iterator[tuple[Table,
         yield table, store.query(sql, claimed=keys)
 
 
-def delete_claimed(store: Store, claims: Sequence[Claim], spared: Sequence[Claim]) -> None:
-    """Delete the rows of `claims` that none of `spared` names, all or none."""
-    others = _merged(spared)
+def footprint(claims: Sequence[Claim]) -> pa.Array:
+    """A hash of each row's key, or null for rows that cannot be named yet.
+
+    Two keys with the same hash can only spare a row that might have been deleted.
+    """
+    parts = [
+        query_tables(f"SELECT DISTINCT {_hash(table, keys)} FROM claimed", claimed=keys)[0]
+        for table, (keys, _) in _merged(claims).items()
+    ]
+    chunks = [chunk for part in parts for chunk in part.chunks]
+    return pa.chunked_array(chunks, pa.uint64()).combine_chunks()
+
+
+def _hash(table: Table, keys: pa.Table) -> str:
+    """As SQL. DuckDB's own hash can change between its versions, and these are stored."""
+    key = " || '/' || ".join(f"{name}::VARCHAR" for name in sorted(keys.column_names[:-1]))
+    return f"('0x' || left(md5('{table.name}/' || {key}), 16))::UBIGINT"
+
+
+def delete_claimed(store: Store, claims: Sequence[Claim], spared: Iterable[pa.Array]) -> None:
+    """Delete the rows of `claims` that are in none of the `spared` footprints, all or none."""
+    own = footprint(claims)
+    for other in spared:
+        own = own.filter(pc.invert(pc.is_in(own, other)))
     with store.transaction() as transaction:
         for table, (keys, names) in _merged(claims).items():
             transaction.query(
                 f"""DELETE FROM {table.name} WHERE rowid IN (
-                    SELECT {table.name}.rowid FROM {table.name}
-                    SEMI JOIN claimed USING ({names}) ANTI JOIN spared USING ({names})
+                    SELECT {table.name}.rowid FROM {table.name} SEMI JOIN (
+                        FROM claimed WHERE {_hash(table, keys)} IN (FROM doomed)
+                    ) USING ({names})
                 )""",
                 claimed=keys,
-                spared=others[table][0] if table in others else keys[:0],
+                doomed=pa.table({"hash": own}),
             )
 
 

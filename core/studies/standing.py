@@ -10,8 +10,8 @@ from ..errors import GlottoscopeError, StoreError
 from ..keys import content_key
 from ..methods import Methods
 from ..store import Store
-from ..store.claims import Claim, claim, tally
-from ..store.history import RUN_SUMMARIES, put_summaries
+from ..store.claims import Claim, claim, footprint, tally
+from ..store.history import RUN_SUMMARIES, put_summary, runs_lock
 from ..store.schema import RUN_CORPORA, RUNS
 from ..version import VERSION
 
@@ -28,8 +28,8 @@ class Standing(NamedTuple):
     corrections: tuple[str, ...]
     outdated: bool
 
-    def stored(self) -> str | None:
-        return json.dumps([today(), *self]) if self.finished else None
+    def stored(self) -> str:
+        return json.dumps([today(), *self])
 
     @classmethod
     def read(cls, stored: str | None, wanted: str) -> "Standing | None":
@@ -45,29 +45,41 @@ def today() -> str:
     return content_key(VERSION, asdict(Methods()))
 
 
-def measure(analysis: "Analysis[Any, Any]", store: Store) -> Standing:
-    """It is read off the rows, so it is right however the run ended."""
+def measure(analysis: "Analysis[Any, Any]", store: Store, *, settle: bool = False) -> Standing:
+    """It is read off the rows, so it is right however the run ended.
+
+    With `settle` a finished run's is stored, as is its footprint. The caller holds the `runs_lock`.
+    """
+    key = analysis.run_key or ""
     with store.reading():
         claims, stuck = result_claims(analysis, store)
-        found = tally(store, [*listing_claims(analysis.run_key or ""), *claims])
+        found = tally(store, [*listing_claims(key), *claims])
         finished = not found.missing and not stuck
         signature = str(analysis.signature(store)) if finished else ""
-    return Standing(finished, found.size, signature, (*analysis.corrections(),), analysis.outdated)
+    own = Standing(finished, found.size, signature, (*analysis.corrections(),), analysis.outdated)
+    if settle and finished:
+        put_summary(store, key, own.stored(), footprint(claims))
+    return own
 
 
 def list_run(analysis: "Analysis[Any, Any]", store: Store, *, ended: bool) -> None:
-    """List it unless it is listed. Once its work has `ended`, store how it stands too."""
+    """List it unless it is listed, as its work begins or once it has `ended`.
+
+    New work voids what was stored of how it stands, and the end stores that again.
+    """
     key = analysis.run_key
     assert key
-    with store.reading():
-        is_new = store.missing(RUNS, [key])
-        settled = store.rows(RUN_SUMMARIES, [key])["summary"].drop_null()
-    if is_new:
-        unfinished = pa.table({"run": [key]})
-        listing = {**analysis.listing(store), RUN_SUMMARIES: unfinished}
-        store.add({table: [rows] for table, rows in listing.items()})
-    if ended and not len(settled):
-        put_summaries(store, {key: measure(analysis, store).stored()})
+    with runs_lock(store):
+        with store.reading():
+            is_new = store.missing(RUNS, [key])
+            settled = len(store.rows(RUN_SUMMARIES, [key], "summary").drop_null())
+        if is_new:
+            listing = {**analysis.listing(store), RUN_SUMMARIES: pa.table({"run": [key]})}
+            store.add({table: [rows] for table, rows in listing.items()})
+        if ended and not settled:
+            measure(analysis, store, settle=True)
+        elif settled and not ended:
+            put_summary(store, key)
 
 
 def listing_claims(run: str) -> list[Claim]:

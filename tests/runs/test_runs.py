@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import threading
 from functools import partial
 from operator import attrgetter
 
@@ -24,8 +25,10 @@ from glottoscope.core.corpus import Corpus
 from glottoscope.core.engine.engine import Engine
 from glottoscope.core.engine.model_choice import choose_model
 from glottoscope.core.engine.runner import run, running
-from glottoscope.core.runs.states import keep_runs
-from glottoscope.core.runs.stored_run import read_runs
+from glottoscope.core.runs import states as run_states
+from glottoscope.core.runs.states import keep_runs, summarise
+from glottoscope.core.runs.stored_run import StoredRun, read_runs
+from glottoscope.core.store.running import marked_running
 from glottoscope.core.studies.compare.settings import CompareSettings
 from glottoscope.core.studies.registry import build
 
@@ -217,3 +220,60 @@ def test_work_that_nobody_asked_for_makes_no_run(ref, store, host):
     assert analysis.results(store).complete and not read_runs(store)
     keep_runs([analysis], store)
     assert states() == ["finished"]
+
+
+def test_deleting_builds_no_other_finished_run(lab, store, monkeypatch):
+    lab.copy_to(store)
+    built, analysis = set(), StoredRun.analysis
+    monkeypatch.setattr(StoredRun, "analysis", lambda r, s: built.add(r.key) or analysis(r, s))
+    delete_runs([lab.keys["models"]])
+    assert built == {lab.keys["models"]}
+
+
+def test_deleting_spares_the_rows_of_an_interrupted_run(ref, store, host):
+    with begun(ref, store, host):
+        pass
+    [stopped] = stored_runs()
+    compare_languages(ref.name, languages="en,de", limit=10)
+    delete_runs([stored_runs()[0].key])
+    assert states() == ["finished"] and stored_runs()[0].size > stopped.size
+
+
+def test_a_run_that_is_kept_during_a_deletion_is_not_listed_as_finished(
+    ref, store, host, monkeypatch
+):
+    compare_languages(ref.name, languages="en,de", limit=2)
+    part = build(CompareSettings(model=ref.name, languages="en,de", limit=1), Engine(store, host))
+    keeper = threading.Thread(target=keep_runs, args=([part], store))
+    delete = run_states.delete_claimed
+
+    def delete_late(*arguments):
+        keeper.start()
+        keeper.join(1)
+        delete(*arguments)
+
+    monkeypatch.setattr(run_states, "delete_claimed", delete_late)
+    delete_runs([read_runs(store)[0].key])
+    keeper.join()
+    assert part.results(store) is None and states() == ["interrupted"]
+
+
+def test_how_a_run_stands_is_not_stored_while_it_runs_or_once_it_is_deleted(ref, store):
+    compare_languages(ref.name, languages="en,de", limit=1)
+    with store.transaction() as transaction:
+        transaction.query("DELETE FROM run_summaries")
+    [listed] = read_runs(store)
+    with marked_running(store, listed.key):
+        assert states() == ["running"] and read_runs(store)[0].standing is None
+    delete_runs([listed.key])
+    assert summarise([listed], store) == []
+
+
+def test_new_work_voids_how_a_run_stood(ref, store, host):
+    compare_languages(ref.name, languages="en,de", limit=10, controls=True)
+    with store.transaction() as transaction:
+        transaction.query("DELETE FROM trees")
+        transaction.query("DELETE FROM distances")
+    with begun(ref, store, host):
+        assert states() == ["running"]
+    assert states() == ["interrupted"]
