@@ -6,6 +6,7 @@ from glottoscope.core.charts.palette import language_colours
 from glottoscope.core.charts.viewers import language_panels
 from glottoscope.core.corpus.languages import parse_language
 from glottoscope.core.read_only import is_read_only
+from glottoscope.core.studies.sentence.analysis import SentenceAnalysis
 from glottoscope.core.studies.trees.settings import TreesSettings
 from glottoscope.core.studies.trees.step import TOKEN, WORD, TreeStep
 from glottoscope.pages.ui.languages.control_trees import control, under_control
@@ -32,6 +33,7 @@ with page("Trees") as heading:
         if opened := sources.opened_files():
             colours = language_colours(list(opened))
             tree_viewer([Panel(name, colours[name], trees) for name, trees in opened.items()])
+        reproduce.show([])
     else:
         # The edit script belongs to the paper's trees of tokens.
         usual = TOKEN if url.one_of("edits", [False, True]) else WORD
@@ -43,21 +45,27 @@ with page("Trees") as heading:
             linked = unit == WORD and not control()
             if linked and (steps := linking.sentence_steps(choice, sentence, controls)):
                 facing.show(steps, sentence, choice.corpus.languages)
+                kept = SentenceAnalysis.of(steps, sentence, choice.sources)
             else:
                 if linked and usual == TOKEN:
                     show_notes(["This run has no linked word trees, so these are trees of tokens."])
                     unit = TOKEN
                 step = TreeStep(choice.model, sentence, choice.values["special_tokens"], unit)
+                kept = SentenceAnalysis.of(step, sentence, choice.sources)
                 for found in sources.model_trees([step]):
                     drawn = under_control(found, unit)
                     tree_viewer(language_panels(drawn, choice.corpus.languages, unit))
                     show_notes(sentence.notes())
                     show_signature(step.signature)
+            if run and source == "corpus":  # it has its sentences' trees, and perhaps their links
+                has_links = getattr(run.analysis, "is_linked", run.run.settings.command == "words")
+                kept = run.analysis if has_links or not kept.is_linked else kept
             texts = {tag: text for tag, [text] in sentence.texts.items() if text}
             reproduce.show(
                 [
                     choice.build(TreesSettings, text=text, language=parse_language(name), unit=unit)
                     for name, text in texts.items()
                     if unit == TOKEN or any(map(str.isalnum, text))
-                ]
+                ],
+                kept,
             )

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Protocol, Self, TypeVar
@@ -63,6 +64,24 @@ class Sources(Protocol):
     def scorer(self, name: str, comet_python: str | None) -> ScorerRef: ...
 
 
+@dataclass(frozen=True)
+class Given:
+    """Sources with some sentences and models that are at hand, by role. `rest` has the others."""
+
+    rest: Sources
+    corpora: Mapping[str, Corpus]
+    models: Mapping[str, ModelRef] = field(default_factory=dict)
+
+    def corpus(self, role: str, *more: Any, **named: Any) -> Corpus | None:
+        return self.corpora.get(role) or self.rest.corpus(role, *more, **named)
+
+    def model(self, role: str, name: str, dtype: str) -> ModelRef:
+        return self.models.get(role) or self.rest.model(role, name, dtype)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.rest, name)
+
+
 class Analysis(ABC, Generic[Asked, Results]):
     """Settings, with the models and sentences that they name. Making one computes nothing."""
 
@@ -110,7 +129,7 @@ class Analysis(ABC, Generic[Asked, Results]):
 
     @cached_property
     def run_key(self) -> str | None:
-        """None if it is not listed: typed sentences make no run."""
+        """None if it is not listed: typed sentences make no run until they are kept."""
         if self.outdated or not self.corpora or self.corpora["corpus"].is_typed:
             return None
         return content_key(self.settings.command, self.key, self.reading)

@@ -39,7 +39,7 @@ def paragraph(analysis: "Analysis[Any, Any]", store: Store) -> Paragraph:
         f"{cite('glottoscope')}.",
         *analysis.described(store),
     ]
-    if corpus := analysis.corpora.get("corpus"):
+    if (corpus := analysis.corpora.get("corpus")) and len(corpus) > 1:
         documents = f"whole documents where there are {MIN_DOCUMENTS} or more, and otherwise of "
         sentences.append(
             f"Bootstrap intervals are 95% percentile intervals from {RESAMPLES:,} resamples of "

@@ -19,6 +19,8 @@ ANALYSES = {
     "geometry": "Project each language's states onto the languages' axes, select layers and probe.",
     "sweep": "Remove a language's axis while the model translates, dose by dose.",
 }
+# These are only ever runs, of one sentence that was kept on a page. They have no command.
+KEPT = ("sentence", "demonstration")
 
 
 def settings_type(command: str) -> "type[Settings]":
@@ -40,7 +42,7 @@ def build(settings: "Settings", sources: "Sources") -> "Analysis[Any, Any]":
 
 
 def _part(command: str, module: str) -> Any:
-    if command not in ANALYSES:
+    if command not in (*ANALYSES, *KEPT):
         raise GlottoscopeError(f"No command is {command!r}. Use {', '.join(ANALYSES)}.")
     return _class(command, module)
 

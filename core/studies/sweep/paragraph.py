@@ -25,14 +25,7 @@ def described(setup: Setup, step: TranslationStep, *, selected: bool) -> Iterato
     yield sentences_evaluated(setup)
     if setup.skip:
         yield f"The {setup.skip:,} sentences that were chosen before these were set aside."
-    if not step.steers:
-        yield from axes_made(setup, step.axis_languages)
-    if step.axes.made(step.axis_languages):
-        yield states_read(setup)
-    yield f"The model was asked to translate from {language_name(step.source)}."
-    yield prompted(step.translator)
-    yield from _steering(step) if step.steers else _removal(step)
-    yield from _layers(step)
+    yield from edit_made(setup, step)
     if selected:
         yield selection_rule(setup.settings)
     yield from _controls(step)
@@ -55,6 +48,17 @@ def described(setup: Setup, step: TranslationStep, *, selected: bool) -> Iterato
             f"A pair was compared with its reverse by a sign-flip test of {FLIPS:,} flips, with "
             f"Holm's correction."
         )
+
+
+def edit_made(setup: Setup, step: TranslationStep) -> Iterator[str]:
+    if not step.steers:
+        yield from axes_made(setup, step.axis_languages)
+    if step.axes.made(step.axis_languages):
+        yield states_read(setup)
+    yield f"The model was asked to translate from {language_name(step.source)}."
+    yield prompted(step.translator)
+    yield from _steering(step) if step.steers else _removal(step)
+    yield from _layers(step)
 
 
 def _doses(step: TranslationStep) -> str:

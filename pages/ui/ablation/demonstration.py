@@ -20,7 +20,8 @@ from ..widgets.viewer import show_viewer
 from .form import pair_box
 
 
-def show(step: TranslationStep, controls: DeltaGenerator) -> None:
+def show(step: TranslationStep, controls: DeltaGenerator) -> tuple[Pair, Corpus] | None:
+    """Returns the pair and the sentence, if one was typed and is drawn."""
     pair = pair_box(controls, step, [pair.name for pair in step.pairs])
     if step.scan:
         names = {str(layer): f"Layer {layer}" for layer in pair.layers}
@@ -36,10 +37,11 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
         )
         pair = pair._replace(layers=(int(layer),))
     sources = {"corpus": "Corpus", "typed": "Type your own"}
+    typed = None
     if is_read_only() or url.segments(controls, "From", "source", sources) == "corpus":
         sentence = step.corpus.take([pick_sentence(step.corpus, step.source)])
     elif (typed := _typed(pair, step.source)) is None:
-        return
+        return None
     else:
         sentence = typed
 
@@ -51,7 +53,7 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
     if not results.complete:
         button = "Translate it" if results.generated else "Measure its loss"
         offer(demo, label, button, "All doses run in one batch.", urgent=True)
-        return
+        return None
     alpha = url.one_of("alpha", results.alphas, 0.0)
     doses = dose_content(results, pair, results.rows().to_pylist())
     show_viewer("dose_viewer", DOSE_VIEWER, doses, {"alpha": float(alpha)})
@@ -77,6 +79,7 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> None:
         else:
             offer(demo, label, "Draw the trees", "This loads the model.", urgent=True)
     show_signature(results.signature)
+    return (pair, typed) if typed else None
 
 
 def _typed(pair: Pair, source: str) -> Corpus | None:

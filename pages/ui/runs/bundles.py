@@ -57,7 +57,7 @@ def _offer_bundle(keys: list[str] | None) -> None:
         return File(label, _FILE_NAME, file.getvalue(), exported.warnings)
 
     st.caption(
-        "One file, which *Import* on the Runs page opens without the models. Typed sentences stay "
-        "out of it."
+        "One file, which *Import* on the Runs page opens without the models. Typed sentences "
+        "are in it only if they were kept as a run."
     )
     offer_file("Make the bundle", keys, make)

@@ -19,6 +19,7 @@ from glottoscope.core.runs.states import (
 )
 from glottoscope.core.runs.stored_run import StoredRun
 from glottoscope.core.store.running import cancel_running, is_cancelling, running_runs
+from glottoscope.core.studies.registry import KEPT
 
 from ..settings.opened_run import compute_again, show_corrections
 from ..shell.engine import comet_python, jobs, store
@@ -74,6 +75,9 @@ def _card(summary: RunSummary, job: Job | None) -> None:
             show_name(run)
             facts = ["demo"] * run.is_demo + [*run.details, summary.size_text, run.short_key]
             _show_state(state, facts)
+            if run.settings.command in KEPT:
+                texts = run.corpora(store())["corpus"].texts.values()
+                st.text(next((text for [text] in texts if text), ""))
         open_link(run)
         if not is_read_only() and st.button("Name", f"name-{run.key}", icon=":material/edit:"):
             open_dialog("Runs", _name_dialog, run)

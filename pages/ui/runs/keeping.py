@@ -16,7 +16,7 @@ from ..shell.text import literal
 from .bundles import share_dialog
 from .dialogs import open_dialog, show_dialog
 
-_ON_SCREEN = "on-screen"
+_ON_SCREEN, _SHOWN = "on-screen", "last-shown"
 Content = TypeVar("Content")
 
 
@@ -32,9 +32,14 @@ def keeping(make: Callable[[], Content]) -> Callable[[], Content]:
     return kept
 
 
+def keep_shown() -> None:
+    """For a viewer's download, which arrives with the rerun after the one that drew it."""
+    keep_runs(st.session_state.get(_SHOWN, []), store())
+
+
 def offer_to_keep(analyses: Sequence[Analysis[Any, Any]]) -> None:
     """At the end of a page that shows `analyses`."""
-    on_screen = st.session_state.pop(_ON_SCREEN, [])
+    on_screen = st.session_state[_SHOWN] = st.session_state.pop(_ON_SCREEN, [])
     if is_read_only() or not (keys := [own.run_key for own in analyses if own.run_key]):
         return
 

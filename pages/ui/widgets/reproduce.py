@@ -20,8 +20,9 @@ from ..shell.text import literal
 _HEIGHT = 300
 
 
-def show(analyses: Sequence[Analysis[Any, Any]]) -> None:
-    offer_to_keep(analyses)
+def show(analyses: Sequence[Analysis[Any, Any]], kept: Analysis[Any, Any] | None = None) -> None:
+    """`kept` is the run that holds what is on screen, where `analyses` are not."""
+    offer_to_keep([kept] if kept else analyses)
     if not analyses:
         return
     box = st.expander(

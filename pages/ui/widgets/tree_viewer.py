@@ -19,6 +19,7 @@ from glottoscope.core.structure.alignment import common_layers
 from glottoscope.core.structure.sentence_trees import parse_structlens
 from glottoscope.core.studies.words.facing import FacingTrees
 
+from ..runs.keeping import keep_shown
 from ..shell import url
 from .viewer import show_viewer
 
@@ -73,6 +74,7 @@ def _show(
 
 def _file(asked: dict[str, Any]) -> bytes:
     """The file that the browser asked for, of the trees that it then showed."""
+    keep_shown()
     panels = [
         (p["title"], parse_structlens(p["json"].encode(), p["title"])) for p in asked["trees"]
     ]

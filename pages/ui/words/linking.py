@@ -9,6 +9,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.read_only import is_read_only
+from glottoscope.core.studies.sentence.analysis import SentenceAnalysis
 from glottoscope.core.studies.trees.step import WORD
 from glottoscope.core.studies.words.analysis import WordsAnalysis, chosen_aligner
 from glottoscope.core.studies.words.settings import WordsSettings
@@ -38,9 +39,12 @@ def analyses_of(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> li
 def sentence_steps(choice: Choice, sentence: Corpus, bar: DeltaGenerator) -> WordSteps | None:
     """For one sentence of the corpus, or a typed one. None if there can be no links."""
     values: dict[str, Any] = {}
-    whole = None
+    whole: WordsAnalysis | SentenceAnalysis | None = None
     if isinstance(choice, OpenedRun):
         whole = next(iter(choice.stored(WordsSettings, ["model"])), None)
+        own = choice.analysis
+        if isinstance(own, SentenceAnalysis) and own.trees.unit == WORD:
+            whole = own if own.is_linked or len(own.trees.corpus.languages) == 1 else whole
         if not whole and (choice.analysis.trees.unit == WORD or not _can_add_to(choice)):
             return None
     if not whole and (values := _controls(bar))["links"] and not sentence.is_typed:

@@ -1,0 +1,87 @@
+"""A typed sentence under all doses of one pair of a sweep."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+from ...corpus import Corpus
+from ...engine.work import Step
+from ...errors import CorpusError, GlottoscopeError
+from ...keys import content_key
+from ...store import Store
+from ..analysis import Given, Sources
+from ..sweep.analysis import SweepAnalysis
+from ..sweep.demonstration import Demonstration, dose_content
+from ..sweep.results import Sweep
+from ..sweep.settings import SweepSettings
+from ..translation.step import Pair
+from .settings import DemonstrationSettings
+
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+    from ...figures.table import Table
+
+
+class DemonstrationAnalysis(SweepAnalysis):
+    """Its run also keeps the sweep's sentences, from which its axes and prompts are made."""
+
+    def __init__(self, settings: DemonstrationSettings, sources: Sources) -> None:
+        sentence, swept = (sources.corpus(role, None, "utf-8", ()) for role in ("corpus", "sweep"))
+        assert sentence and swept
+        super().__init__(settings, Given(sources, {"corpus": swept}))
+        self._used = super().used_languages
+        pair = next((own for own in self.draft.pairs if own.name == settings.pair), None)
+        if pair is None:
+            raise GlottoscopeError(f"The sweep has no pair {settings.pair}.")
+        self.pair, self._selection = pair._replace(layers=settings.edited_layers), None
+        self.draft = Demonstration.of(self.draft, self.pair, sentence).sweep
+
+    @classmethod
+    def of(cls, sweep: SweepAnalysis, pair: Pair, sentence: Corpus, sources: Sources) -> Self:
+        values: dict[str, Any] = dict(sweep.settings, pair=pair.name, edited_layers=pair.layers)
+        corpora = {"sweep": sweep.corpora["corpus"]} | sweep.corpora | {"corpus": sentence}
+        return cls(DemonstrationSettings(**values), Given(sources, corpora, sweep.models))
+
+    @cached_property
+    def key(self) -> str:
+        return self.draft.key
+
+    @cached_property
+    def run_key(self) -> str | None:
+        return None if self.outdated else content_key(self.settings.command, self.key)
+
+    @property
+    def used_languages(self) -> tuple[Collection[str], Collection[str]]:
+        return self._used
+
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        own = super().corpora
+        return own | {"corpus": self.draft.corpus, "sweep": own["corpus"]}
+
+    def reproduction(self) -> SweepSettings:
+        raise CorpusError("It is one sentence that was typed on a page, so it has no command.")
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        return Demonstration(self.draft).steps(store)
+
+    def notes(self) -> list[str]:
+        return []
+
+    def warnings(self, results: Sweep, store: Store) -> list[str]:
+        return []
+
+    def described(self, store: Store) -> Iterable[str]:
+        from ..sweep.paragraph import edit_made
+
+        return edit_made(self.setup, self.draft)
+
+    def blocks(self, results: Sweep, store: Store, sentences: int) -> Iterator["Block"]:
+        from ...figures.blocks import Block
+
+        if sentences:
+            doses = dose_content(results, self.pair, results.rows().to_pylist())
+            yield Block("doses", {doses["source"]: doses}, "Sentence", wide=True)
+
+    def tables(self, results: Sweep) -> list["Table"]:
+        return []

@@ -1,0 +1,1 @@
+"""One sentence's trees, kept as a run from the Trees page."""

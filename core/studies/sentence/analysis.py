@@ -1,0 +1,156 @@
+"""One sentence's trees in several languages, with any links between their words."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+import pyarrow as pa
+
+from ...corpus import Corpus
+from ...engine.work import Step
+from ...errors import CorpusError
+from ...keys import content_key
+from ...models.identity import ModelRef
+from ...store import Store
+from ...store.claims import Claim
+from ...store.export import signed_table
+from ...structure.sentence_trees import SentenceTrees
+from ..analysis import Analysis, Given, Sources
+from ..parallel import tree_claims
+from ..result import Result
+from ..trees.step import WORD, TreeStep
+from ..words.aligner import DTYPE, Aligner
+from ..words.facing import FacingTrees
+from ..words.own_links import OwnLinks
+from ..words.steps import WordSteps
+from .settings import SentenceSettings
+
+if TYPE_CHECKING:
+    from ...figures.blocks import Block
+
+
+@dataclass(frozen=True, eq=False)
+class KeptSentence(Result):
+    trees: Mapping[str, SentenceTrees]  # by language
+    facing: FacingTrees | None  # if its words are linked
+    sentence: int  # its number in the corpus
+    signature: str
+    complete = True
+
+    def rows(self) -> pa.Table:
+        """One for each language, layer and node."""
+        rows = [
+            {"sentence": self.sentence, "language": tag, "layer": layer, "position": position}
+            | {"token": token, "head": head}
+            for tag, own in self.trees.items()
+            for layer, heads in zip(own.layers, own.heads.tolist(), strict=True)
+            for position, (token, head) in enumerate(zip(own.tokens, heads, strict=True))
+        ]
+        return signed_table(rows, self.signature)
+
+
+class SentenceAnalysis(Analysis[SentenceSettings, KeptSentence]):
+    def __init__(self, settings: SentenceSettings, sources: Sources) -> None:
+        super().__init__(settings, sources)
+        sentence = sources.corpus("corpus", None, settings.encoding, ())
+        assert sentence
+        self.trees = TreeStep(
+            self.model, sentence, settings.special_tokens, settings.unit, distances=False
+        )
+        self.word_steps, layer = WordSteps(self.trees, None), settings.aligner_layer
+        if settings.aligner and layer is not None:
+            aligner = Aligner(sources.model("aligner", settings.aligner, DTYPE), layer)
+            self.word_steps = replace(self.word_steps, aligner=aligner)
+        if settings.own_links and (kept := sources.corpus("links", None, "utf-8", ())):
+            own = OwnLinks.of_run(kept, self.word_steps.pairing)
+            self.word_steps = replace(self.word_steps, own=own)
+        self.is_linked = bool(self.word_steps.aligner or self.word_steps.own)
+
+    @classmethod
+    def of(cls, shown: TreeStep | WordSteps, sentence: Corpus, sources: Sources) -> Self:
+        """`sentence` is one row of what a page has `shown`."""
+        steps = shown if isinstance(shown, WordSteps) else WordSteps(shown, None)
+        trees, aligner = steps.trees, None if steps.own else steps.aligner
+        corpora = {"corpus": replace(sentence, sample_seed=None, remarks=())}
+        if steps.own:  # they name each pair in the corpus's order
+            order = [tag for tag in trees.corpus.languages if tag in sentence.languages]
+            row = trees.corpus.sentences.index(sentence.sentences[0])
+            corpora = {
+                "corpus": corpora["corpus"].select(order),
+                "links": steps.own.kept.take([row]),
+            }
+        settings = SentenceSettings(
+            model=trees.model.pinned,
+            corpus=sentence.source,
+            languages=corpora["corpus"].languages,
+            unit="word" if trees.unit == WORD else "token",
+            special_tokens=trees.special_tokens,
+            aligner=aligner.model.pinned if aligner else None,
+            aligner_layer=aligner.layer if aligner else None,
+            own_links=bool(steps.own),
+        )
+        models = {"model": trees.model} | ({"aligner": aligner.model} if aligner else {})
+        return cls(settings, Given(sources, corpora, models))
+
+    @property
+    def key(self) -> str:
+        return self.word_steps.key
+
+    @cached_property
+    def run_key(self) -> str | None:
+        return None if self.outdated else content_key(self.settings.command, self.key)
+
+    @property
+    def models(self) -> dict[str, ModelRef]:
+        aligner = self.word_steps.aligner
+        return super().models | ({"aligner": aligner.model} if aligner else {})
+
+    @property
+    def corpora(self) -> dict[str, Corpus]:
+        own = self.word_steps.own
+        return {"corpus": self.trees.corpus} | ({"links": own.kept} if own else {})
+
+    @property
+    def methods_used(self) -> Sequence[str]:
+        return "trees", *["words", "segmenter", "links"] * (self.trees.unit == WORD)
+
+    def reproduction(self) -> SentenceSettings:
+        raise CorpusError("It is one sentence that was kept on a page, so it has no command.")
+
+    def steps(self, store: Store) -> Iterator[Step]:
+        return self.word_steps.steps(store)
+
+    def claims(self, store: Store) -> Iterable[Claim]:
+        yield from tree_claims(self.trees, store)
+        if self.word_steps.link_step:
+            yield self.word_steps.link_step.claim()
+
+    def signature(self, store: Store) -> str:
+        return self.word_steps.signature if self.is_linked else self.trees.signature
+
+    def results(self, store: Store) -> KeptSentence | None:
+        trees = {tag: own for (_, tag), own in self.trees.trees(store).items()}
+        facing = self.word_steps.facing(store) if self.is_linked and trees else None
+        if not trees or len(trees) < len(self.trees.manifest) or self.is_linked != bool(facing):
+            return None
+        return KeptSentence(trees, facing, self.trees.corpus.sentences[0], self.signature(store))
+
+    def printout(self, results: KeptSentence) -> str:
+        return "\n".join(own.to_json() for own in results.trees.values())
+
+    def outputs(self, results: KeptSentence) -> Mapping[str, Callable[[], pa.Table | bytes]]:
+        return {"out": results.rows}
+
+    def described(self, store: Store) -> Iterable[str]:
+        from ..paragraph import trees_made
+
+        return [trees_made(self.trees)]
+
+    def blocks(self, results: KeptSentence, store: Store, sentences: int) -> Iterable["Block"]:
+        from ..trees.figures import tree_block
+        from ..words.facing_figures import facing_block
+
+        if self.is_linked:
+            return [facing_block(self.word_steps, store, sentences)]
+        return [tree_block([self.trees], store, sentences)]
