@@ -17,7 +17,7 @@ with page("Runs"):
         if is_read_only():
             st.caption("The results that this Glottoscope serves. It computes nothing itself.")
         else:
-            st.caption("All that was run here, on the command line or in Python, or imported.")
+            st.caption("Runs from this dashboard, the command line, Python and bundles.")
             if st.button("Import", icon=":material/upload:"):
                 open_dialog("Runs", import_dialog)
             if st.button("Export", icon=":material/download:", disabled=not runs):

@@ -78,17 +78,10 @@ def _card(summary: RunSummary, job: Job | None) -> None:
             if run.settings.command in KEPT:
                 texts = run.corpora(store())["corpus"].texts.values()
                 st.text(next((text for [text] in texts if text), ""))
-        open_link(run)
-        if not is_read_only() and st.button("Name", f"name-{run.key}", icon=":material/edit:"):
-            open_dialog("Runs", _name_dialog, run)
-        if state != RUNNING and not is_read_only():
-            # A model's own code is never run from here: the run's page asks for that.
-            if state != FINISHED and not run.has_own_code and not summary.corrections:
-                icon = ":material/play_arrow:"
-                if st.button("Resume", f"resume-{run.key}", type="primary", icon=icon):
-                    _resume(summary)
-            if st.button("Delete", f"delete-{run.key}", icon=":material/delete:"):
-                open_dialog("Runs", _confirm_deleting, summary)
+        with st.container(
+            horizontal=True, vertical_alignment="center", gap="xsmall", width="content"
+        ):
+            _actions(summary, state)
     if job and job.state == "running":
         follow(job, run.key)
     elif state == RUNNING and not is_read_only():
@@ -97,7 +90,22 @@ def _card(summary: RunSummary, job: Job | None) -> None:
         st.error(literal(job.error), icon=":material/error:")
     if summary.corrections:
         show_corrections(run, summary.corrections)
-    st.code(summary.signature, language=None, wrap_lines=True)
+    st.code(summary.signature, language=None)
+
+
+def _actions(summary: RunSummary, state: str) -> None:
+    run = summary.run
+    open_link(run)
+    if not is_read_only() and st.button("Name", f"name-{run.key}", icon=":material/edit:"):
+        open_dialog("Runs", _name_dialog, run)
+    if state != RUNNING and not is_read_only():
+        # A model's own code is never run from here: the run's page asks for that.
+        if state != FINISHED and not run.has_own_code and not summary.corrections:
+            icon = ":material/play_arrow:"
+            if st.button("Resume", f"resume-{run.key}", type="primary", icon=icon):
+                _resume(summary)
+        if st.button("Delete", f"delete-{run.key}", icon=":material/delete:"):
+            open_dialog("Runs", _confirm_deleting, summary)
 
 
 def _offer_to_cancel(run: StoredRun) -> None:
