@@ -2,10 +2,12 @@
 
 import streamlit as st
 
+from glottoscope.core.studies.demonstration.analysis import DemonstrationAnalysis
 from glottoscope.core.studies.sweep.settings import SweepSettings
 from glottoscope.pages.ui.ablation import demonstration, question, views
 from glottoscope.pages.ui.ablation.form import sweep_analysis
 from glottoscope.pages.ui.ablation.layer_choice import warn_of_reuse
+from glottoscope.pages.ui.runs.keeping import offer_to_keep
 from glottoscope.pages.ui.settings.choice import choose
 from glottoscope.pages.ui.settings.opened_run import opened_run
 from glottoscope.pages.ui.shell import url
@@ -27,18 +29,20 @@ with page("Ablation") as heading:
     sweep = opened.analysis if opened else sweep_analysis(choice, asked)
     step, results = read_once(sweep.step), read_once(sweep.results)
 
-    size = counted(len(sweep.setup.evaluated), "sentence")
-    subject = f"{sweep.subject}: {size}, scored by {sweep.scorer.label}"
+    size, scorer = counted(len(sweep.draft.corpus), "sentence"), sweep.draft.scorer
+    subject = f"{sweep.subject}: {size}" + (f", scored by {scorer.label}" if scorer else "")
     heading.caption(literal(subject))
     controls = st.container(horizontal=True, vertical_alignment="center")
-    view = url.segments(controls, "View", "view", {"curves": main, "demo": "Demo"})
+    view, typed = "demo", None
+    if not isinstance(sweep, DemonstrationAnalysis):  # one kept sentence has no curves
+        view = url.segments(controls, "View", "view", {"curves": main, "demo": "Demo"})
     with st.container():
         if not step or (view == "curves" and not (results and results.complete)):
             offer(sweep, subject, button, "The charts fill in as it goes.")
         if view == "curves":
             warn_of_reuse(sweep)
     if step and view == "demo":
-        demonstration.show(step, controls)
+        typed = demonstration.show(step, controls)
     elif step and results:
         views.show(results, controls)
     show_notes([*sweep.notes(), *(sweep.warnings(results, store()) if results else [])])
@@ -46,3 +50,5 @@ with page("Ablation") as heading:
         show_signature(results.signature)
     if view == "curves" or url.text("source") != "typed":
         reproduce.show([sweep])
+    else:
+        offer_to_keep([DemonstrationAnalysis.of(sweep, *typed, choice.sources)] if typed else [])
