@@ -29,7 +29,7 @@ def open_run(key: str, *, cache: PathLike | None = None) -> Any:
         run = one_run(key, store)
         results = (analysis := run.analysis(store)).results(store)
     if results is None:
-        raise GlottoscopeError(f"Run {run.short_key} has no results yet. Resume it.")
+        raise GlottoscopeError(f"Run {run.short_key} has no results yet. {run.how_to_finish}")
     with_origin(results, analysis, store)
     warn(f"Run {run.short_key} predates a correction. {note}" for note in analysis.corrections())
     return results

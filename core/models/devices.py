@@ -5,6 +5,8 @@ import platform
 import re
 import subprocess
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
@@ -48,6 +50,16 @@ def resolve_dtype(dtype: str, device: str, memos: Path) -> str:
         return "float32"
     question = ["dtype", device, _machine()]
     return remember(memos, question, lambda: _best_dtype(resolve_device(device)))
+
+
+@contextmanager
+def stated_precision() -> Iterator[None]:
+    """Suspend a caller's autocast, whose results would be stored under the model's precision."""
+    with ExitStack() as stack:
+        if torch := sys.modules.get("torch"):
+            for kind in filter(torch.is_autocast_enabled, ("cpu", "cuda", "mps")):
+                stack.enter_context(torch.autocast(kind, enabled=False))
+        yield
 
 
 def describe_device(device: str, memos: Path) -> str:

@@ -7,6 +7,7 @@ import logging
 from collections import OrderedDict
 from contextlib import suppress
 from itertools import chain
+from types import MethodType
 from typing import Any
 
 import torch
@@ -69,32 +70,53 @@ def fingerprint(network: PreTrainedModel, tokenizer: Any) -> str:
 
 
 def twin(network: PreTrainedModel) -> PreTrainedModel:
-    """Its own modules around the same tensors, in evaluation mode and without a caller's hooks.
+    """Its own modules around the same tensors, in evaluation mode and without a caller's code.
 
-    What a hook does is not in the fingerprint, so its results would be stored as the model's own.
+    What a hook or a replaced `forward` does is not in the fingerprint, so its results would be
+    stored as the model's own.
     """
+    # Whatever is in here is not copied, and the twin gets the value in its place.
     shared: dict[int, Any] = {id(own): own for own in (*network.parameters(), *network.buffers())}
     hooked = False
     for module in network.modules():
-        shared |= {id(own): own for own in vars(module).values() if torch.is_tensor(own)}
-        for hooks in (getattr(module, name) for name in _HOOKS):
-            # torch prunes and normalises weights with hooks, whose tensors are in the fingerprint.
-            kept = {key: hook for key, hook in hooks.items() if _is_of(hook, "torch.nn.utils.")}
-            shared[id(hooks)] = OrderedDict(kept)
-            hooked |= any(not _is_of(h, "torch.nn.utils.", "transformers.") for h in hooks.values())
+        for name, own in vars(module).items():
+            if torch.is_tensor(own):
+                shared[id(own)] = own
+            elif name.endswith("_hooks") and isinstance(own, OrderedDict):
+                # torch prunes and normalises with hooks, whose tensors are in the fingerprint.
+                kept = {key: hook for key, hook in own.items() if _is_of(hook, "torch.nn.utils.")}
+                shared[id(own)] = OrderedDict(kept)
+        hooks = (hook for name in _HOOKS for hook in getattr(module, name).values())
+        hooked |= any(not _is_of(hook, "torch.nn.utils.", "transformers.") for hook in hooks)
+        if replaced := _replaced_forward(module):
+            shared[id(replaced)], hooked = None, True
     if hooked:
-        note = "The model in memory has forward hooks. It is measured without them."
-        logging.getLogger("glottoscope").warning(note)
+        logging.getLogger("glottoscope").warning(
+            "The model in memory has forward hooks or a replaced forward method. It is measured "
+            "without them."
+        )
     made = copy.deepcopy(network, shared)
     for module in made.modules():
         _as_loaded(module)
     return made.eval()
 
 
+def _replaced_forward(module: nn.Module) -> Any:
+    """One that is neither a method of its class nor accelerate's, which moves inputs."""
+    names = ("_old_forward", "_original_forward", "forward")
+    forward = next((vars(module)[name] for name in names if name in vars(module)), None)
+    method = getattr(type(module), getattr(forward, "__name__", ""), False)
+    return None if getattr(forward, "__func__", None) is method else forward
+
+
 def _as_loaded(module: nn.Module) -> None:
-    vars(module).pop("_output_capturing_hooks_installed", None)
-    if forward := vars(module).pop("_original_forward", None):  # from before mixed precision
-        module.forward = forward
+    own = vars(module)
+    own.pop("_output_capturing_hooks_installed", None)
+    if "_original_forward" in own:  # from before mixed precision
+        own["forward"] = own.pop("_original_forward")
+    for name in ("_old_forward", "forward"):
+        if name in own and own[name] is None:
+            own[name] = MethodType(type(module).forward, module)
 
 
 def _is_of(hook: Any, *packages: str) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -57,7 +57,14 @@ def members(given: Iterable[Any]) -> tuple[Member, ...]:
     if isinstance(given, Mapping):
         found = [Member.of(model, str(label)) for label, model in given.items()]
     else:
-        found = [*map(Member.of, sorted(given) if isinstance(given, set | frozenset) else given)]
+        found = []
+        for model in sorted(given) if isinstance(given, set | frozenset) else given:
+            if isinstance(given, Iterator) and is_lent(model):  # it may be freed, or trained on
+                raise ModelError(
+                    "Models in memory must all exist at once, so give them as a list or a mapping. "
+                    "For one at a time, save each and give their folders."
+                )
+            found.append(Member.of(model))
     if not found:
         raise ValueError("it should name at least one model")
     return tuple(dict.fromkeys(found))

@@ -33,7 +33,9 @@ def shown_runs(names: Sequence[str] | None, store: Store) -> tuple[list[Shown], 
             notes.append(f"Left out run {run.short_key}. {error}")
             continue
         if results is None:
-            notes.append(f"Left out run {run.short_key}: it has no results yet. Resume it.")
+            notes.append(
+                f"Left out run {run.short_key}: it has no results yet. {run.how_to_finish}"
+            )
         else:
             shown[analysis.key, repr(analysis.reading)] = Shown(run, analysis, results)
     if not shown:

@@ -81,6 +81,16 @@ class StoredRun:
         return any(model.has_own_code for model in self.models.values())
 
     @property
+    def needs_python(self) -> bool:
+        """Whether a model or its scorer was an object in the program that started it."""
+        own_scorer = bool(self.scorer and self.scorer.type.in_memory)
+        return own_scorer or any(model.in_memory for model in self.models.values())
+
+    @property
+    def how_to_finish(self) -> str:
+        return "Make the same call again in Python." if self.needs_python else "Resume it."
+
+    @property
     def labels(self) -> list[str]:
         """Those of the models that it studies."""
         against = [self.models["against"]] if "against" in self.models else []

@@ -1,11 +1,14 @@
 """Models that are no folder or repository: a caller's own, and one with random weights."""
 
 import gc
+import threading
 import weakref
+from functools import partial
 
 import peft
 import pytest
 import torch
+from accelerate.hooks import AlignDevicesHook, add_hook_to_module
 
 from glottoscope.core import (
     GlottoscopeError,
@@ -92,6 +95,59 @@ def test_the_model_is_left_as_it_was_and_is_not_kept_alive(llama, caplog):
     network = None
     gc.collect()
     assert alive() is None and len(found.summary())
+
+
+def test_a_callers_own_code_is_neither_run_nor_copied(llama, caplog):
+    network, tokenizer = tiny.build("llama")
+    mlp, lock = network.model.layers[0].mlp, threading.Lock()  # no lock can be copied
+    mlp.forward = replaced = lambda states: 100 * states
+    mlp.register_full_backward_hook(partial(print, lock))
+    assert heads((network, tokenizer)) == heads(llama) and "replaced forward" in caplog.text
+    assert mlp.forward is replaced and len(mlp._backward_hooks) == 1
+
+
+def test_accelerates_wrappers_are_no_change_to_the_model(llama, caplog):
+    network, tokenizer = tiny.build("llama")
+    add_hook_to_module(network.model.layers[0], AlignDevicesHook("cpu"))
+    network._original_forward = network.forward  # as `Accelerator.prepare` does
+    network.forward = lambda *_, **__: pytest.fail("it ran in mixed precision")
+    assert heads((network, tokenizer)) == heads(llama) and "without them" not in caplog.text
+
+
+def test_a_callers_autocast_does_not_reach_the_results(tmp_path):
+    def measured(cache):
+        where = FEW | {"cache": tmp_path / cache}
+        states = compare_languages(model, **where).states()["de"].tolist()
+        return states, language_metrics(model, metrics="perplexity", **where).rows()
+
+    model = tiny.build("llama")
+    with torch.autocast("cpu", torch.bfloat16):
+        inside = measured("inside")
+        assert torch.is_autocast_enabled("cpu")
+    assert inside == measured("outside")
+
+
+def test_two_models_in_memory_are_told_apart():
+    pair = tiny.build("llama", 1), tiny.build("llama", 2)
+    labels = "memory:LlamaForCausalLM", "memory:LlamaForCausalLM (2)"
+    assert compare_models(*pair, languages="en", limit=2).models == labels
+    assert open_run(stored_runs()[0].key).models == labels
+    with pytest.raises(GlottoscopeError, match="all exist at once"):
+        compare_languages(iter(pair), **FEW)
+
+
+def test_a_stopped_run_is_finished_by_the_same_call():
+    def stop(progress):
+        if progress.activity.startswith("Loading"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        compare_languages(tiny.build("llama"), on_progress=stop, **FEW)
+    [stopped] = stored_runs()
+    with pytest.raises(GlottoscopeError, match="same call again in Python"):
+        open_run(stopped.key)
+    compare_languages(tiny.build("llama"), **FEW)
+    assert [(own.key, own.state) for own in stored_runs()] == [(stopped.key, "finished")]
 
 
 def test_an_adapter_counts_only_while_it_is_on():

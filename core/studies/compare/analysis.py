@@ -37,8 +37,10 @@ class CompareAnalysis(ParallelAnalysis[CompareSettings, Comparison]):
         self.trees = replace(self.trees, unit=settings.unit)
         name = settings.against
         other = None if name is None else sources.model("against", name, settings.dtype)
-        if other and other.label == self.model.label and not self.model.alias:
+        if other and other.label == self.model.label and other != self.model:
             own, others = short_names([settings.model, str(name)])
+            own = self.model.alias or own  # a series has chosen it
+            others += " (2)" * (others == own)
             self.model, other = replace(self.model, alias=own), replace(other, alias=others)
             self.trees = replace(self.trees, model=self.model)
         self.step = ComparisonStep(self.trees, other, settings.controls)

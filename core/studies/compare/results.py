@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from ...engine.model_choice import with_files
 from ...engine.runner import run
 from ...errors import GlottoscopeError
+from ...models.devices import stated_precision
 from ...models.host import ModelHost
 from ...statistics import BOOTSTRAP, bootstrap_means
 from ...store import Store
@@ -151,7 +152,8 @@ class Comparison(Result):
         model = trees.model
         model = with_files(model, store, trust_remote_code or model.trusted)
         means = MeansStep(replace(trees, model=model, unit=TOKEN))
-        run(means, store, ModelHost(device))
+        with stated_precision():
+            run(means, store, ModelHost(device))
         return means.read(store)
 
     def means(self, view: str = PAPER, *, both_ways: bool = False) -> pa.Table:

@@ -88,6 +88,8 @@ def _card(summary: RunSummary, job: Job | None) -> None:
         _offer_to_cancel(run)
     elif job and state == "failed":
         st.error(literal(job.error), icon=":material/error:")
+    elif state == INTERRUPTED and run.needs_python:
+        st.caption(f"Its model or scorer was a Python object. {run.how_to_finish}")
     if summary.corrections:
         show_corrections(run, summary.corrections)
     st.code(summary.signature, language=None)
@@ -100,7 +102,8 @@ def _actions(summary: RunSummary, state: str) -> None:
         open_dialog("Runs", _name_dialog, run)
     if state != RUNNING and not is_read_only():
         # A model's own code is never run from here: the run's page asks for that.
-        if state != FINISHED and not run.has_own_code and not summary.corrections:
+        resumable = not (run.has_own_code or run.needs_python or summary.corrections)
+        if state != FINISHED and resumable:
             icon = ":material/play_arrow:"
             if st.button("Resume", f"resume-{run.key}", type="primary", icon=icon):
                 _resume(summary)
