@@ -31,8 +31,10 @@ class ModelAxis(NamedTuple):
 
     @property
     def ticks(self) -> dict[str, str]:
-        """By model. Controls come last, so that the others' lines are unbroken."""
-        own = {m: f"{step:,}" if self.by_step else m for m, step in self.steps.items()}
+        """By model. Steps rise, and controls come last, so that the others' lines are unbroken."""
+        own = {model: model for model in self.steps}
+        if self.by_step:
+            own = {m: f"{self.steps[m]:,}" for m in sorted(own, key=lambda m: self.steps[m] or 0)}
         return own | {model: model for model in self.models if model not in own}
 
     def x(self, **scale: Any) -> alt.X:
@@ -49,11 +51,12 @@ def by_model(
     rows = _ticked(table, axis)
     colour = coloured(named_colours(languages, rows["language_b"]), orient="bottom", columns=4)
     rows = rows.assign(series=rows["language_b"].map(language_name))
+    # A band or a line takes two points. A control and a model that stands alone get bars instead.
+    trained = rows["label"].isin(axis.steps)
+    rows["joined"] = trained & (trained.groupby(rows["series"]).transform("sum") > 1)
+    joined, alone = "datum.joined", "!datum.joined"
     changes = rows.drop(columns=list(_DIFFERENCE.values())).rename(columns=_DIFFERENCE)
-    x, trained = (
-        axis.x(type="point", padding=0.3),
-        alt.FieldOneOfPredicate(field="label", oneOf=[*axis.steps]),
-    )
+    x = axis.x(type="point", padding=0.3)
     panels = [(rows, title), (changes, f"Difference from {axis.models[0]}")]
     charts = []
     for panel, (own, name) in enumerate(panels):
@@ -64,18 +67,16 @@ def by_model(
         ends = base.mark_rule(opacity=0.45, strokeWidth=2, aria=False)
         # Altair mixes up selections that are on different layers, once charts are side by side.
         points.params, lines[-1].params = lines[-1].params, alt.Undefined
-        marks = [line.transform_filter(trained) for line in lines]
-        marks.append(
-            ends.encode(alt.Y("low:Q", title=name), y2="high:Q").transform_filter(~trained)
-        )
+        marks = [line.transform_filter(joined) for line in lines]
+        marks.append(ends.encode(alt.Y("low:Q", title=name), y2="high:Q").transform_filter(alone))
         if panel:
             marks.append(rule(y=0))
         else:
             dotted = base.mark_line(strokeDash=[2, 3], strokeWidth=1.4, aria=False)
             dashes = base.mark_tick(size=12, thickness=1.4, orient="horizontal", aria=False)
             control = alt.Y("control:Q", title=name)
-            marks.append(dotted.encode(control).transform_filter(trained))
-            marks.append(dashes.encode(control).transform_filter(~trained))
+            marks.append(dotted.encode(control).transform_filter(joined))
+            marks.append(dashes.encode(control).transform_filter(alone))
             click = alt.selection_point(PICKED, fields=["label", "language_b"], toggle=False)
             points = points.mark_point(size=60, filled=True, cursor="pointer").add_params(click)
         charts.append(alt.LayerChart(layer=[*marks, points], height=_HEIGHT, padding={"top": 6}))

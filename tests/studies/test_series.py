@@ -1,5 +1,6 @@
 """A series gives what its models give alone, as one run."""
 
+import re
 import shlex
 import shutil
 import weakref
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sacrebleu
+import vl_convert
 
 from glottoscope.core import (
     Corpus,
@@ -237,6 +239,23 @@ def test_two_checkpoints_of_one_name_are_told_apart(training, tmp_path):
     other = shutil.copytree(training / STEPS[1], tmp_path / "runB" / STEPS[0])
     found = compare_models(training / STEPS[0], other, languages="en", limit=2)
     assert found.models == (f"{training.name}/{STEPS[0]}", f"runB/{STEPS[0]}")
+    series = compare_models([training / STEPS[0]], other, languages="en", limit=2)
+    assert series[STEPS[0]].models == (STEPS[0], f"runB/{STEPS[0]}")
+
+
+def test_a_chart_orders_its_steps_and_draws_every_interval(training):
+    def drawn(models):
+        chart = compare_languages(models, languages="en,de", limit=3).figures(sentences=0)
+        return vl_convert.vegalite_to_svg(next(iter(chart.values())).to_json())
+
+    def bars(svg):
+        groups = re.findall(r'class="mark-rule role-mark[^>]*?(?:/>|>(.*?)</g>)', svg)
+        return sum("stroke-dasharray" not in line for line in re.findall("<line.*?>", str(groups)))
+
+    late_first = drawn([training / name for name in STEPS[::-1]])
+    assert late_first.index(">20<") < late_first.index(">100<") and not bars(late_first)
+    # A band cannot show the interval of a single model. Both panels have a bar for each.
+    assert bars(drawn([training / STEPS[0], f"{training}+random"])) == 4
 
 
 def test_a_comparison_gives_its_trees_and_its_pooled_states(llama):
