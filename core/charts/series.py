@@ -55,6 +55,11 @@ def by_model(
     trained = rows["label"].isin(axis.steps)
     rows["joined"] = trained & (trained.groupby(rows["series"]).transform("sum") > 1)
     joined, alone = "datum.joined", "!datum.joined"
+    # Those bars stand side by side, so that one language's does not hide another's.
+    places, names = pd.factorize(rows["series"])
+    gap = min(9, 54 / len(names))
+    rows["shift"] = ~rows["joined"] * gap * (places - (len(names) - 1) / 2)
+    beside = alt.XOffset("shift:Q", scale=None)
     changes = rows.drop(columns=list(_DIFFERENCE.values())).rename(columns=_DIFFERENCE)
     x = axis.x(type="point", padding=0.3)
     panels = [(rows, title), (changes, f"Difference from {axis.models[0]}")]
@@ -63,7 +68,7 @@ def by_model(
         if own["value"].isna().all():
             continue
         *lines, points = banded_lines(own, x, "value", name, colour, digits=digits, panel=panel)
-        base = alt.Chart(own).encode(x, colour)
+        base, points = alt.Chart(own).encode(x, colour, beside), points.encode(beside)
         ends = base.mark_rule(opacity=0.45, strokeWidth=2, aria=False)
         # Altair mixes up selections that are on different layers, once charts are side by side.
         points.params, lines[-1].params = lines[-1].params, alt.Undefined
