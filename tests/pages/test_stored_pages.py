@@ -21,6 +21,7 @@ from glottoscope.core.scoring import identify_scorer
 from glottoscope.core.store import Store
 from glottoscope.pages.ui.shell.engine import jobs
 
+from .. import tiny
 from ..lab import DATA, begun, contents
 from ..page_runs import messages, open_page
 
@@ -174,3 +175,15 @@ def test_the_runs_page_resumes_and_deletes_after_confirming(ref, store, host):
     assert badges(app.run()) == ["Finished"] and "Resume" not in labels(app)
     click(app, "Delete")
     assert "Delete the run" in labels(app) and read_runs(store) and len(contents(store)["trees"])
+
+
+def test_a_run_that_only_python_can_finish_offers_no_resume():
+    def stop(progress):
+        if progress.activity.startswith("Loading"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        compare_languages(tiny.build("llama"), languages="en,de", limit=1, on_progress=stop)
+    app = open_page("Runs")
+    assert "Delete" in labels(app) and "Resume" not in labels(app)
+    assert any("same call again" in each.value for each in app.caption)
