@@ -10,7 +10,7 @@ from glottoscope.core.store.bundles import read_bundle
 from glottoscope.core.store.schema import RUNS
 
 from ..lab import begun
-from .conftest import serving, settle
+from .conftest import saved, serving, settle
 
 pytestmark = pytest.mark.browser
 
@@ -115,3 +115,19 @@ def test_another_processs_run_is_cancelled_named_and_reported(page, dashboard, r
     page.get_by_text("The papers' tables").click()
     page.get_by_role("button", name="Make the tables").click()
     expect(page.get_by_role("dialog")).to_contain_text("There are no results to show.")
+
+
+def test_downloading_a_sentences_trees_keeps_it(page, dashboard, llama):
+    compare_languages(llama, languages="en,de", limit=2, cache=dashboard.cache)
+    page.goto(dashboard.url("Trees", model=llama, languages="en,de", unit="token", sentence=1))
+    expect(page.get_by_role("button", name="Keep as a run")).to_be_visible()
+    assert saved(page, page.get_by_role("button", name="Download SVG")).startswith(b"<")
+    expect(page.get_by_text("Kept as the run")).to_be_visible()
+    kept = read_runs(store := Store(dashboard.cache))[0]
+    [text] = kept.corpora(store)["corpus"].texts["en"]
+    page.goto(dashboard.url("Runs"))
+    expect(card := page.locator(f".st-key-run-{kept.key}")).to_contain_text(text)
+    expect(card).to_contain_text("Finished")
+    card.get_by_role("link", name="Open").click()
+    expect(page.locator(".node").first).to_be_visible()
+    expect(page.get_by_text(f"Kept as the run {kept.short_key}")).to_be_visible()

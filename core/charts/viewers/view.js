@@ -18,7 +18,7 @@ class SharedView {
     const arrived = files.filter(({ ticket }) => this.asked.some((file) => file.ticket === ticket));
     this.asked = this.asked.filter(({ ticket }) => !arrived.some((file) => file.ticket === ticket));
     if (arrived.length) this.tell();
-    return arrived;
+    return arrived.filter(({ name }) => name);
   }
 
   /** It is drawn at once. The server hears of it when it has settled, or the user clicks on. */
@@ -33,7 +33,8 @@ class SharedView {
     addEventListener("popstate", () => (this.forget(), this.onChange()), { signal });
   }
 
-  /** Every message repeats the request until its file is here, as a rerun cuts the last one short. */
+  /** Every message repeats the request until its file is here, as a rerun cuts the last one short.
+   * One without a name gets an answer, but no file. */
   ask(file) {
     this.asked.push({ ...file, ticket: Math.random().toString() });
     this.tell();

@@ -203,7 +203,10 @@ class Viewer {
   /** An SVG is saved here; the server makes the other files. */
   save(button) {
     const { kind } = button.dataset;
-    if (kind === "svg") return download(`trees-${this.stops ? "model" : "layer"}-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
+    if (kind === "svg") {
+      download(`trees-${this.stops ? "model" : "layer"}-${this.view.layer}.svg`, this.drawing(), "image/svg+xml");
+      return this.shared.ask({ name: "" }); // so that the server keeps the trees as a run
+    }
     const trees = this.panels.map(({ data: { title, json } }) => ({ title, json }));
     const file = ["csv", "conllu"].includes(kind) ? { name: `trees.${kind}` } : { name: `trees-${this.stops ? "model" : "layer"}-${this.view.layer}.${kind}`, svg: this.drawing(true) };
     this.shared.ask({ ...file, kind, trees });

@@ -75,6 +75,8 @@ def _show(
 def _file(asked: dict[str, Any]) -> bytes:
     """The file that the browser asked for, of the trees that it then showed."""
     keep_shown()
+    if not asked["name"]:  # the browser has saved an SVG itself
+        return b""
     panels = [
         (p["title"], parse_structlens(p["json"].encode(), p["title"])) for p in asked["trees"]
     ]
