@@ -42,19 +42,19 @@ def planted(llama, axis_corpus, plant):
     """Galician loses words with the dose, and at 1 is the source. A control does half of that."""
 
     def write(row, edit):
-        alpha = edit.alpha / (1 + edit.is_control) if edit and row["target"] == "gl" else 0
+        alpha = abs(edit.alpha) / (1 + edit.is_control) if edit and row["target"] == "gl" else 0
         words = row["reference"].split()
         kept = round(len(words) * (1 - row["sentence"] / 100 - alpha))
         return row["source"] if alpha == 1 else " ".join(words[:kept])
 
     plant(write)
-    return lambda scorer="chrf", **options: ablation_sweep(
+    return lambda scorer="chrf", alphas=ALPHAS, **options: ablation_sweep(
         llama,
         "gl/es,ca/es",
         reverse=True,
         corpus=CORPUS,
         axis_corpus=axis_corpus,
-        alphas=ALPHAS,
+        alphas=alphas,
         layers=[2],
         scorer=scorer,
         **options,
@@ -85,6 +85,11 @@ def test_changes_slopes_and_monotonicity(planted):
     slope = np.polyfit(ALPHAS, scores.mean(axis=0), 1)[0]
     assert trends.loc[("gl", "es"), "slope"] == pytest.approx(slope)
     assert trends["monotonic"].tolist() == [True, False, False, False]
+
+
+def test_harm_that_grows_away_from_dose_0_is_monotonic(planted):
+    trends = planted(alphas=[-0.4, -0.2, 0.2]).trends()
+    assert trends["monotonic"].to_pylist() == [True, False, False, False]
 
 
 def test_lower_is_better_for_ter(planted):

@@ -334,14 +334,15 @@ class Sweep(Translations, Result):
     def trends(self, group: str = "all") -> pa.Table:
         """For each pair and control: the slope of score on alpha, and whether each dose harms more.
 
-        `monotonic_share` is the share of bootstrap resamples in which each dose does.
+        A dose is set against the next one towards 0. `monotonic_share` is the share of bootstrap
+        resamples in which each harms more.
         """
         centred = np.array(self.alphas) - np.mean(self.alphas)
         table: list[dict[str, Any]] = []
         for series in self._series(group):
             changes = series.matrix("delta")
             slopes = changes @ centred / (centred @ centred)
-            harm = -self.sign * np.diff(changes)
+            harm = -self.sign * np.diff(changes) * np.where(np.array(self.alphas[1:]) > 0, 1, -1)
             estimate = bootstrap_mean(np.column_stack([slopes, harm]), series.groups())
             table.append(
                 series.names
