@@ -49,14 +49,14 @@ def few_shot() -> Iterator[Figure]:
 
 def encoder_decoder() -> Iterator[Figure]:
     with _sweep(**_FLAN, limit=12, controls=True) as own:
-        yield against_plain("flan-t5-base, 12 sentences, all controls", *own, 2)
+        yield against_plain("flan-t5-base, 12 sentences, all controls", *own, 2, most=8)
 
 
 def scans() -> Iterator[Figure]:
     for name, model in ("SmolLM2-135M", DEFAULT_MODEL), ("flan-t5-base", SMALL_TRANSLATOR):
         with _sweep(model=model, scan=True, limit=8, alphas=(0.25, 0.5), controls="random") as own:
             work = f"A scan by loss of {name}, 8 sentences, 2 doses, random control"
-            yield against_plain(work, *own, 1.8, most=8)
+            yield against_plain(work, *own, 1.8, most=4)
 
 
 def typed_sentences() -> Iterator[Figure]:

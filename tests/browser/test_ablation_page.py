@@ -29,7 +29,9 @@ def test_from_a_point_to_the_demo_where_dragging_alpha_changes_the_text(
     expect(page.get_by_text("N = 3 sentences.").first).to_be_visible()
     expect(page.get_by_text("gl/es − es/gl")).to_be_visible()
     expect(page.get_by_role("alert").filter(has_text="too poor to ablate")).to_be_visible()
-    expect(page.get_by_text("Cosines between the axes").first).to_be_visible()
+    page.get_by_text("Show more checks").click()
+    expect(page.get_by_text("Cosines between the axes", exact=True)).to_be_visible()
+    expect(page.get_by_text("Trends and flags")).to_be_visible()
     sweep = ablation_sweep(
         llama, "gl/es", layers=[2, 3], alphas=[2, 6], limit=3, cache=dashboard.cache, **quick
     )

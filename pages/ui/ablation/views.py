@@ -28,6 +28,7 @@ from .layer_choice import sweep_layers
 
 _GROUPS = {"all": "All", "good": "Good baselines", "bad": "Bad baselines"}
 _SUGGESTED_LAYERS, _LISTED_WORDS = 3, 3
+_MORE = "Show more checks: cosines between the axes, the norm removed, slopes and flags"
 _HINT = "Click a cell for its sentences."
 Point = tuple[str, float]  # a control and a dose
 
@@ -82,17 +83,19 @@ def _sweep(figures: SweepFigures, pair: Pair, point: Point) -> None:
     left, right = st.columns(2)
     _doses(figures, pair, point, left)
     _sentences(figures, pair, point, right)
-    others = [] if steers else [figures.cosines(pair), languages]
-    _in_twos(figures.against_controls(pair), *others, figures.damage(pair))
-    trends, caption = figures.trends(pair)
-    cells = [{name: literal(cell) for name, cell in row.items()} for row in trends]
-    st.card("Trends and flags", caption=caption).table(cells, border="horizontal")
+    _in_twos(figures.against_controls(pair), figures.damage(pair) if steers else languages)
     if len(figures.step.pairs) > 1:
         left, right = st.columns(2)
         show_figure(figures.all_pairs(), left)
         card = show_figure(asymmetry := figures.asymmetry(), right)
         if not asymmetry.charts and (advice := how_to("turn on *Add each pair's reverse*")):
             card.caption(advice)
+    if url.switch("Show slopes and flags" if steers else _MORE, "checks"):
+        if not steers:
+            _in_twos(figures.cosines(pair), figures.damage(pair))
+        trends, caption = figures.trends(pair)
+        cells = [{name: literal(cell) for name, cell in row.items()} for row in trends]
+        st.card("Trends and flags", caption=caption).table(cells, border="horizontal")
 
 
 def _scan(figures: SweepFigures, pair: Pair, point: Point) -> None:
