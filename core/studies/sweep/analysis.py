@@ -34,7 +34,8 @@ from .edited_trees import FirstEditedTrees
 from .held_out import CHANCE, advice, earlier_scan, overlap
 from .pairs import chosen_pairs, is_apertus, needed_languages, unrelated_to
 from .printout import printout
-from .results import GROUPS, Sweep
+from .results import Sweep
+from .rows import GROUPS
 from .settings import SweepSettings
 
 if TYPE_CHECKING:

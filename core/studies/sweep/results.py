@@ -1,29 +1,21 @@
-"""A sweep's results, and the statistics that are made of them."""
+"""The statistics that are made of a sweep's rows."""
 
-import os
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...errors import GlottoscopeError
-from ...statistics import BOOTSTRAP, Groups, bootstrap_mean, holm, sign_flip_test
-from ...store import Store
-from ...store.export import signed_table, with_signature, write_rows
-from ...store.sweeps import finished_rows
-from ..checks import check_choice
-from ..result import Result
-from ..translation.axes import Axes
-from ..translation.results import Translations
-from ..translation.step import NONE, Pair, TranslationStep
+from ...statistics import Groups, bootstrap_mean, holm, sign_flip_test
+from ...store.export import signed_table
+from ..translation.step import NONE
 from .baselines import too_poor
+from .rows import DoseSeries, SweepRows
 
 FLAGS = ("empty", "copied", "repetitive", "cut_off", "unanswered")
 COSINES = {
@@ -31,7 +23,6 @@ COSINES = {
     "ablated_unrelated": "ablated and unrelated",
     "target_unrelated": "target and unrelated",
 }
-GROUPS = ("all", "good", "bad")
 NO_LANGUAGE = "und"
 
 
@@ -41,128 +32,14 @@ def has_cosines(row: Mapping[str, Any]) -> bool:
     return len(known) > (row["target"] == row["axis"])
 
 
-class _Series(NamedTuple):
-    """One pair under one control. Its rows are sorted by sentence, then dose."""
-
-    pair: Pair
-    control: str
-    rows: pd.DataFrame
-    doses: int
-    place: Mapping[str, int]  # in a scan, its `edited_layer`
-
-    @property
-    def names(self) -> dict[str, Any]:
-        pair = {"target": self.pair.target, "axis": self.pair.axis}
-        return {**pair, **self.place, "control": self.control}
-
-    def matrix(self, column: str) -> np.ndarray:
-        """(sentences, doses)."""
-        return self.rows[column].to_numpy().reshape(-1, self.doses)
-
-    def groups(self, sentences: np.ndarray | slice = slice(None)) -> Groups:
-        documents, sources = (self.matrix(name)[sentences, 0] for name in ("document", "source"))
-        return Groups.of([None if pd.isna(name) else name for name in documents], list(sources))
-
-
 @dataclass(frozen=True, eq=False)
-class Sweep(Translations, Result):
+class Sweep(SweepRows):
     """The results of an ablation sweep, as far as they are stored.
 
     Effects are per-sentence differences from the unedited translation. `group` is "all", or the
     sentences whose baseline is "good" or "bad". In a scan, every table has `edited_layer`, and
     `selected` has the layers that the thesis's rule selects for each pair.
     """
-
-    _repeats: pa.Table | None = None
-    _axes: Mapping[str, np.ndarray] = field(default_factory=dict)  # (layers, hidden), by language
-    _awaited: bool = False  # whether steering lacks scores against the other language
-    selected: Mapping[str, tuple[int, ...]] = field(default_factory=dict)
-
-    @classmethod
-    def read(cls, step: TranslationStep, store: Store, split: str = "median") -> Self:
-        sweep = replace(
-            super().read(step, store, split), _axes=step.axes.read(step.axis_languages, store)
-        )
-        if step.towards:
-            sweep = sweep._with_towards(store)
-        if not len(step.repeat_rows):
-            return sweep
-        repeats = finished_rows(store, step.table, step.sources, step.repeat_rows)
-        return replace(sweep, _repeats=repeats)
-
-    def at_layer(self, layer: int) -> Self:
-        """The part of a scan that edits `layer`, as a sweep of its own."""
-        if not self._step.scan or layer not in self._step.pairs[0].layers:
-            raise GlottoscopeError(f"This is not a scan that edits layer {layer}.")
-        rows = self._rows.filter(pc.field("edited_layer") == layer).drop_columns("edited_layer")
-        part = replace(self, _step=self._step.at_layer(layer), _rows=rows, selected={})
-        vars(part)["_origin"] = self._origin  # for its figures
-        return part
-
-    @property
-    def complete(self) -> bool:
-        return super().complete and not self._awaited
-
-    @property
-    def step(self) -> TranslationStep:
-        """What was asked: its pairs, conditions and sentences."""
-        return self._step
-
-    @property
-    def generated(self) -> bool:
-        """Whether it has translations. Under the loss, all that is told from them is null."""
-        return self._step.generates
-
-    @property
-    def pairs(self) -> dict[str, tuple[int, ...]]:
-        """The layers that were edited, by pair."""
-        return {pair.name: pair.layers for pair in self._step.pairs}
-
-    @property
-    def alphas(self) -> tuple[float, ...]:
-        return tuple(sorted([0.0, *self._step.alphas]))
-
-    @property
-    def strongest(self) -> float:
-        """The dose that is furthest from 0."""
-        return max(reversed(self.alphas), key=abs)
-
-    @property
-    def axes(self) -> Axes:
-        return self._step.axes
-
-    @property
-    def scorer(self) -> str:
-        return self._step.scorer.label if self._step.scorer else "no score"
-
-    @property
-    def digits(self) -> str:
-        """The format of its scores."""
-        return self._step.scorer.type.digits if self._step.scorer else ".3f"
-
-    @property
-    def sentences(self) -> int:
-        return self.frame["sentence"].nunique()
-
-    @property
-    def signature(self) -> str:
-        partial = None if self.complete else self.sentences
-        fields = {"split": self._split, "bootstrap": BOOTSTRAP, "partial": partial}
-        return self._step.signature.plus(fields)
-
-    def rows(self) -> pa.Table:
-        """A row for each sentence, pair, control and dose. Baselines have alpha 0.
-
-        The loss adds the reference's `tokens`, with their `token_losses` and `token_deltas`.
-        Steering adds `towards_score` and `towards_delta`, against the other language's reference.
-        """
-        rows = self._rows.drop_columns(["document", "statistics"])
-        rows = rows.append_column("group", pa.array(self.frame["group"], pa.string()))
-        return with_signature(rows, self.signature)
-
-    def write(self, path: str | os.PathLike[str]) -> None:
-        """Write `rows()` as .csv, .parquet or .jsonl."""
-        write_rows(self.rows(), Path(path))
 
     def summary(self, group: str = "all") -> pa.Table:
         """For each pair, control and dose: the mean score, and its change with a 95% interval."""
@@ -415,21 +292,6 @@ class Sweep(Translations, Result):
                 return pa.Table.from_pandas(rows, preserve_index=False)
         return pa.table({})
 
-    def _series(self, group: str) -> Iterator[_Series]:
-        check_choice("group", group, GROUPS)
-        frame = self.frame if group == "all" else self.frame[self.frame["group"] == group]
-        frame = frame.sort_values(["sentence", "alpha"], kind="stable")
-        by_pair = dict(list(frame.groupby(self._pair_columns)))
-        for pair, control in dict.fromkeys((c.pair, c.control) for c in self._step.conditions):
-            place = {"edited_layer": pair.layers[0]} if self._step.scan else {}
-            if (rows := by_pair.get((pair.target, pair.axis, *place.values()))) is not None:
-                rows = rows[(rows["control"] == control) | (rows["alpha"] == 0)]
-                yield _Series(pair, control, rows, len(self.alphas), place)
-
-    @property
-    def _pair_columns(self) -> list[str]:
-        return ["target", "axis", *["edited_layer"] * self._step.scan]
-
     def _tested(
         self, sides: Mapping[str, np.ndarray], groups: Groups, group: str
     ) -> list[dict[str, Any]]:
@@ -445,17 +307,7 @@ class Sweep(Translations, Result):
             if alpha
         ]
 
-    def _with_towards(self, store: Store) -> Self:
-        steps, keys = self._step.towards, ["sentence", *self._pair_columns, "control", "alpha"]
-        tables = (finished_rows(store, s.table, s.sources, s.condition_rows) for s in steps)
-        others = pa.concat_tables(tables).select([*keys, "score", "delta"]).to_pandas()
-        rows, matched = self._rows, self._rows.select(keys).to_pandas().merge(others, how="left")
-        for name in "score", "delta":
-            rows = rows.append_column(f"towards_{name}", pa.array(matched[name], pa.float64()))
-        wanted = sum(len(step.sources) * len(step.conditions) for step in steps)
-        return replace(self, _rows=rows, _awaited=len(others) < wanted)
-
-    def _corpus_score(self, series: _Series, dose: int) -> float | None:
+    def _corpus_score(self, series: DoseSeries, dose: int) -> float | None:
         scorer = self._step.scorer
         if scorer is None:
             return None

@@ -7,7 +7,8 @@ import pyarrow as pa
 from ...figures.figure import Sample
 from ...figures.table import INTERVALS, Cell, Number, Row, Table, estimate
 from ..translation.step import NONE
-from .results import GROUPS, Sweep
+from .results import Sweep
+from .rows import GROUPS
 
 _CONTROLS = {
     NONE: "the axis",
