@@ -14,14 +14,14 @@ from . import distances, layer_step, listing, queries, returning, study, sweep, 
 from .figures import Figure, WrongResult
 
 BENCHMARKS: dict[str, list[Callable[[], Iterable[Figure]]]] = {
+    "returning": [returning.in_browser],
+    "runs": [listing.many_runs],
+    "sweeps": [sweep.few_shot, sweep.encoder_decoder, sweep.scans, sweep.typed_sentences],
     "distances": [distances.one_core, distances.two_cores, distances.million_on_cpu],
     "study": [study.on_cpu],
     "scaling": [study.scaling, sweep.scaling],
     "words": [words.on_cpu, words.from_store],
-    "sweeps": [sweep.few_shot, sweep.encoder_decoder, sweep.scans, sweep.typed_sentences],
     "charts": [queries.charts_from_store, layer_step.in_browser],
-    "runs": [listing.many_runs],
-    "returning": [returning.in_browser],
     "gpu": [distances.million_on_gpu, distances.million_on_cpu, study.on_gpu, sweep.on_gpu],
 }
 

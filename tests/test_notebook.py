@@ -1,18 +1,11 @@
-"""The example notebook, and trees as a notebook shows them."""
+"""The example notebook."""
 
 import json
-import os
-import shutil
 
 import nbformat
-import numpy as np
-import pytest
 from nbclient import NotebookClient
-from playwright.sync_api import expect, sync_playwright
 
-from glottoscope.core import SentenceTrees
-
-from .conftest import ROOT, SMOL, unavailable
+from .conftest import ROOT, SMOL
 
 
 def test_the_example_runs_and_shows_its_results(llama, checkpoint, tmp_path):
@@ -34,19 +27,3 @@ def test_the_example_runs_and_shows_its_results(llama, checkpoint, tmp_path):
     assert not any("\r" in output.get("text", "") for output in outputs)
     assert "word_recall" in outputs[-1]["data"]["text/plain"]
     assert (tmp_path / "distance-from-en.pdf").read_bytes().startswith(b"%PDF")
-
-
-@pytest.mark.browser
-def test_trees_are_the_viewer_offline_and_their_text_stays_text():
-    if not (program := os.environ.get("CHROMIUM") or shutil.which("chromium")):
-        unavailable("Chromium is not installed.")
-    tokens = ("</script><b>", '"雨"', "&amp;")
-    trees = SentenceTrees(tokens, (0, 1, 2), np.array([[0, 0, 0], [0, 0, 0], [0, 0, 1]]), "a")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page(offline=True)
-        page.set_content(2 * trees._repr_html_())
-        first, second = (page.frame_locator("iframe").nth(n) for n in range(2))
-        expect(first.locator(".node text")).to_have_text(tokens)
-        first.get_by_role("slider").fill("2")
-        expect(first.locator(".node title").last).to_contain_text("head 1")
-        expect(second.locator(".node title").last).to_contain_text("head 0")

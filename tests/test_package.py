@@ -102,6 +102,8 @@ def test_every_imported_package_is_a_dependency():
                 imported |= {alias.name.partition(".")[0] for alias in node.names}
             elif isinstance(node, ast.ImportFrom) and not node.level:
                 imported.add(node.module.partition(".")[0])
+    # IPython is only imported where it is running.
+    imported -= {"IPython"}
     # These come with torch, numba and distributed, and comet is in an environment of its own.
     imported -= {*sys.stdlib_module_names, "glottoscope", "triton", "llvmlite", "dask", "comet"}
     sources = packages_distributions()

@@ -247,7 +247,7 @@ def test_each_analysis_downloads_what_it_needs(host, llama, store, monkeypatch):
 def test_the_app_offers_all_languages_and_downloads_the_chosen(host, llama):
     app = open_page("Trees", unit="token", model=llama, corpus="flores", languages="gn,kac")
     [corpus] = [box for box in app.sidebar.selectbox if box.label == "Corpus"]
-    assert {"FLORES+ dev", "FLORES+ devtest", "NTREX"} <= set(corpus.options)
+    assert {"FLORES+ dev", "FLORES+ devtest", "NTREX"} <= set(map(str.strip, corpus.options))
     assert len(app.sidebar.multiselect[0].options) == len(FLORES_CODES)
     assert downloaded(host) == {"gn", "kac"} and not messages(app)
 

@@ -50,9 +50,9 @@ def test_a_run_of_distances_opens_on_them_and_finds_the_words_beside_it(
     assert other.code[0].value == distances.signature
 
 
-@pytest.mark.parametrize("old", [{"cells": "paper"}, {"length_controls": "yes"}, {"unit": "token"}])
-def test_a_link_to_the_papers_measure_opens_on_it(llama, old):
-    app = open_page("Languages", model=llama, **old)
+@pytest.mark.parametrize("link", [{"view": "distance"}, {"unit": "token"}])
+def test_a_link_to_the_papers_measure_opens_on_it(llama, link):
+    app = open_page("Languages", model=llama, **link)
     assert "Compare the languages" in [button.label for button in app.button]
 
 
