@@ -18,5 +18,8 @@ if (!document.body.dataset.drawsInTurn) {
   };
   document.body.dataset.drawsInTurn = "yes";
   for (const card of waiting()) card.dataset.due = "";
-  new MutationObserver(look).observe(document.body, { childList: true, subtree: true });
+  // Looking lays the page out, so it waits for the next frame, which does that anyway.
+  let frame = null;
+  const soon = () => (frame ??= requestAnimationFrame(() => ((frame = null), look())));
+  new MutationObserver(soon).observe(document.body, { childList: true, subtree: true });
 }
