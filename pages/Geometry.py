@@ -22,7 +22,11 @@ with page("Geometry") as heading:
     )
     # The sliders change how the results are read, and not the work.
     values = {name: in_url(GeometrySettings, name) for name in ("threshold", "select_by")}
-    analysis = choice.build(GeometrySettings, **values, **{} if opened else geometry_values(choice))
+    if opened and opened.run.settings.changed(**values) == opened.run.settings:
+        analysis = opened.analysis
+    else:
+        more = {} if opened else geometry_values(choice)
+        analysis = choice.build(GeometrySettings, **values, **more)
     geometry = read_once(analysis.results)
 
     size = counted(len(analysis.setup.evaluated), "sentence")
