@@ -11,7 +11,6 @@ from itertools import groupby
 
 import torch
 
-from ..errors import ModelError
 from ..geometry.edits import Edit
 from .answers import Answer, read_answer
 from .batches import CPU_CACHE_TOKENS, length_sorted_batches
@@ -137,7 +136,5 @@ def _best(model: LoadedModel, logits: torch.Tensor, banned: list[int]) -> list[i
     if banned:
         logits[:, banned] = -torch.inf
     best, tokens = logits.max(dim=-1)
-    if not best.isfinite().all():
-        ref = model.ref
-        raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
+    model.refuse_non_finite(best)
     return tokens.tolist()

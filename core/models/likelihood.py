@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ..errors import ModelError
 from .stacks import PERPLEXITY, LoadedModel, StackOutput
 
 LOGITS_AT_ONCE = 2**25  # 128 positions of a 262,000-word vocabulary
@@ -37,9 +36,7 @@ def token_losses(model: LoadedModel, states: Tensor, tokens: Sequence[int]) -> T
         own, wanted = wanted[: len(logits)].to(logits.device), wanted[len(logits) :]
         parts.append(nn.functional.cross_entropy(logits.float(), own, reduction="none"))
     losses = torch.cat(parts).cpu().double()
-    if not losses.isfinite().all():
-        ref = model.ref
-        raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
+    model.refuse_non_finite(losses)
     return losses
 
 

@@ -78,6 +78,11 @@ class LoadedModel:
                 f"{highest:,}, and the model has {known:,}."
             )
 
+    def refuse_non_finite(self, values: torch.Tensor) -> None:
+        if not values.isfinite().all():
+            ref = self.ref
+            raise ModelError(f"{ref.label} has non-finite states (NaN or infinity) in {ref.dtype}.")
+
     def require(self, use: str) -> None:
         refuse_missing(self.ref, self.missing)
         if use in self.faults:
