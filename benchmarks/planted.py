@@ -10,7 +10,8 @@ from glottoscope.core.models.identity import DECODER, ModelFacts, ModelRef
 from glottoscope.core.store import Store
 from glottoscope.core.store.schema import CENTRES
 from glottoscope.core.studies.geometry.step import GeometryStep
-from glottoscope.core.studies.translation.axes import Axes, StateReader
+from glottoscope.core.studies.translation.axes import Axes
+from glottoscope.core.studies.translation.states import StateReader
 
 OWN, BORROWED, NOISE = 3.0, 2.0, 1.0  # the lengths of a state's parts
 QUALITY = 4.0  # in standard deviations of the noise along one coordinate

@@ -24,7 +24,8 @@ from glottoscope.core.store import Store
 from glottoscope.core.studies.sweep.analysis import SweepAnalysis
 from glottoscope.core.studies.sweep.demonstration import Demonstration
 from glottoscope.core.studies.sweep.settings import SweepSettings
-from glottoscope.core.studies.translation.axes import Axes, StateReader
+from glottoscope.core.studies.translation.axes import Axes
+from glottoscope.core.studies.translation.states import StateReader
 from glottoscope.core.studies.translation.step import Pair, TranslationStep
 from glottoscope.core.studies.translation.translator import NONE, REPEAT, Translator
 

@@ -19,8 +19,8 @@ from glottoscope.core.models.prompts import style_for
 from glottoscope.core.models.tokens import Tokenizer
 from glottoscope.core.models.tuning import card_verdict
 from glottoscope.core.studies.translation import readings
-from glottoscope.core.studies.translation.axes import StateReader
 from glottoscope.core.studies.translation.names import prompt_name
+from glottoscope.core.studies.translation.states import StateReader
 from glottoscope.core.studies.translation.translator import Translator
 
 from .. import tiny

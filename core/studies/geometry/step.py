@@ -20,7 +20,8 @@ from ...store.geometry import unprojected
 from ...store.schema import AXIS_INTERVALS, CENTRES, MAPS, PROBES, PROJECTIONS
 from ...store.store import query_tables
 from ..translation.analysis import axis_claim
-from ..translation.axes import Axes, Prompted
+from ..translation.axes import Axes
+from ..translation.states import Prompted
 from .intervals import AxisIntervals
 from .units import MapUnit, ProbeUnit, ProjectionUnit, StateUnit
 

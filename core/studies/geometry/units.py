@@ -16,7 +16,7 @@ from ...geometry.state_map import principal_plane
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
 from ...store.schema import MAPS, PROBES, PROJECTIONS
-from ..translation.axes import Reading, read_states, state_rows
+from ..translation.states import Reading, read_states, state_rows
 
 
 @dataclass(frozen=True)

@@ -16,8 +16,9 @@ from ...models import prompts
 from ...models.identity import ModelFacts, ModelRef
 from ..analysis import Sources
 from ..settings import AUTO
-from .axes import Axes, StateReader
+from .axes import Axes
 from .settings import AxisSettings
+from .states import StateReader
 from .translator import Translator
 
 
