@@ -15,6 +15,7 @@ from ..geometry.edits import Edit
 from .answers import Answer, read_answer
 from .batches import CPU_CACHE_TOKENS, length_sorted_batches
 from .decoding import Decoding
+from .products import quick_products
 from .sharing.batch import can_share
 from .sharing.decoding import SharedDecoding
 from .sharing.rows import Row, shared_batches
@@ -53,7 +54,7 @@ def generate(
     starts = starts or [tokenizer.decoder_start] * len(prompts)
     rows = [Row.of(*own, max_new_tokens) for own in zip(prompts, starts, edits, strict=True)]
     found: dict[int, Generation] = {}
-    with torch.inference_mode():
+    with torch.inference_mode(), quick_products(model.network):
         shared = can_share(model, rows)
         waiting = [list(range(len(rows)))] if shared else list(_padded_batches(model, rows, budget))
         while waiting:

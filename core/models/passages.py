@@ -10,6 +10,7 @@ from torch import Tensor
 from ..geometry.edits import Edit
 from .batches import CPU_CACHE_TOKENS
 from .editing import Editor
+from .products import quick_products
 from .residual import Summary, fetched, read_layers
 from .sharing.batch import SharedBatch, can_share
 from .sharing.rows import Row
@@ -50,7 +51,7 @@ def read_edited(
     seen: list[Tensor] = []
     places, layers = [], len(model.writer.blocks) + 1
     width = max(len(passage.tokens.ids) for passage in passages)
-    with torch.inference_mode():
+    with torch.inference_mode(), quick_products(model.network):
         for each, own, offsets in SharedBatch(model, rows, CPU_CACHE_TOKENS).answers():
             each.predict(seen.append)
             places += [

@@ -11,6 +11,7 @@ from ..geometry.edits import Edit
 from .batches import CPU_CACHE_TOKENS, length_sorted_batches
 from .editing import Editor
 from .likelihood import token_losses
+from .products import quick_products
 from .residual import read_layers
 from .sharing.batch import PASSES, SharedBatch, can_share
 from .sharing.rows import Row, shared_batches
@@ -50,7 +51,7 @@ def read_answers(
         for prompt, start, edit, answer in zip(prompts, starts, edits, answers, strict=True)
     ]
     found: dict[int, Reading] = {}
-    with torch.inference_mode():
+    with torch.inference_mode(), quick_products(model.network):
         if can_share(model, rows):
             read, batches = _shared, shared_batches(rows, len(model.writer.blocks), budget)
         else:

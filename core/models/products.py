@@ -1,0 +1,39 @@
+"""Quicker matrix products for a sweep on an x86 CPU.
+
+torch multiplies float32 matrices with MKL, which on AMD processors is slow for the few rows of a
+decoding step. It also carries oneDNN, whose time hardly grows from one row to eight.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import torch
+from torch import Tensor, nn
+
+
+@contextmanager
+def quick_products(network: nn.Module) -> Iterator[None]:
+    """Within the `with`, plain linear layers multiply with oneDNN. Use it in inference mode."""
+    has_kernels = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    usable = has_kernels and torch.backends.mkldnn.is_available()
+    layers = list(filter(_is_plain, network.modules())) if usable else []
+    for layer in layers:
+        layer.forward = partial(_linear, layer)
+    try:
+        yield
+    finally:
+        for layer in layers:
+            del layer.forward
+
+
+def _is_plain(module: nn.Module) -> bool:
+    """Not quantized, and not wrapped by accelerate."""
+    if type(module) is not nn.Linear or "forward" in vars(module):
+        return False
+    weight = module.weight
+    return type(weight) is nn.Parameter and weight.is_cpu and weight.dtype == torch.float32
+
+
+def _linear(layer: nn.Module, input: Tensor) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(input, layer.weight, layer.bias, "none", [], "")
