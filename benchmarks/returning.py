@@ -10,7 +10,7 @@ from .dashboard import chromium_path, started
 from .figures import Figure, check
 
 _PAGES = ("Trees", "Languages", "Geometry", "Ablation")
-_ROUNDS, _TARGET = 5, 1.5
+_ROUNDS, _TARGET = 15, 1.5
 # From the click until the script has ended and the figures on the screen are painted.
 _VISIT = """(link, name) => new Promise(done => {
     const [CHART, MARK] = ['[data-testid="stVegaLiteChart"]', "svg.marks .role-mark > *"];

@@ -95,7 +95,7 @@ class Geometry(Result):
     def complete(self) -> bool:
         return self._step.complete(self._store)
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
         return [*self._notes, *self._step.axes.unknown_notes(self.axis_languages, self._store)]
 

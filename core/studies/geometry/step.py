@@ -139,7 +139,7 @@ class GeometryStep:
             keys |= {(language, k): content_key(key, k) for k in [LENGTH_ONLY, *self.layers]}
         return keys
 
-    @property
+    @cached_property
     def signature(self) -> Signature:
         fields = {
             "corpus": self.corpus.label,

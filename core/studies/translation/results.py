@@ -40,7 +40,7 @@ class Translations:
                     frame.loc[among & (frame["target"] == target), "group"] = name
         return frame
 
-    @property
+    @cached_property
     def complete(self) -> bool:
         return len(self.frame[["sentence", "target"]].drop_duplicates()) == len(self._step.sources)
 

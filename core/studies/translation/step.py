@@ -232,7 +232,7 @@ class TranslationStep:
         rows = [{"target": target, **repeat} for target in self.targets if wanted]
         return pa.Table.from_pylist(rows, self.condition_rows.schema)
 
-    @property
+    @cached_property
     def signature(self) -> Signature:
         methods = self.model.methods
         layers = {pair.name: ",".join(map(str, pair.layers)) for pair in self.pairs}

@@ -7,14 +7,14 @@ import streamlit as st
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.corpus.languages import find_language
 from glottoscope.core.read_only import is_read_only
-from glottoscope.core.runs.stored_run import StoredRun, read_runs
+from glottoscope.core.runs.stored_run import StoredRun
 from glottoscope.core.studies.sweep.settings import SweepSettings
 
 from ..settings import form
 from ..settings.opened_run import OpenedRun, own_settings
 from ..shell import url
-from ..shell.engine import store
 from ..shell.history import parameters
+from ..shell.stored import listed_runs
 
 _QUESTIONS = {
     "remove": "Does it need an axis?",
@@ -44,7 +44,7 @@ def languages(corpus: Corpus, *without: str) -> list[str]:
 def ask(corpus: Corpus, opened: OpenedRun | None) -> str:
     """From a stored run, another question leads to a stored answer for its model, if any."""
     if opened:
-        settings, answers = opened.run.settings, _answers(opened.run, read_runs(store()))
+        settings, answers = opened.run.settings, _answers(opened.run, listed_runs())
     else:
         settings, answers = SweepSettings.model_construct(None, **in_url()), {}
     assert isinstance(settings, SweepSettings)

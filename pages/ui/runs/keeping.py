@@ -7,11 +7,10 @@ import streamlit as st
 
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.states import has_results, keep_runs
-from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.studies.analysis import Analysis
 
 from ..shell.engine import store
-from ..shell.stored import until_changed
+from ..shell.stored import listed_runs, until_changed
 from ..shell.text import literal
 from .bundles import share_dialog
 from .dialogs import open_dialog, show_dialog
@@ -44,7 +43,7 @@ def offer_to_keep(analyses: Sequence[Analysis[Any, Any]]) -> None:
         return
 
     def look() -> tuple[dict[str, str], list[str]]:
-        listed = {run.key: run.name or run.short_key for run in read_runs(store())}
+        listed = {run.key: run.name or run.short_key for run in listed_runs()}
         loose = (own for own in analyses if own.run_key and own.run_key not in listed)
         kept = {key: listed[key] for key in keys if key in listed}
         return kept, [str(own.run_key) for own in loose if has_results(own, store())]
@@ -55,7 +54,7 @@ def offer_to_keep(analyses: Sequence[Analysis[Any, Any]]) -> None:
 
     def share() -> None:
         keep_runs(on_screen, store())
-        open_dialog(place, share_dialog, [run for run in read_runs(store()) if run.key in keys])
+        open_dialog(place, share_dialog, [run for run in listed_runs() if run.key in keys])
 
     if kept or loose:
         with st.container(horizontal=True, vertical_alignment="center", key="keeping"):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import streamlit as st
@@ -10,7 +10,8 @@ import streamlit as st
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.read_only import is_read_only
-from glottoscope.core.runs.stored_run import RunSources, StoredRun, read_runs
+from glottoscope.core.runs.stored_run import RunSources, StoredRun
+from glottoscope.core.studies.analysis import Sources
 from glottoscope.core.studies.listing import models_title, studied
 from glottoscope.core.studies.settings import Settings
 from glottoscope.core.studies.words.settings import WordsSettings
@@ -20,6 +21,7 @@ from ..shell.engine import comet_python, jobs, store
 from ..shell.frame import open_page
 from ..shell.history import parameters
 from ..shell.place import place
+from ..shell.stored import listed_runs, until_changed
 from ..shell.text import literal, show_error, show_warnings
 from . import own_code
 from .choice import Choice
@@ -55,7 +57,7 @@ class OpenedRun(Choice):
 
     @cached_property
     def analysis(self) -> Any:
-        return self.run.analysis(store(), self.sources)
+        return _analysis(self.run, self.sources)
 
     def build(self, kind: type[Settings], **more: Any) -> Any:
         """The run's own work stays that run. Read with another threshold, it is another."""
@@ -66,17 +68,26 @@ class OpenedRun(Choice):
 
     def stored(self, kind: type[Settings], roles: Sequence[str]) -> list[Any]:
         """For each model, this run's or another's on the same sentences. Empty unless all have."""
-        runs = [self.run, *read_runs(store())]
+        runs = [self.run, *listed_runs()]
         found = []
         for role in roles:
             model = self.sources.model(role, self.values[role], self.values["dtype"])
             own = (r for r in runs if isinstance(r.settings, kind) and model in studied(r.models))
-            parts = (part for run in own for part in _ready(run).analysis(store()).parts)
+            parts = (part for run in own for part in _analysis(_ready(run)).parts)
             analyses: Iterator[Any] = (part for part in parts if part.model == model)
-            wanted = partial(replace, self.analysis.trees, model=model)
-            same = (a for a in analyses if a.trees.manifest == wanted(unit=a.trees.unit).manifest)
-            found.append(next(same, None))
+            found.append(next(filter(self._has_these_sentences, analyses), None))
         return found if all(found) else []
+
+    def _has_these_sentences(self, analysis: Any) -> bool:
+        trees = analysis.trees
+        wanted = replace(self.analysis.trees, model=trees.model, unit=trees.unit)
+        return analysis is self.analysis or trees.manifest == wanted.manifest
+
+
+def _analysis(run: StoredRun, sources: Sources | None = None) -> Any:
+    """Built once until the cache changes, as that cuts and hashes all of its sentences."""
+    name = "analysis", run.key, repr(run.models), repr(run.scorer)
+    return until_changed(name, lambda: run.analysis(store(), sources))
 
 
 def _ready(run: StoredRun) -> StoredRun:
@@ -97,7 +108,7 @@ def opened_run(page: str) -> OpenedRun | None:
     name, fresh = url.text("run"), not set(url.current()) - {"present"}
     if not name and not fresh and not is_read_only():
         return None
-    runs = read_runs(store())
+    runs = listed_runs()
     named = next((run for run in runs if name and run.key.startswith(name)), None)
     if name and not named:
         show_warnings([f"The run that this link names, {name[:32]}, is not in this cache."])
@@ -133,7 +144,8 @@ def opened_run(page: str) -> OpenedRun | None:
     if demo.is_demo(run):
         demo.notice(can_change=not is_read_only() and not presenting.is_on())
     run = _ready(run)
-    sources = _OpenedSources(run, store(), run.corpora(store()), partner and _ready(partner))
+    corpora = until_changed(("corpora", run.key), lambda: run.corpora(store()))
+    sources = _OpenedSources(run, store(), corpora, partner and _ready(partner))
     values = dict(run.settings) | ({"against": partner.settings.model} if partner else {})
     opened = OpenedRun(values, sources, sources.corpora["corpus"], st.sidebar, run)
     if corrections := opened.analysis.corrections():
@@ -211,7 +223,7 @@ def own_settings() -> dict[str, object]:
     Where its corpus is not on this machine, its stored sentences stand in.
     """
     name = url.text("run")
-    run = next((run for run in read_runs(store()) if name and run.key.startswith(name)), None)
+    run = next((run for run in listed_runs() if name and run.key.startswith(name)), None)
     if run is None:
         return {"run": ""}
     values = {name: own for name, own in parameters(run).items() if name not in run.settings.link}

@@ -9,6 +9,7 @@ import streamlit as st
 
 from glottoscope.core.engine.work import Work
 from glottoscope.core.keys import files_stamp
+from glottoscope.core.runs.stored_run import StoredRun, read_runs
 from glottoscope.core.store import Store
 from glottoscope.core.studies.analysis import Analysis
 
@@ -33,12 +34,17 @@ def read_once(method: Callable[[Store], Results]) -> Results:
     return until_changed((method.__name__, *asked), lambda: method(store()))
 
 
+def listed_runs() -> list[StoredRun]:
+    """Likewise for the runs, the latest first."""
+    return until_changed(("runs",), lambda: read_runs(store()))
+
+
 def until_changed(name: tuple[str, ...], make: Callable[[], Results]) -> Results:
     path = store().path
     return _made(name, files_stamp([path] if path.exists() else []), make)
 
 
-@st.cache_resource(max_entries=24, show_spinner=False)
+@st.cache_resource(max_entries=40, show_spinner=False)
 def _made(name: tuple[str, ...], stamp: str, _make: Callable[[], Any]) -> Any:
     return _make()
 

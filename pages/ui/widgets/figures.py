@@ -45,9 +45,8 @@ def show_figure(figure: Figure, place: Any = st, click: Click | None = None) -> 
     caption += [click.hint] if click and figure.charts else []
     with (card := place.card(literal(figure.title), caption=" ".join(filter(None, caption)))):
         if click and figure.charts:
-            first, *others = st.columns(len(figure.charts))
-            with first:
-                clickable(figure.charts[0], click.selection, click.key, click.on_click)
+            first, *others = _columns(len(figure.charts))
+            clickable(figure.charts[0], click.selection, click.key, click.on_click, first)
             for column, chart in zip(others, figure.charts[1:], strict=True):
                 column.vega_lite_chart(_drawn(chart))
         elif figure.charts:
@@ -84,18 +83,27 @@ def _marked(sample: Sample) -> str:
 
 
 def clickable(
-    chart: Chart, selection: str, key: str, on_click: Callable[[dict[str, Any]], None]
+    chart: Chart,
+    selection: str,
+    key: str,
+    on_click: Callable[[dict[str, Any]], None],
+    place: Any = st,
 ) -> None:
     def clicked() -> None:
         for mark in st.session_state[key].selection[selection]:
             on_click(mark)
 
-    st.vega_lite_chart(_drawn(chart), key=key, on_select=clicked, selection_mode=selection)
+    place.vega_lite_chart(_drawn(chart), key=key, on_select=clicked, selection_mode=selection)
 
 
 def side_by_side(charts: Sequence[Chart], titles: Sequence[str] = ()) -> None:
-    for column, chart in zip(st.columns(len(charts)), titled(charts, titles), strict=True):
+    for column, chart in zip(_columns(len(charts)), titled(charts, titles), strict=True):
         column.vega_lite_chart(_drawn(chart))
+
+
+def _columns(count: int) -> Sequence[Any]:
+    """Each container takes the browser time, so a single chart gets none."""
+    return st.columns(count) if count > 1 else [st]
 
 
 def _drawn(chart: Chart) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from glottoscope.core.corpus import language_name
 from glottoscope.core.engine.work import InTurn
 from glottoscope.core.figures.figure import short_names
 from glottoscope.core.structure.sentence_trees import matching_layers
+from glottoscope.core.studies.trees.step import TreeStep
 from glottoscope.core.studies.words import findings
 from glottoscope.core.studies.words.analysis import WordsAnalysis
 from glottoscope.core.studies.words.figures import WordFigures, from_pivot
@@ -20,7 +21,6 @@ from glottoscope.core.studies.words.tables import word_tables
 
 from ..languages.distances import sentences
 from ..shell import url
-from ..shell.engine import store
 from ..shell.frame import open_page
 from ..shell.progress import offer
 from ..shell.stored import recalled, recalling, remembered
@@ -51,7 +51,7 @@ def measured(analyses: Sequence[WordsAnalysis], subject: str) -> list[SharedStru
             work = analyses[0] if len(analyses) == 1 else InTurn(analyses)
             offer(work, subject, "Measure shared structure", hint)
         warnings = analyses[0].word_steps.notes()
-        warnings += [note for analysis in analyses for note in analysis.trees.notes(store())]
+        warnings += [note for own in analyses for note in remembered(TreeStep.notes, own.trees)]
         if len({(own.word_steps.aligner, own.word_steps.own) for own in analyses}) > 1:
             warnings.append("These runs have different links, which can explain a difference.")
         show_warnings(list(dict.fromkeys(warnings)))
@@ -63,7 +63,7 @@ def show_pairs(results: SharedStructure, bar: DeltaGenerator) -> None:
     pairs = figures.pairs(layer)
     pair = url.one_of("pair", pairs + [(b, a) for a, b in pairs])
     with st.container(border=True, gap="xsmall", key="verdict"):
-        st.markdown(f"**{literal(results.finding(layer))}**")
+        st.markdown(f"**{literal(recalled(results.finding, layer))}**")
         _coverage(results)
 
     left, right = st.columns(2)
