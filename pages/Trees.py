@@ -67,5 +67,5 @@ with page("Trees") as heading:
                     for name, text in texts.items()
                     if unit == TOKEN or any(map(str.isalnum, text))
                 ],
-                kept,
+                [kept],
             )

@@ -22,3 +22,8 @@ def probe(features: Vectors, labels: NDArray[np.bool_], seed: int) -> NDArray[np
     model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=seed % 2**32)
     return cross_val_predict(model, features, labels, cv=folds) == labels
+
+
+def fewest_sentences(split: str) -> int:
+    """That probes take, when their translations are parted at the median or into "thirds"."""
+    return MIN_PER_CLASS * (3 if split == "thirds" else 2)

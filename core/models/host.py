@@ -112,7 +112,7 @@ class ModelHost:
 
 def _refuse_earlier_methods(ref: ModelRef) -> None:
     """Today's results would be stored under the keys of the earlier ones."""
-    if ref.methods.changed_since(["trees", "means", "losses", "states", "generation", "edits"]):
+    if ref.is_outdated:
         raise ModelError(
             f"These results of {ref.label} were made with earlier methods, and cannot be added to.",
             command="Compute them again with `glottoscope recompute`.",

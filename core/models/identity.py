@@ -51,6 +51,12 @@ class ModelRef:
         return self.revision.endswith(_OWN_CODE)
 
     @property
+    def is_outdated(self) -> bool:
+        """Whether it stands for results of earlier methods, which running it would not give."""
+        of_passes = ["trees", "means", "losses", "states", "generation", "edits", "readings"]
+        return bool(self.methods.changed_since(of_passes))
+
+    @property
     def has_adapter(self) -> bool:
         return _ADAPTER in self.revision
 

@@ -153,6 +153,11 @@ def test_pages_are_as_they_were_left_but_for_what_follows_the_model(page, dashbo
     expect(box).to_have_value(arabic)
     go(page, "Ablation")
     expect(said).to_have_text(before)
+    page.get_by_test_id("stSidebar").get_by_role("link", name="Overview").click()
+    page.get_by_role("link", name="See the geometry").click()  # the demo's
+    expect(page.get_by_role("button", name="Change settings")).to_be_visible()
+    go(page, "Ablation")
+    expect(said).to_have_text(before)
 
     model = page.get_by_role("combobox", name="Model")
     for name in str(llama.parent), str(llama):  # the second begins with the first

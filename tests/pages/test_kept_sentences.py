@@ -77,6 +77,17 @@ def test_typed_sentences_are_kept_only_when_asked(llama, tmp_path, monkeypatch, 
     check_kept(app, "Trees", tmp_path, monkeypatch)
 
 
+@pytest.mark.parametrize("other", ["against", "series"])
+def test_the_trees_of_several_models_are_kept_for_each(llama, checkpoint, other):
+    app = open_page("Models", model=llama, view="trees", **{other: checkpoint("gpt2")})
+    before = drawn(app := pressed(app, "Draw the trees"))
+    assert before[0] and not stored_runs()
+    pressed(app, "Keep as a run")
+    kept = [(own.state, own.run.sentences, own.run.model.name) for own in stored_runs()]
+    assert sorted(kept) == sorted(("finished", 1, str(own)) for own in (llama, checkpoint("gpt2")))
+    assert "Kept as the runs" in " ".join(caption.value for caption in app.caption)
+
+
 def test_a_sentence_of_an_opened_run_is_kept_already(llama):
     compare_languages(llama, languages="en,de", limit=2)
     app = open_page("Trees", run=(key := stored_runs()[0].run.short_key), sentence=1)

@@ -3,12 +3,22 @@
 import pandas as pd
 import pytest
 
-from glottoscope.core import compare_languages, export_runs, import_runs, language_geometry
+from glottoscope.core import (
+    compare_languages,
+    export_runs,
+    import_runs,
+    language_geometry,
+    language_metrics,
+)
+from glottoscope.core.engine.model_choice import FactsStep
+from glottoscope.core.engine.runner import run
 from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.core.studies.registry import ANALYSES, settings_type
-from glottoscope.pages.ui.shell.parameters import changed
+from glottoscope.pages.ui.shell.history import parameters
+from glottoscope.pages.ui.shell.parameters import changed, shared
 from glottoscope.pages.ui.shell.text import worded
 
+from ..conftest import correct
 from ..page_runs import messages, open_page
 
 
@@ -61,12 +71,12 @@ def test_another_sentence_loses_the_last_ones_reference(llama):
 def test_geometry_offers_only_what_can_work(checkpoint, axis_corpus, store, name, threshold):
     chosen = {"languages": "es,gl", "limit": 2, "axis_corpus": axis_corpus}
     language_geometry(checkpoint(name), threshold=threshold, **chosen)
-    app = open_page("Geometry", run=(run := read_runs(store)[0].key))
+    app = open_page("Geometry", run=(key := read_runs(store)[0].key))
     assert app.slider[0].value == threshold
     assert ("Ablate" in buttons(app)) == (threshold == -9)
     assert ("No layer to ablate" in captions(app)) == (threshold > 9)
-    probes = open_page("Geometry", run=run, view="probes")
-    assert ("Turn on probes" in buttons(probes)) == (name == "llama")
+    probes = open_page("Geometry", run=key, view="probes")
+    assert "Turn on probes" not in buttons(probes) and "at least 20 sentences" in captions(probes)
 
 
 def test_a_model_against_itself_says_so(llama):
@@ -88,6 +98,53 @@ def test_changing_an_imported_runs_settings_keeps_its_sentences_and_unit(
     buttons(app)["Change settings"].click().run()
     assert not messages(app) and "Change settings" not in buttons(app)
     assert "unit:word" in signature and app.code[0].value.startswith(signature)
+    # So does a page that cannot show the run.
+    link = changed({}, shared(parameters(read_runs(store)[0])))
+    app = open_page("Models", **link, against=llama)
+    assert not messages(app) and "2 sentences in 2 languages" in captions(app)
+
+
+@pytest.mark.parametrize(
+    ("page", "view"),
+    [
+        ("Languages", {"view": "metrics"}),
+        ("Trees", {"source": "typed", "unit": "token", "text-en": "Owls hunt."}),
+    ],
+)
+def test_a_run_of_earlier_methods_offers_only_to_compute_again(
+    llama, ref, store, host, monkeypatch, page, view
+):
+    run(FactsStep(ref), store, host)
+    compare_languages(llama, languages="en,de", limit=2)
+    correct(monkeypatch, trees=99)
+    app = open_page(page, run=read_runs(store)[0].key, **view)
+    assert "cannot be added to" in app.info[0].value and "Compute again" in buttons(app)
+    assert not [button for button in app.button if button.proto.type == "primary"]
+
+
+@pytest.mark.parametrize("name", ["llama", "xlm-r"])
+def test_probes_are_offered_only_where_they_turn_on(checkpoint, axis_corpus, store, name):
+    chosen = {"languages": "es,gl", "limit": 20, "axis_corpus": axis_corpus, "states": "corpus"}
+    language_geometry(checkpoint(name), **chosen)
+    app = open_page("Geometry", run=read_runs(store)[0].key, view="probes")
+    assert ("Turn on probes" in buttons(app)) == (name == "llama")
+    if name == "llama":
+        buttons(app)["Turn on probes"].click().run()
+        assert not messages(app) and "Measure the geometry" in buttons(app)
+
+
+def test_a_menu_of_settings_says_what_it_will_run_and_finished_figures_are_whole(llama):
+    language_metrics(llama, languages="en,de", limit=3)
+    chosen = {"model": llama, "languages": "en,de", "sentences": 3}
+    app = open_page("Languages", **chosen, view="metrics", max_new_tokens=7)
+    translation = next(own for own in app.toggle if own.label.startswith("Translation"))
+    translation.set_value(True).run()
+    assert "New tokens: 7" in captions(app) and "translation" in app.query_params["metrics"]
+    cards = " ".join(str(card.proto) for card in app.get("card"))
+    assert "3 sentences" in cards and "Partial" not in cards
+    assert "Aligner layer: 1" in captions(
+        open_page("Languages", **chosen, aligner=llama, aligner_layer=1)
+    )
 
 
 def test_a_message_names_controls_but_for_the_flags_of_the_app_itself():

@@ -177,6 +177,10 @@ def test_the_runs_page_resumes_and_deletes_after_confirming(ref, store, host):
     assert "Delete the run" in labels(app) and read_runs(store) and len(contents(store)["trees"])
 
 
+def test_with_no_runs_the_report_says_so():
+    assert "nothing to report" in click(open_page("Runs"), "Report").info[-1].value
+
+
 def test_a_run_that_only_python_can_finish_offers_no_resume():
     def stop(progress):
         if progress.activity.startswith("Loading"):

@@ -171,7 +171,7 @@ class ModelFigures(DistanceFigures):
             charts.layer_curves([rows], self.comparison.languages, [layer], "Same head"),
             rows,
             f"Over the sentences that both cut into the same {nodes}. {resampled(rows)}.",
-            Sample.of(rows, self.comparison.complete),
+            Sample.of(rows, self.comparison.complete, self.wanted),
         )
 
     def each_from_pivot(self, pivot: str, layer: int) -> Figure:

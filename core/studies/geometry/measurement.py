@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ...corpus import language_name
 from ...engine.work import Step
 from ...errors import CorpusError, GlottoscopeError
-from ...geometry.probes import FOLDS, MIN_PER_CLASS
+from ...geometry.probes import FOLDS, MIN_PER_CLASS, fewest_sentences
 from ...geometry.projections import FAMILIES
 from ...keys import content_key
 from ...scoring import ScorerRef
@@ -159,7 +159,7 @@ class Measurement:
                 f"reference. Choose another scorer."
             )
         if scorer:
-            least = MIN_PER_CLASS * (3 if self.setup.settings.split == "thirds" else 2)
+            least = fewest_sentences(self.setup.settings.split)
             if len(setup.evaluated) < least:
                 raise CorpusError(
                     f"There are too few sentences for probes: {len(setup.evaluated)}, and "

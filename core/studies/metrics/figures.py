@@ -63,7 +63,7 @@ def similarity(
         titled(curves, names),
         rows,
         "95% bands from a jackknife." if metric == "cka" else f"{resampled(summaries[0])}.",
-        Sample.of(rows, all(each.complete for each in results)),
+        Sample.of(rows, all(each.complete for each in results), results[0].wanted),
     )
 
 
@@ -110,7 +110,7 @@ def against_metrics(metrics: Metrics, glance: Glance) -> list[Figure]:
                 [glance_charts.against_metric(glance.points, metric, label, metrics.languages)],
                 rows,
                 f"From {language_name(glance.pivot)}, layer {glance.layer}.",
-                Sample.of(rows, metrics.complete),
+                Sample.of(rows, metrics.complete, metrics.wanted),
             )
         )
     return figures

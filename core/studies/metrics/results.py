@@ -112,6 +112,11 @@ class Metrics(Result):
         return self._analysis.trees
 
     @property
+    def wanted(self) -> int:
+        """How many sentences it will have when it is complete."""
+        return len(self.structure.corpus)
+
+    @property
     def names(self) -> list[str]:
         """The metrics that were asked for."""
         return [metric for kind in self._analysis.settings.metrics for metric in KINDS[kind]]

@@ -152,7 +152,7 @@ def from_pivot(results: Sequence[SharedStructure], pivot: str, layer: int) -> Fi
         chance=0,
     )
     labels = [each.word_steps.trees.model.label for each in results]
-    banded = all(map(len, unrelated))
+    banded, wanted = all(map(len, unrelated)), len(results[0].word_steps.trees.corpus)
     return Figure(
         name if len(results) == 1 else f"both-{name}",
         title,
@@ -160,7 +160,7 @@ def from_pivot(results: Sequence[SharedStructure], pivot: str, layer: int) -> Fi
         titled(curves, short_names(*labels) if len(results) == 2 else ()),
         pa.concat_tables([*shared, *unrelated]),
         f"{resampled(shared[0])}." + " The grey band spans all of the pairs' controls." * banded,
-        Sample.of(pa.concat_tables(shared), all(each.complete for each in results)),
+        Sample.of(pa.concat_tables(shared), all(each.complete for each in results), wanted),
     )
 
 

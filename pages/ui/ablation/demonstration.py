@@ -52,7 +52,7 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> tuple[Pair, Corpus]
         results = Sweep.read(demo.sweep, store())
     if not results.complete:
         button = "Translate it" if results.generated else "Measure its loss"
-        offer(demo, label, button, "All doses run in one batch.", urgent=True)
+        offer(demo, label, button, "All doses run in one batch.", sentence_with=[step.model])
         return None
     alpha = url.one_of("alpha", results.alphas, 0.0)
     doses = dose_content(results, pair, results.rows().to_pylist())
@@ -77,7 +77,9 @@ def show(step: TranslationStep, controls: DeltaGenerator) -> tuple[Pair, Corpus]
             ]
             tree_viewer(panels, layer_name="tree_layer", default_layer=pair.layers[-1])
         else:
-            offer(demo, label, "Draw the trees", "This loads the model.", urgent=True)
+            offer(
+                demo, label, "Draw the trees", "This loads the model.", sentence_with=[step.model]
+            )
     show_signature(results.signature)
     return (pair, typed) if typed else None
 

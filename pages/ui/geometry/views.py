@@ -6,6 +6,7 @@ from streamlit.delta_generator import DeltaGenerator
 from glottoscope.core.charts import geometry as charts
 from glottoscope.core.corpus import language_name
 from glottoscope.core.geometry.axes import second_half
+from glottoscope.core.geometry.probes import fewest_sentences
 from glottoscope.core.models.identity import ENCODER
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.studies.geometry.analysis import GeometryAnalysis
@@ -108,7 +109,8 @@ def _selection(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
                 pairs = [f"{r['language']}/{r['axis']}" for r in rows if r["family"] == family]
                 sweep = {"pairs": pairs, "layers": families[family], "reverse": True}
                 open_page("Ablation", **shared(own_settings()) | sweep)
-    if shares := figures.selection_shares():
+    shares = figures.selection_shares()
+    if shares and url.switch("Show how often each layer is selected, over resamples", "checks"):
         with st.grid(min(len(shares), 2)):
             for figure in shares.values():
                 show_figure(figure)
@@ -151,10 +153,14 @@ def _probes(figures: GeometryFigures, analysis: GeometryAnalysis) -> None:
             "Probes tell the model's good translations from its bad ones by their states. They "
             "take a model that can translate, and it must translate every sentence first."
         )
-        if _translates(analysis) and not is_read_only():
-            st.button(
-                "Turn on probes", on_click=lambda: url.put(**own_settings() | {"probes": True})
-            )
+        least, there = fewest_sentences(analysis.settings.split), len(analysis.setup.evaluated)
+        if there < least:
+            st.caption(f"They also take at least {least} sentences, and there are {there}.")
+        elif _translates(analysis) and not is_read_only():
+            # They judge its own translations, which the loss cannot score.
+            probing = {"probes": True, "states": None}
+            probing |= {"scorer": None} if url.text("scorer") == "loss" else {}
+            st.button("Turn on probes", on_click=lambda: url.put(**own_settings() | probing))
         return
     if not (probes := figures.probes()):
         complete = figures.geometry.complete

@@ -25,7 +25,7 @@ def show(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> None:
         f"Each dot is a language: its tree distance from {literal(language_name(pivot))} at layer "
         f"{layer}, with its 95% interval, against another metric. ρ is their rank correlation, "
         f"which over so few languages is only a hint. "
-        f"{sample_size(glance.points, metrics.complete)}."
+        f"{sample_size(glance.points, metrics.complete, metrics.wanted)}."
     )
     with st.grid(3):
         for figure in figures.against_metrics(metrics, glance):

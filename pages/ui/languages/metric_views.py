@@ -1,6 +1,7 @@
 """Token counts, perplexity, similarity, translation and typology, for one model or two."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -65,12 +66,18 @@ def asked_for(choice: Choice, roles: Sequence[str], bar: DeltaGenerator) -> list
     kinds = [kind for kind in KINDS if kind in named or kind not in _OPTIONAL]
     with bar.popover("Measure", icon=":material/tune:"):
         for kind, (label, about) in _OPTIONAL.items():
-            toggled = {"metrics": sorted({*kinds} ^ {kind})}
-            st.toggle(label, kind in kinds, on_change=url.put, kwargs=toggled, help=about)
+            changes = partial(_switched, kind)
+            url.bound(st.toggle, label, f"with-{kind}", kind in kinds, changes=changes, help=about)
         values = form.controls(MetricsSettings, columns=2) | {"metrics": kinds}
         ours = prompts.INTO_ENGLISH_PROMPTS
         values["prompt"] = form.prompt_box(MetricsSettings, choice.model, facts, ours)
+    form.say_what_runs(MetricsSettings, values | {"metrics": None if kinds == _QUICK else kinds})
     return [choice.build(MetricsSettings, model=choice.values[role], **values) for role in roles]
+
+
+def _switched(kind: str, on: bool) -> dict[str, object]:
+    others = {*url.names("metrics", _QUICK)} - {kind}
+    return {"metrics": sorted(others | {kind} if on else others)}
 
 
 def controls(metrics: Metrics, comparison: Comparison, bar: DeltaGenerator) -> tuple[str, int]:
@@ -149,12 +156,12 @@ def _table(metrics: Metrics, title: str) -> None:
         LABELS[name][0]: {row["language"]: _cell(row) for row in rows.to_pylist()}
         for name, rows in summaries.items()
     }
-    table = pd.DataFrame(columns, metrics.languages).fillna("–")
+    table = pd.DataFrame(columns, metrics.languages, dtype=object).fillna("–")
     table.index = pd.Index([literal(language_name(tag)) for tag in table.index], name="Language")
     caption = "Means ± standard deviations."
     caption += " Corpus scores, with 95% intervals." * ("bleu" in names)
     if len(sized := pa.concat_tables(summaries.values()).select(["sentences"]).drop_null()):
-        caption += f" {sample_size(sized, metrics.complete)}."
+        caption += f" {sample_size(sized, metrics.complete, metrics.wanted)}."
     with st.card(title, caption=caption):
         st.table(table, border="horizontal")
         reasons = {KIND_OF[m]: why for m, why in metrics.unavailable.items() if m in names}

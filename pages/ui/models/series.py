@@ -17,18 +17,20 @@ from glottoscope.core.models.series import Member, checkpoints, expanded, member
 from glottoscope.core.studies.compare.settings import CompareSettings
 from glottoscope.core.studies.listing import member_role, models_title, studied
 from glottoscope.core.studies.measures import Pair
+from glottoscope.core.studies.sentence.analysis import SentenceAnalysis
 from glottoscope.core.studies.series.analysis import SeriesAnalysis
 from glottoscope.core.studies.series.figures import SeriesFigures, pair_name
 from glottoscope.core.studies.series.results import Series
 from glottoscope.core.studies.trees.step import TOKEN, WORD, TreeStep
 
 from ..languages import metric_views
+from ..runs.keeping import offer_to_keep
 from ..settings.choice import Choice
 from ..settings.opened_run import SERIES_VIEWS, OpenedRun
 from ..shell import url
 from ..shell.engine import store
 from ..shell.progress import offer
-from ..shell.stored import until_changed
+from ..shell.stored import read_once
 from ..shell.text import literal, show_notes, show_signature, show_warnings
 from ..widgets import reproduce
 from ..widgets.figures import Click, as_latex, downloads, layer_slider, pivot_box, show_figure
@@ -78,7 +80,7 @@ def show(choice: Choice, heading: DeltaGenerator, bar: DeltaGenerator) -> None:
         _trees(choice, studied(models), bar)
         return
     analysis = opened.analysis if opened else _analysis(choice, view, bar)
-    found = until_changed(("series", analysis.key), lambda: analysis.results(store()))
+    found = read_once(analysis.results)
     # A container of its own keeps the charts in place when the job ends.
     with st.container():
         if not (found and found.complete):
@@ -207,3 +209,7 @@ def _trees(choice: Choice, models: Sequence[ModelRef], bar: DeltaGenerator) -> N
     panels = series_panels(trees, layer, unit)
     tree_viewer(panels, layer_name="stop", default_layer=len(trees) - 1, stops=[*trees])
     show_signature(panels[1].trees.signature)
+    if isinstance(choice, OpenedRun):
+        offer_to_keep([choice.analysis])
+    else:
+        offer_to_keep([SentenceAnalysis.of(step, sentence, choice.sources) for step in steps])

@@ -8,8 +8,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from glottoscope.core.models.presets import DEFAULT_MODEL, POST_TRAINED
 from glottoscope.core.studies.compare.model_results import ModelComparison
+from glottoscope.core.studies.sentence.analysis import SentenceAnalysis
 
 from ..languages import length_views, metric_views
+from ..runs.keeping import is_listed
 from ..settings.choice import Choice, model_box
 from ..settings.opened_run import OpenedRun
 from ..shell import url
@@ -45,6 +47,7 @@ def show(choice: Choice, heading: DeltaGenerator, bar: DeltaGenerator) -> None:
         st.info("Both models are the same, so all their trees are. Choose another under *Against*.")
 
     signatures, analyses = list[str](), list[Any]([analysis])
+    kept: list[SentenceAnalysis] = []
     if view == "shared":
         analyses = [*linking.analyses_of(choice, ["model", "against"], bar)]
         if found := word_views.measured(analyses, subject):
@@ -57,7 +60,10 @@ def show(choice: Choice, heading: DeltaGenerator, bar: DeltaGenerator) -> None:
             metric_views.show_two(both, analysis.step, bar)
             signatures = [metrics.signature for metrics in both]
     elif view == "trees":
-        signatures = model_views.trees(analysis.step, bar)
+        steps = model_views.trees(analysis.step, bar)
+        signatures = [step.signature for step in steps]
+        if not is_listed(analysis):
+            kept = [SentenceAnalysis.of(step, step.corpus, choice.sources) for step in steps]
     else:
         comparison = remembered(ModelComparison.read, analysis.step)
         hint = "It runs in the background, with one model in memory at a time."
@@ -71,4 +77,4 @@ def show(choice: Choice, heading: DeltaGenerator, bar: DeltaGenerator) -> None:
     show_notes(choice.corpus.notes())
     if signatures:
         show_signature("\n\n".join(signatures))
-    reproduce.show(analyses)
+    reproduce.show(analyses, kept)

@@ -16,6 +16,7 @@ from glottoscope.core.studies.compare.figures import ModelFigures
 from glottoscope.core.studies.compare.model_results import ModelComparison
 from glottoscope.core.studies.compare.step import ComparisonStep
 from glottoscope.core.studies.compare.tables import distance_tables
+from glottoscope.core.studies.trees.step import TreeStep
 
 from ..languages import distances, length_views
 from ..shell import url
@@ -113,8 +114,8 @@ def side_by_side(comparison: ModelComparison, wanted: int, bar: DeltaGenerator) 
         card.header_extras.button(label, on_click=url.put, kwargs={"layer": at})
 
 
-def trees(comparison: ComparisonStep, bar: DeltaGenerator) -> list[str]:
-    """One sentence in both models. Returns the signatures of what it shows."""
+def trees(comparison: ComparisonStep, bar: DeltaGenerator) -> list[TreeStep]:
+    """One sentence in both models. Returns what it shows."""
     corpus = comparison.trees.corpus
     names = {tag: language_name(tag) for tag in corpus.languages}
     box = bar.selectbox
@@ -128,7 +129,7 @@ def trees(comparison: ComparisonStep, bar: DeltaGenerator) -> list[str]:
     titles = short_names(*(step.model.label for step in steps))
     panels = model_panels(titles, found[0][language], found[1][language], comparison.trees.unit)
     tree_viewer(panels)
-    return [step.signature for step in steps]
+    return steps
 
 
 def _open_trees(language: str, sentence: int) -> None:

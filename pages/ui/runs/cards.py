@@ -25,7 +25,7 @@ from ..settings.opened_run import compute_again, show_corrections
 from ..shell.engine import comet_python, jobs, store
 from ..shell.history import open_link, show_name, show_none
 from ..shell.progress import follow
-from ..shell.text import literal, show_error
+from ..shell.text import literal, show_error, worded
 from .dialogs import close_dialog, open_dialog
 
 _PAGE_SIZE = 10
@@ -87,7 +87,7 @@ def _card(summary: RunSummary, job: Job | None) -> None:
     elif state == RUNNING and not is_read_only():
         _offer_to_cancel(run)
     elif job and state == "failed":
-        st.error(literal(job.error), icon=":material/error:")
+        st.error(worded(job.error), icon=":material/error:")
     elif state == INTERRUPTED and run.needs_python:
         st.caption(f"Its model or scorer was a Python object. {run.how_to_finish}")
     if summary.corrections:

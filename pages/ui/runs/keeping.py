@@ -36,6 +36,10 @@ def keep_shown() -> None:
     keep_runs(st.session_state.get(_SHOWN, []), store())
 
 
+def is_listed(analysis: Analysis[Any, Any]) -> bool:
+    return any(run.key == analysis.run_key for run in listed_runs())
+
+
 def offer_to_keep(analyses: Sequence[Analysis[Any, Any]]) -> None:
     """At the end of a page that shows `analyses`."""
     on_screen = st.session_state[_SHOWN] = st.session_state.pop(_ON_SCREEN, [])

@@ -123,7 +123,7 @@ def opened_run(page: str) -> OpenedRun | None:
         url.complete(url.anew(parameters(run := first)) | _UNCHOSEN)
     elif not is_read_only():
         if name:
-            url.complete({"run": ""})
+            url.complete(url.current() | (_stored_sentences(named) if named else {}) | {"run": ""})
         return None
     elif runs:  # the latest, and if possible one of the same model
         run = max(runs, key=lambda run: bool(named and named.revisions & run.revisions))
@@ -218,10 +218,7 @@ def _run_box(
 
 
 def own_settings() -> dict[str, object]:
-    """The changes that lead from an opened run to the usual sidebar, with the run's settings.
-
-    Where its corpus is not on this machine, its stored sentences stand in.
-    """
+    """The changes that lead from an opened run to the usual sidebar, with the run's settings."""
     name = url.text("run")
     run = next((run for run in listed_runs() if name and run.key.startswith(name)), None)
     if run is None:
@@ -229,9 +226,14 @@ def own_settings() -> dict[str, object]:
     values = {name: own for name, own in parameters(run).items() if name not in run.settings.link}
     viewed = [*_VIEW_SETTINGS, *["unit"] * (place().page == "Trees")]
     values |= {name: own for name, own in url.current().items() if name in viewed}
-    if not all(map(is_at_hand, run.corpora(store()).values())):
-        values |= {"corpus": STORED + run.short_key, "axis_corpus": None}
-    return url.anew(values | _series_settings(run) | {"run": ""})
+    return url.anew(values | _stored_sentences(run) | _series_settings(run) | {"run": ""})
+
+
+def _stored_sentences(run: StoredRun) -> dict[str, object]:
+    """Where a run's corpus is not on this machine, its stored sentences stand in."""
+    if all(own.is_typed or is_at_hand(own) for own in run.corpora(store()).values()):
+        return {}
+    return {"corpus": STORED + run.short_key, "axis_corpus": None}
 
 
 def _series_settings(run: StoredRun) -> dict[str, object]:

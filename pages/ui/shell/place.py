@@ -13,6 +13,8 @@ from typing import Any
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from glottoscope.core.runs.demo import demo_keys
+
 from . import parameters
 from .parameters import Parameters
 
@@ -80,12 +82,16 @@ class Place:
             st.query_params.from_dict(self.values)
 
     def link_to(self, page: str) -> Parameters:
-        """The page as it was left, with the shared settings that have been chosen since."""
+        """The page as it was left, with the shared settings that have been chosen since.
+
+        A look at the demo is no choice, and does not replace a user's own settings.
+        """
         choices, left = self._left.get(page, (-1, {}))
         now, then = parameters.shared(self.values), parameters.shared(left)
+        keeps_own = parameters.choice(left) and not left.get("run") and _is_demo(now.get("run"))
         if page == self.page:
             values = self.values
-        elif choices == self._choices or (left and not parameters.choice(now)):
+        elif choices == self._choices or keeps_own or (left and not parameters.choice(now)):
             taken = ["present", *["layer"] * (now.get("model") == then.get("model"))]
             values = parameters.changed(
                 left, {"present": None, **{n: now[n] for n in taken if n in now}}
@@ -104,6 +110,10 @@ class Place:
 
 def place() -> Place:
     return st.session_state.setdefault("place", Place())
+
+
+def _is_demo(run: str | None) -> bool:
+    return any(run and key.startswith(run) for key in demo_keys())
 
 
 def _hash(values: Parameters) -> int:

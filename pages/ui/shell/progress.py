@@ -1,6 +1,7 @@
 """Starting background jobs, and following them. Only a job that a button starts makes a run."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import streamlit as st
 
@@ -13,6 +14,7 @@ from glottoscope.core.store.schema import GENERATIONS, LOSSES, PROJECTIONS, READ
 from glottoscope.core.studies.analysis import Analysis
 from glottoscope.core.studies.standing import result_claims
 
+from . import url
 from .engine import jobs, store
 from .text import counted, literal, worded
 
@@ -33,9 +35,12 @@ def offer(
     button: str,
     hint: str,
     *,
-    urgent: bool = False,
+    sentence_with: Sequence[ModelRef] = (),
 ) -> None:
-    """For work that lacks results: its progress if it runs, else a button that starts it."""
+    """For work that lacks results: its progress if it runs, else a button that starts it.
+
+    Work on one sentence goes ahead of runs. `sentence_with` has the models that it loads.
+    """
     if is_read_only():
         st.info(
             "This is not stored, or not all of it, and nothing is computed here.",
@@ -47,6 +52,15 @@ def offer(
         st.session_state["watched-jobs"].append(job)
         _follow(job, job.progress.stages_done)
         return
+    analyses = (part for part in listed_parts(work) if isinstance(part, Analysis))
+    if any(own.outdated for own in analyses) or any(own.is_outdated for own in sentence_with):
+        way = "Press *Change settings* in the sidebar" if url.text("run") else "Give its model"
+        st.info(
+            f"This is not stored, and results of earlier methods cannot be added to. {way} to "
+            f"compute it with today's.",
+            icon=":material/history:",
+        )
+        return
     if job and job.state == "failed":
         st.error(worded(job.error), icon=":material/error:")
     if job and job.state == "cancelled":
@@ -55,7 +69,7 @@ def offer(
         border=True, horizontal=True, wrap=False, vertical_alignment="center", gap="medium"
     ):
         if st.button(button, type="primary", icon=":material/play_arrow:"):
-            jobs().submit(work, label, urgent=urgent)
+            jobs().submit(work, label, urgent=bool(sentence_with))
             st.rerun()
         st.caption(f"{_missing(work)} {hint}")
 

@@ -73,7 +73,7 @@ def _save_menu(figure: Figure) -> None:
             )
 
 
-def sample_size(rows: pa.Table, complete: bool, wanted: int | None = None) -> str:
+def sample_size(rows: pa.Table, complete: bool, wanted: int) -> str:
     """N for a caption, from a table's `sentences`."""
     return _marked(Sample.of(rows, complete, wanted))
 

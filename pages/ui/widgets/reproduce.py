@@ -20,9 +20,9 @@ from ..shell.text import literal
 _HEIGHT = 300
 
 
-def show(analyses: Sequence[Analysis[Any, Any]], kept: Analysis[Any, Any] | None = None) -> None:
-    """`kept` is the run that holds what is on screen, where `analyses` are not."""
-    offer_to_keep([kept] if kept else analyses)
+def show(analyses: Sequence[Analysis[Any, Any]], kept: Sequence[Analysis[Any, Any]] = ()) -> None:
+    """`kept` are the runs that hold what is on screen, where `analyses` are not."""
+    offer_to_keep(kept or analyses)
     if not analyses:
         return
     box = st.expander(

@@ -119,7 +119,7 @@ def model_trees(steps: Sequence[TreeStep]) -> list[dict[str, SentenceTrees]]:
     if min(map(len, found)) < wanted:
         hint = f"This loads {literal(models)}, after a download the first time."
         hint += " Further sentences are then drawn as you choose them." * (len(steps) == 1)
-        offer(work, label, "Draw the trees", hint, urgent=True)
+        offer(work, label, "Draw the trees", hint, sentence_with=[step.model for step in steps])
         return []
     show_warnings([note for step in steps for note in step.notes(store())])
     return [{language: own for (_, language), own in trees.items()} for trees in found]

@@ -28,7 +28,7 @@ def show(steps: WordSteps, sentence: Corpus, languages: tuple[str, ...]) -> None
             loaded += f" and the aligner {work.aligner.model.label}"
         hint = f"This loads {literal(loaded)}, after a download the first time."
         hint += " Further sentences are then drawn as you choose them."
-        offer(work, label, "Draw the trees", hint, urgent=True)
+        offer(work, label, "Draw the trees", hint, sentence_with=[model])
         show_warnings(work.notes())
         return
     facing_viewer(facing, languages)
