@@ -41,7 +41,8 @@ with page("Trees") as heading:
         unit = url.segments(controls, "Trees of", "unit", UNITS, usual)
         pick = sources.corpus_sentence if source == "corpus" else sources.typed_sentence
         if sentence := pick(choice, controls):
-            heading.caption(literal(f"{choice.model.label} on {sentence.name}"))
+            name = "your sentence" if sentence.is_typed else sentence.name
+            heading.caption(literal(f"{choice.model.label} on {name}"))
             linked = unit == WORD and not control()
             if linked and (steps := linking.sentence_steps(choice, sentence, controls)):
                 facing.show(steps, sentence, choice.corpus.languages)

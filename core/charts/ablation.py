@@ -13,10 +13,12 @@ from .marks import (
     EXACT,
     SELECTION,
     banded_lines,
+    cell_type,
     coloured,
     frame,
     ink_on,
     named_colours,
+    on_phone,
     rule,
     shaped,
     signed_colour,
@@ -99,8 +101,9 @@ def reference_curves(steering: pa.Table, names: Mapping[str, str], scorer: str) 
     own, controls = rows[rows["control"] == "none"], rows[rows["control"] != "none"]
     layers = banded_lines(own, x, "score", scorer, colour, point_size=80)
     if len(controls):
+        limit = on_phone(110, 260)
         key = alt.Legend(
-            title=None, orient="bottom", direction="vertical", labelLimit=260, symbolSize=600
+            title=None, orient="bottom", direction="vertical", labelLimit=limit, symbolSize=600
         )
         dashes = alt.StrokeDash("edit:N", legend=key, scale={"range": [[6, 4], [1.5, 3]]})
         lines = alt.Chart(controls).mark_line(strokeWidth=1.5)
@@ -251,7 +254,8 @@ def asymmetry_grid(asymmetry: pa.Table, scorer: str, digits: str, sign: int) -> 
             alt.Tooltip("sentences:Q", title="N"),
         ],
     )
-    labels = grid.mark_text(fontSize=13).encode(text="label:N", color=ink_on("value", reach))
+    labels = grid.mark_text(fontSize=cell_type(rows["label"].str.len().max(), 13))
+    labels = labels.encode(text="label:N", color=ink_on("value", reach))
     return alt.LayerChart(layer=[squares, labels], height=70 + 40 * rows["row"].nunique())
 
 

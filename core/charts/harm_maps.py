@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from ..corpus import language_name
-from .marks import EXACT, SELECTION, frame, ink_on, signed_colour
+from .marks import EXACT, SELECTION, cell_type, frame, ink_on, on_phone, signed_colour
 
 CELL = "cell"  # the name of their selection
 _PLAIN = {"domain": False, "ticks": False, "labelFlush": False, "labelFontSize": 13}
@@ -40,7 +40,8 @@ def layer_map(
     digits = digits if columns <= 12 else digits.replace("3", "2")
     labels = [f"{value:+{digits}}" * (columns <= _LABELLED_COLUMNS) for value in rows["delta"]]
     rows = rows.assign(label=labels)
-    panels = _TOP | {"labelPadding": 26, "labelLimit": 280, "labelFontWeight": 600}
+    limit = on_phone(240 // rows["control"].nunique(), 280)
+    panels = _TOP | {"labelPadding": 30, "labelLimit": limit, "labelFontWeight": 600}
     x = alt.X("series:N", title=None, sort=list(names.values()), axis=panels)
     x = x.scale(paddingInner=0.06, paddingOuter=0)
     dose = alt.XOffset("alpha:O", scale={"paddingInner": 0.03})
@@ -54,8 +55,16 @@ def layer_map(
     ]
     heads = rows[["series", "alpha"]].drop_duplicates()
     heads = heads.assign(label=[f"α {alpha:g}" for alpha in heads["alpha"]])
-    doses = alt.Chart(heads).mark_text(y=-11, fontSize=12, color="gray", aria=False)
-    marks = _cells(grid, rows, "delta", sign, ["edited_layer", "control", "alpha"], tooltip, 12)
+    upright = f"inrange(bandwidth('xOffset'), [1, {6.5 * heads['label'].str.len().max()}])"
+    doses = alt.Chart(heads).mark_text(
+        y=-14,
+        angle=alt.expr(f"{upright} ? 270 : 0"),
+        fontSize=alt.expr(f"{upright} ? 10 : 12"),
+        color="gray",
+        aria=False,
+    )
+    size = cell_type(max(map(len, labels)), 12, "xOffset")
+    marks = _cells(grid, rows, "delta", sign, ["edited_layer", "control", "alpha"], tooltip, size)
     return alt.LayerChart(
         layer=[*marks, doses.encode(x, dose, text="label:N")],
         height=70 + max(20 * layers, min(44 * layers, 370)),
@@ -75,7 +84,7 @@ def leaning_matrix(
         chosen=rows["target"] + "/" + rows["axis"] == chosen,
     )
     order = list(rows["column"].unique())
-    top = _TOP | {"labelAngle": 0 if len(order) <= 6 else -40}
+    top = _TOP | {"labelAngle": 0 if len(order) <= 6 else -40, "labelFontSize": on_phone(11, 13)}
     grid = alt.Chart(rows).encode(
         alt.X("column:N", title="Axis removed", sort=order, axis=top).scale(paddingInner=0.03),
         alt.Y("row:N", title="Translating into", sort=order, axis=_PLAIN).scale(paddingInner=0.04),
@@ -86,7 +95,7 @@ def leaning_matrix(
         alt.Tooltip("p_holm:Q", title="p (Holm)", format=".4f"),
         alt.Tooltip("difference:Q", title="Difference", format="+.3f"),
     ]
-    size = 15 if len(order) <= 6 else 11
+    size = cell_type(rows["label"].str.len().max(), 15 if len(order) <= 6 else 11)
     marks = _cells(grid, rows, "difference", sign, ["target", "axis"], tooltip, size)
     return alt.LayerChart(layer=marks, height=max(450, 70 + 34 * len(order)))
 
@@ -98,7 +107,7 @@ def _cells(
     sign: int,
     fields: Sequence[str],
     tooltip: Sequence[alt.Tooltip],
-    font_size: int,
+    font_size: Any,
 ) -> list[Any]:
     """Squares that can be clicked, their labels, and an outline around the `chosen` one."""
     # Colours span at least the widest interval, so that noise stays pale.

@@ -41,10 +41,15 @@ def named_colours(languages: Sequence[str], shown: Sequence[str]) -> dict[str, s
     return {language_name(t): c for t, c in language_colours(languages).items() if t in set(shown)}
 
 
+def on_phone(small: float, usual: float) -> Any:
+    """A size that is `small` in a phone's window."""
+    return alt.expr(f"windowSize()[0] < 500 ? {small} : {usual}")
+
+
 def coloured(colours: Mapping[str, str], **legend: Any) -> alt.Color:
     scale = alt.Scale(domain=list(colours), range=list(colours.values()))
     if columns := legend.get("columns"):  # a phone has room for half as many
-        legend["columns"] = alt.expr(f"windowSize()[0] < 500 ? {-(-columns // 2)} : {columns}")
+        legend["columns"] = on_phone(-(-columns // 2), columns)
     key = alt.Legend(
         title=None, symbolOpacity=1, labelLimit=260, symbolSize=110, columnPadding=10, **legend
     )
@@ -132,8 +137,9 @@ def ink_on(field: str, reach: float) -> Any:
     return alt.when(dark).then(alt.value("white")).otherwise(alt.value("#10141b"))
 
 
-def cell_type(characters: int, largest: int = 12) -> Any:
+def cell_type(characters: int, largest: int = 12, scale: str = "x") -> Any:
     """A font size at which a number fits its cell, however narrow the chart. Too small is none."""
-    fits = f"bandwidth('x') / {0.56 * characters + 0.15:.2f}"
+    width = f"bandwidth('{scale}')"
+    fits = f"{width} / {0.56 * characters + 0.15:.2f}"
     # Beside other panels, as in a saved figure, the scale has another name and room enough.
-    return alt.expr(f"!bandwidth('x') ? {largest} : {fits} < 7 ? 0 : min({largest}, {fits})")
+    return alt.expr(f"!{width} ? {largest} : {fits} < 7 ? 0 : min({largest}, {fits})")

@@ -55,3 +55,20 @@ def test_a_phone_has_a_slider_and_nothing_covers_next(page, dashboard):
     assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
     main.evaluate("(main, top) => main.scrollBy(0, top - 50)", following.bounding_box()["y"])
     expect(page.get_by_role("button", name="Present")).not_to_be_in_viewport()
+
+
+def test_on_a_phone_a_scan_is_legible_and_what_is_chosen_comes_into_view(page, dashboard):
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(dashboard.url("Runs"))
+    page.get_by_test_id("stExpandSidebarButton").click()
+    page.get_by_test_id("stSidebar").get_by_role("link", name="Ablation").click()
+    expect(page.get_by_test_id("stExpandSidebarButton")).to_be_visible()
+    page.get_by_role("radio", name="At which layers?").click()
+    expect(page.get_by_text("with one layer edited at a time")).to_be_visible()
+    settle(page)
+    chart = page.locator("svg.marks", has_text="Edited layer")
+    expect(chart.get_by_text("α 0.5").first).to_be_visible()
+    assert not overlaps(chart.locator("text"))
+    page.locator("button.entry").first.click()
+    expect(page.locator(".dose output")).to_be_attached()
+    expect(page.get_by_role("heading", level=1)).to_be_in_viewport()

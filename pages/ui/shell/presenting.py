@@ -14,7 +14,8 @@ _SOURCE: dict[str, Any] = {
     "html": "<button></button>",
     "css": (_HERE / "presenting_switch.css").read_text("utf-8"),
     "js": "\n".join(
-        (_HERE / name).read_text("utf-8") for name in ("history.js", "cards.js", "keys.js")
+        (_HERE / f"{name}.js").read_text("utf-8")
+        for name in ("history", "cards", "sidebar", "keys")
     ),
 }
 _ROOM, _SHRINK = 320, 0.68

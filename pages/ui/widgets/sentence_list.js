@@ -7,7 +7,10 @@ export default function ({ parentElement, data: { entries, height, clickable }, 
   list.style.maxHeight = `${height}px`;
   list.onclick = ({ target }) => {
     const button = target.closest("button");
-    if (button) setTriggerValue("clicked", { sentence: Number(button.value) });
+    if (!button) return;
+    setTriggerValue("clicked", { sentence: Number(button.value) });
+    // The sentence opens in another view, which is read from its top.
+    document.querySelector('[data-testid="stMain"]').scrollTo(0, 0);
   };
   const content = JSON.stringify(entries);
   if (content === list.content) return;
