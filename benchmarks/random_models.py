@@ -14,7 +14,7 @@ from tokenizers import models, pre_tokenizers
 from glottoscope.core.corpus import Corpus
 from glottoscope.core.models.devices import resolve_device
 from glottoscope.core.models.host import ModelHost
-from glottoscope.core.models.identity import identify
+from glottoscope.core.models.identifying import identify
 
 _8B = {"hidden_size": 4096, "num_attention_heads": 32, "num_key_value_heads": 8, "head_dim": 128}
 QWEN3_8B = _8B | {"num_hidden_layers": 36, "intermediate_size": 12288, "vocab_size": 151936}

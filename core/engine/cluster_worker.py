@@ -16,7 +16,8 @@ from ..errors import GlottoscopeError, ModelError
 from ..keys import content_key
 from ..models.devices import resolve_dtype
 from ..models.host import ModelHost
-from ..models.identity import ModelRef, ModelUnavailable, identify, refuse_changed
+from ..models.identifying import ModelUnavailable, identify, refuse_changed
+from ..models.identity import ModelRef
 from ..scoring import detector_name
 from ..version import VERSION
 

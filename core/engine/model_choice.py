@@ -14,7 +14,8 @@ from ..keys import content_key
 from ..methods import Methods
 from ..models.devices import resolve_dtype
 from ..models.host import ModelHost
-from ..models.identity import ModelFacts, ModelRef, ModelUnavailable, identify
+from ..models.identifying import ModelUnavailable, identify
+from ..models.identity import ModelFacts, ModelRef
 from ..models.names import IN_MEMORY, canonical_name
 from ..store import Store
 from ..store.history import run_rows

@@ -8,7 +8,7 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from ..errors import ModelError
-from .identity import Source
+from .identifying import Source
 
 _COPIES = re.compile(r"\.(modules_to_save|original_module)\.")
 _WRAPPED = "base_model.model."  # starts the name of each weight that peft saves

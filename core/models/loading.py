@@ -18,18 +18,8 @@ from ..read_only import refuse_if_read_only
 from .adapters import adapter_config, apply_adapter
 from .files import CONFIG
 from .hub import explain_hub_error, is_hub_error
-from .identity import (
-    DECODER,
-    ENCODER,
-    ENCODER_DECODER,
-    ModelFacts,
-    ModelRef,
-    Source,
-    identify,
-    lent_parts,
-    refuse_changed,
-    sources_of,
-)
+from .identifying import Source, identify, lent_parts, refuse_changed, sources_of
+from .identity import DECODER, ENCODER, ENCODER_DECODER, ModelFacts, ModelRef
 from .memory import twin
 from .stacks import LoadedModel, with_stacks
 from .tokens import Tokenizer

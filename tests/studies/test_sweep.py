@@ -23,6 +23,7 @@ from glottoscope.core.models.identity import ModelFacts
 from glottoscope.core.models.prompts import style_for
 from glottoscope.core.studies.sweep.demonstration import Demonstration
 from glottoscope.core.studies.sweep.results import Sweep
+from glottoscope.core.studies.translation.edits import sweep_edits
 from glottoscope.core.studies.translation.translator import GenerationUnit
 
 from .. import oracles, tiny
@@ -136,7 +137,7 @@ def test_the_cosines_and_the_orthogonal_control_are_those_of_plain_axes(
         for column, tags in pairs.items():
             first, second = (axis[tag][row["layer"]] for tag in tags.split())
             assert row[column] == pytest.approx(first @ second, abs=1e-4)
-    edits = sweep(llama, "de/es", controls=["orthogonal"], alphas=[2])._step.edits(store)
+    edits = sweep_edits(sweep(llama, "de/es", controls=["orthogonal"], alphas=[2]).step, store)
     [control] = [edit for edit in edits.values() if edit and edit.is_control]
     part = oracles.unit(axis["es"][2] - (axis["es"][2] @ axis["de"][2]) * axis["de"][2])
     np.testing.assert_allclose(control.direction(2), part, atol=1e-4)

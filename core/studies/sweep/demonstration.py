@@ -17,6 +17,7 @@ from ...store.schema import TREES
 from ...store.store import matrices
 from ...structure.sentence_trees import SentenceTrees
 from ..checks import refuse_unreadable, sentence_name
+from ..translation.edits import sweep_edits
 from ..translation.step import Pair, TranslationStep
 from ..trees.units import TreeItem, TreeUnit
 from .results import FLAGS, Sweep
@@ -113,7 +114,7 @@ class EditedTrees:
             tokenizer, source["target"], source["source"], self.baseline
         )
         refuse_unreadable(tokenizer, passage, name)
-        edits = sweep.edits(store)
+        edits = sweep_edits(sweep, store)
         items = [TreeItem(tree, name, passage, edits[edit]) for edit, tree in self.keys.values()]
         unit = TreeUnit(sweep.model, items)
         return [Stage("trees", unit.items, unit.cost, lambda: [unit])]

@@ -12,6 +12,7 @@ from ...engine.work import LARGEST_WINDOW, Stage, Unit, windows, within
 from ...geometry.edits import Edit
 from ...models.host import ModelHost
 from ...store import Store, sweeps
+from .edits import sweep_edits
 from .output_units import InspectionUnit, ScoreUnit
 from .readings import question_key, reading_units
 from .translator import REPEAT, Translator, Wanted
@@ -124,7 +125,7 @@ class SweepPlan:
 
     @cached_property
     def _edits(self) -> dict[str, Edit | None]:
-        return self.step.edits(self.store)
+        return sweep_edits(self.step, self.store)
 
     @cached_property
     def _translator(self) -> Translator:

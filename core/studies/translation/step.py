@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import NamedTuple, Self
 
-import numpy as np
 import pyarrow as pa
 
 from ... import scoring
 from ...corpus import Corpus, language_name
 from ...engine.work import Stage, Step, signature_of, table_of
-from ...errors import GlottoscopeError
-from ...geometry.axes import without
-from ...geometry.edits import Edit
 from ...keys import content_key
 from ...models.host import ModelHost
 from ...models.identity import ModelRef
@@ -139,7 +135,7 @@ class TranslationStep:
             found[Condition(pair, NONE, 0.0)] = NONE
             for control in self._controls(pair):
                 # Steering towards the contrast takes no axis of it, and is known by that.
-                axes = [axis_keys.get(language) for language in self._languages(pair, control)]
+                axes = [axis_keys.get(language) for language in self.edit_languages(pair, control)]
                 seed = self.seed if control == "random" else None
                 for alpha in self.alphas:
                     edit = [
@@ -171,7 +167,7 @@ class TranslationStep:
     @cached_property
     def axis_languages(self) -> list[str]:
         """Those whose axes are edited. With controls also the targets, to compare axes with."""
-        needed = [self._languages(p, c) for p in self.pairs for c in self._controls(p)]
+        needed = [self.edit_languages(p, c) for p in self.pairs for c in self._controls(p)]
         if self.controls and self.matches_norms:
             needed.append(list(filter(self.axes.can_make, self.targets)))
         found = dict.fromkeys(language for languages in needed for language in languages)
@@ -301,44 +297,9 @@ class TranslationStep:
                 else:
                     answered(self.translator, *asked, row["reference"], f"the reference of {name}")
 
-    def edits(self, store: Store) -> dict[str, Edit | None]:
-        """Each edit by its key, once the axes are stored. Controls still lack their norms."""
-        if self.steers:
-            return self._steering(store)
-        axes = self.axes.read(self.axis_languages, store)
-        edits: dict[str, Edit | None] = {NONE: None}
-        for (pair, control, alpha), key in self.conditions.items():
-            if alpha:
-                axis, *own = (axes[language] for language in self._languages(pair, control))
-                direction = without(axis, own[0]) if own else axis
-                if flat := [layer for layer in pair.layers if not direction[layer].any()]:
-                    raise GlottoscopeError(
-                        f"For {pair.name} there is no axis to remove at layer {flat[0]}: the "
-                        f"languages have the same mean state there."
-                    )
-                at = {layer: axis[layer] for layer in pair.layers}
-                along = {layer: direction[layer] for layer in pair.layers} if own else None
-                edits[key] = Edit(alpha, at, self.generated_only, self._seed(control), along)
-        return edits
-
     def expected_languages(self, target: str) -> list[str]:
         """The target is first, as the detector names the first of those it cannot tell apart."""
         return [target, *sorted({*scoring.COMMON_LANGUAGES, *self.languages} - {target})]
-
-    def _steering(self, store: Store) -> dict[str, Edit | None]:
-        """The stream carries an addition along, so a later layer adds only what is new there."""
-        between = cache(partial(self.axes.between, store=store))
-        edits: dict[str, Edit | None] = {NONE: None}
-        for (pair, control, alpha), key in self.conditions.items():
-            if alpha:
-                whole = between(pair.target, self._languages(pair, control)[-1])
-                steps = np.diff(whole[list(pair.layers)], axis=0, prepend=0)
-                at = dict(zip(pair.layers, steps, strict=True))
-                edits[key] = Edit(alpha, at, self.generated_only, self._seed(control), adds=True)
-        return edits
-
-    def _seed(self, control: str) -> int | None:
-        return int(content_key(self.seed), 16) if control == "random" else None
 
     def _controls(self, pair: Pair) -> Sequence[str]:
         """A pair such as es/es has no orthogonal control: no part of its axis is orthogonal.
@@ -349,7 +310,7 @@ class TranslationStep:
         controls = [c for c in self.controls if c != "orthogonal" or distinct]
         return [NONE, *controls] if self.alphas else []
 
-    def _languages(self, pair: Pair, control: str) -> list[str]:
+    def edit_languages(self, pair: Pair, control: str) -> list[str]:
         """The language whose axis is removed, then any that is projected out of it first.
 
         In steering, the last is the one that it leads to.
