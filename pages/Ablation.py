@@ -11,10 +11,9 @@ from glottoscope.pages.ui.runs.keeping import offer_to_keep
 from glottoscope.pages.ui.settings.choice import choose
 from glottoscope.pages.ui.settings.opened_run import opened_run
 from glottoscope.pages.ui.shell import url
-from glottoscope.pages.ui.shell.engine import store
 from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.progress import offer
-from glottoscope.pages.ui.shell.stored import read_once, recalled
+from glottoscope.pages.ui.shell.stored import read_once
 from glottoscope.pages.ui.shell.text import counted, literal, show_notes, show_signature
 from glottoscope.pages.ui.widgets import reproduce
 
@@ -45,7 +44,7 @@ with page("Ablation") as heading:
         typed = demonstration.show(step, controls)
     elif step and results:
         views.show(results, controls)
-    show_notes([*sweep.notes(), *(recalled(sweep.warnings, results, store()) if results else [])])
+    show_notes([*sweep.notes(), *(read_once(sweep.warnings, results) if results else [])])
     if results and view == "curves":
         show_signature(results.signature)
     if view == "curves" or url.text("source") != "typed":

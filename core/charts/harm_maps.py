@@ -55,11 +55,11 @@ def layer_map(
     ]
     heads = rows[["series", "alpha"]].drop_duplicates()
     heads = heads.assign(label=[f"α {alpha:g}" for alpha in heads["alpha"]])
-    upright = f"inrange(bandwidth('xOffset'), [1, {6.5 * heads['label'].str.len().max()}])"
+    crowded = f"inrange(bandwidth('xOffset'), [1, {6.5 * heads['label'].str.len().max()}])"
     doses = alt.Chart(heads).mark_text(
         y=-14,
-        angle=alt.expr(f"{upright} ? 270 : 0"),
-        fontSize=alt.expr(f"{upright} ? 10 : 12"),
+        angle=alt.expr(f"{crowded} ? 270 : 0"),
+        fontSize=alt.expr(f"{crowded} ? 10 : 12"),
         color="gray",
         aria=False,
     )

@@ -30,7 +30,7 @@ from glottoscope.core.models.batches import Room, length_sorted_batches
 from glottoscope.core.models.host import ModelHost
 from glottoscope.core.models.tokens import Passage
 from glottoscope.core.stored import stored_runs
-from glottoscope.core.studies.translation.step import TranslationStep
+from glottoscope.core.studies.translation import stages
 from glottoscope.core.studies.translation.translator import GenerationUnit
 from glottoscope.core.studies.trees.units import TreeItem, TreeUnit
 
@@ -210,7 +210,7 @@ def test_repeats_resume_but_a_sweep_stored_without_any_needs_no_model(
     assert done["translations"] == 6
 
     forget("edit = 'repeat'")
-    monkeypatch.setattr(TranslationStep, "edits", lambda *_: pytest.fail("it generated again"))
+    monkeypatch.setattr(stages, "sweep_edits", lambda *_: pytest.fail("it generated again"))
     monkeypatch.setattr(ModelHost, "model", lambda *_: pytest.fail("it loaded the model"))
     results = sweep(dtype="bfloat16")
     assert results.complete and not len(results.repeated_baseline())

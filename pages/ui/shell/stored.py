@@ -27,11 +27,11 @@ def remembered(read: Callable[[Asked, Store], Results], work: Asked) -> Results:
     )
 
 
-def read_once(method: Callable[[Store], Results]) -> Results:
-    """Likewise for an analysis's method that reads the cache, such as its `results`."""
+def read_once(method: Callable[..., Results], *own: Any) -> Results:
+    """Likewise for an analysis's method that reads the cache. `own` may be its results."""
     analysis: Analysis[Any, Any] = cast(Any, method).__self__
     asked = analysis.key, repr(analysis.settings), repr(analysis.model.methods)
-    return until_changed((method.__name__, *asked), lambda: method(store()))
+    return until_changed((method.__name__, *asked), lambda: method(*own, store()))
 
 
 def listed_runs() -> list[StoredRun]:
