@@ -88,8 +88,9 @@ def on_gpu() -> Iterator[Figure]:
 
 
 def scaling() -> Iterator[Figure]:
-    small, large = (in_own_process(_peak_memory, sentences) for sentences in (20, 200))
-    work = "A sweep's peak memory at 200 sentences against 20, with narrow blocks"
+    """Far fewer sentences would not fill a batch."""
+    small, large = (in_own_process(_peak_memory, sentences) for sentences in (50, 500))
+    work = "A sweep's peak memory at 500 sentences against 50, with narrow blocks"
     yield Figure(work, f"{large / small:.2f}×", "1.15×", large <= 1.15 * small)
 
 

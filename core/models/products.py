@@ -36,4 +36,15 @@ def _is_plain(module: nn.Module) -> bool:
 
 
 def _linear(layer: nn.Module, input: Tensor) -> Tensor:
-    return torch.ops.mkldnn._linear_pointwise(input, layer.weight, layer.bias, "none", [], "")
+    rows = input.reshape(-1, input.shape[-1])
+    count = len(rows)
+    if more := padded_rows(count) - count:
+        rows = nn.functional.pad(rows, (0, 0, 0, more))
+    found = torch.ops.mkldnn._linear_pointwise(rows, layer.weight, layer.bias, "none", [], "")
+    return found[:count].view(*input.shape[:-1], found.shape[1])
+
+
+def padded_rows(count: int) -> int:
+    """One of a few sizes, as oneDNN compiles and keeps a kernel for each shape that it meets."""
+    step = 1 if count <= 8 else max(8, 2 ** (count.bit_length() - 4))
+    return -(-count // step) * step

@@ -5,7 +5,7 @@ import pytest
 import torch
 from torch import nn
 
-from glottoscope.core.models.products import quick_products
+from glottoscope.core.models.products import padded_rows, quick_products
 
 
 @pytest.mark.parametrize("shape", [(24,), (1, 1, 24), (6, 1, 24), (3, 2, 5, 24), (0, 24)])
@@ -21,6 +21,12 @@ def test_a_layer_gives_the_float64_product_however_its_numbers_are_laid_out(shap
         expected = states.double().numpy() @ weight.detach().double().numpy().T
         expected += layer.bias.detach().numpy() if bias else 0
         np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_a_sweep_meets_few_shapes_and_pads_little():
+    sizes = {count: padded_rows(count) for count in range(1, 1025)}
+    assert len({*sizes.values()}) < 50
+    assert all(count <= size <= max(count + 7, count * 1.125) for count, size in sizes.items())
 
 
 def test_only_plain_layers_change_and_an_error_restores_them():
