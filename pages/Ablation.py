@@ -34,20 +34,21 @@ with page("Ablation") as heading:
     controls = st.container(horizontal=True, vertical_alignment="center")
     view, typed = "demo", None
     if not isinstance(sweep, DemonstrationAnalysis):  # one kept sentence has no curves
-        view = url.segments(controls, "View", "view", {"curves": main, "demo": "Demo"})
+        pairs = {"pairs": "All pairs"} if asked not in WORDS and sweep.draft.pairs[1:] else {}
+        view = url.segments(controls, "View", "view", {"curves": main, **pairs, "demo": "Demo"})
     with st.container():
-        if not step or (view == "curves" and not (results and results.complete)):
+        if not step or (view != "demo" and not (results and results.complete)):
             offer(sweep, subject, button, "The charts fill in as it goes.")
-        if view == "curves":
+        if view != "demo":
             warn_of_reuse(sweep)
     if step and view == "demo":
         typed = demonstration.show(step, controls)
     elif step and results:
-        views.show(results, controls)
+        (views.show_all_pairs if view == "pairs" else views.show)(results, controls)
     show_notes([*sweep.notes(), *(read_once(sweep.warnings, results) if results else [])])
-    if results and view == "curves":
+    if results and view != "demo":
         show_signature(results.signature)
-    if view == "curves" or url.text("source") != "typed":
+    if view != "demo" or url.text("source") != "typed":
         reproduce.show([sweep])
     else:
         offer_to_keep([DemonstrationAnalysis.of(sweep, *typed, choice.sources)] if typed else [])

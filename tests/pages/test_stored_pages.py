@@ -5,6 +5,7 @@ import re
 import pytest
 
 from glottoscope.core import (
+    ablation_sweep,
     compare_languages,
     delete_runs,
     export_runs,
@@ -175,6 +176,15 @@ def test_the_runs_page_resumes_and_deletes_after_confirming(ref, store, host):
     assert badges(app.run()) == ["Finished"] and "Resume" not in labels(app)
     click(app, "Delete")
     assert "Delete the run" in labels(app) and read_runs(store) and len(contents(store)["trees"])
+
+
+def test_a_sweeps_pairs_are_compared_in_a_view_of_their_own(llama, axis_corpus):
+    quick = {"layers": [2], "alphas": [0.5], "limit": 2, "scorer": "loss"}
+    ablation_sweep(llama, "gl/es", reverse=True, axis_corpus=axis_corpus, **quick)
+    for view in "curves", "pairs":
+        cards = open_page("Ablation", run=stored_runs()[0].key, view=view).get("card")
+        titles = " ".join(str(card.proto) for card in cards)
+        assert ("Forward and reversed" in titles) == ("All pairs" in titles) == (view == "pairs")
 
 
 def test_with_no_runs_the_report_says_so():

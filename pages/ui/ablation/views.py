@@ -30,31 +30,48 @@ _GROUPS = {"all": "All", "good": "Good baselines", "bad": "Bad baselines"}
 _SUGGESTED_LAYERS, _LISTED_WORDS = 3, 3
 _MORE = "Show more checks: cosines between the axes, the norm removed, slopes and flags"
 _HINT = "Click a cell for its sentences."
+_EMPTY_GROUP = "No sentence is in this group: the baselines all have the same score."
 Point = tuple[str, float]  # a control and a dose
 
 
 def show(results: Sweep, controls: DeltaGenerator) -> None:
     step, done = results.step, set(results.frame["target"] + "/" + results.frame["axis"])
     pair = pair_box(controls, step, done)
-    group = url.segments(controls, "Sentences", "group", _GROUPS)
+    if warning := results.poor_baselines.get(pair.target):
+        st.warning(literal(warning), icon=":material/warning:")
+    figures = _of_group(results, controls)
+    if not (own := figures.own(pair).to_pylist()):
+        st.caption(_EMPTY_GROUP)
+        return
+    points = [(row["control"], row["alpha"]) for row in own if row["alpha"]]
+    point = url.one_of("point", points, (NONE, results.strongest))
+    (_scan if step.scan else _matrix if step.matrix else _sweep)(figures, pair, point)
+
+
+def show_all_pairs(results: Sweep, controls: DeltaGenerator) -> None:
+    if not len((figures := _of_group(results, controls)).summary):
+        st.caption(_EMPTY_GROUP)
+        return
+    left, right = st.columns(2)
+    show_figure(figures.all_pairs(), left)
+    card = show_figure(asymmetry := figures.asymmetry(), right)
+    if not asymmetry.charts and (advice := how_to("turn on *Add each pair's reverse*")):
+        card.caption(advice)
+
+
+def _of_group(results: Sweep, controls: DeltaGenerator) -> SweepFigures:
+    """Draws the choice of sentences by their baseline, and the downloads."""
+    step, group = results.step, url.segments(controls, "Sentences", "group", _GROUPS)
     with controls:
         subject = f"{step.model.label} on {step.corpus.name}"
         downloads(_tables(results, group), as_latex(lambda: sweep_tables(results, subject)))
-    if warning := results.poor_baselines.get(pair.target):
-        st.warning(literal(warning), icon=":material/warning:")
-    figures = recalling(SweepFigures, results, step, group)
-    if not (own := figures.own(pair).to_pylist()):
-        st.caption("No sentence is in this group: the baselines all have the same score.")
-        return
     if group != "all":
         st.caption(
             ":material/warning: The groups are chosen by baseline score, so some of their "
             "difference is regression to the mean: any change tends to lower the good and raise "
             "the bad. Compare with the random control."
         )
-    points = [(row["control"], row["alpha"]) for row in own if row["alpha"]]
-    point = url.one_of("point", points, (NONE, results.strongest))
-    (_scan if step.scan else _matrix if step.matrix else _sweep)(figures, pair, point)
+    return recalling(SweepFigures, results, step, group)
 
 
 def _tables(results: Sweep, group: str) -> dict[str, tuple[str, Callable[[], pa.Table]]]:
@@ -84,12 +101,6 @@ def _sweep(figures: SweepFigures, pair: Pair, point: Point) -> None:
     _doses(figures, pair, point, left)
     _sentences(figures, pair, point, right)
     _in_twos(figures.against_controls(pair), figures.damage(pair) if steers else languages)
-    if len(figures.step.pairs) > 1:
-        left, right = st.columns(2)
-        show_figure(figures.all_pairs(), left)
-        card = show_figure(asymmetry := figures.asymmetry(), right)
-        if not asymmetry.charts and (advice := how_to("turn on *Add each pair's reverse*")):
-            card.caption(advice)
     if url.switch("Show slopes and flags" if steers else _MORE, "checks"):
         if not steers:
             _in_twos(figures.cosines(pair), figures.damage(pair))
