@@ -1,5 +1,6 @@
 """Rows that share work get what each would get alone, and nothing is computed twice."""
 
+import gc
 from dataclasses import replace
 from itertools import product
 
@@ -102,6 +103,21 @@ def test_sharing_gives_the_plain_paths_outputs_losses_and_norms(name, load):
         assert ours.losses == pytest.approx(theirs.losses, rel=1e-4, abs=1e-4)
     assert_same_removal(found, expected)
     assert len({tuple(reading.losses) for reading in found}) > len(found) / 2
+
+
+@pytest.mark.parametrize("name", ["llama", "t5"])
+def test_a_batchs_keys_and_values_go_without_the_garbage_collector(name, load):
+    model, tokenizer = load(name)
+    prompts, edits = sweep(tokenizer)
+    assert model.shares()
+    gc.collect()
+    gc.disable()
+    try:
+        generate(model, tokenizer, prompts, edits, 4)
+        read_answers(model, tokenizer, prompts, [[5, 6, 2]] * len(prompts), edits)
+        assert not [each for each in gc.get_objects() if type(each) is Span]
+    finally:
+        gc.enable()
 
 
 CUDA = pytest.param(

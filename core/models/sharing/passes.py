@@ -154,20 +154,21 @@ class Pass:
 
     def _enter(self, _block: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The model prepared inputs, such as rotations, for the last level's tokens."""
-        level, count = self._decoder.level(self._block), len(self._computed[-1])
-        if len(self._computed[level]) == count:
+        level = self._decoder.level(self._block)
+        if len(self._computed[level]) == len(self._computed[-1]):
             return None
+        named = {name: self._fewer(level, given) for name, given in kwargs.items()}
+        return self._fewer(level, args), named
 
-        def fewer(given: Any) -> Any:
-            if type(given) is tuple:
-                return tuple(map(fewer, given))
-            if not isinstance(given, Tensor) or given is self._decoder.encoded:
-                return given
-            if given.shape[:2] != (count, 1):
-                return given
-            return given[self._taken(-1, level, given.device)]
-
-        return fewer(args), {name: fewer(given) for name, given in kwargs.items()}
+    def _fewer(self, level: int, given: Any) -> Any:
+        # A closure that called itself would hold the whole batch until the garbage is collected.
+        if type(given) is tuple:
+            return tuple(self._fewer(level, part) for part in given)
+        if not isinstance(given, Tensor) or given is self._decoder.encoded:
+            return given
+        if given.shape[:2] != (len(self._computed[-1]), 1):
+            return given
+        return given[self._taken(-1, level, given.device)]
 
     def _attend(
         self,
