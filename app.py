@@ -3,12 +3,11 @@
 import streamlit as st
 
 from glottoscope.core.read_only import is_read_only
-from glottoscope.core.runs.stored_run import read_runs
 from glottoscope.pages.ui.overview import questions as overview
 from glottoscope.pages.ui.shell import demo
-from glottoscope.pages.ui.shell.engine import store
 from glottoscope.pages.ui.shell.frame import page
 from glottoscope.pages.ui.shell.history import show_history
+from glottoscope.pages.ui.shell.stored import listed_runs
 
 QUESTIONS = overview.QUESTIONS
 
@@ -16,7 +15,7 @@ with page("Glottoscope"):
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("See how a language model organises different languages.")
         device = st.container(width="content")
-    runs = read_runs(store())
+    runs = listed_runs()
     if any(map(demo.is_demo, runs)):
         demo.notice(can_change=False)
     overview.show(runs)

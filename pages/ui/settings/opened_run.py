@@ -7,6 +7,7 @@ from typing import Any
 
 import streamlit as st
 
+from glottoscope.core.corpus import Corpus
 from glottoscope.core.errors import GlottoscopeError
 from glottoscope.core.models.identity import ModelFacts, ModelRef
 from glottoscope.core.read_only import is_read_only
@@ -90,6 +91,10 @@ def _analysis(run: StoredRun, sources: Sources | None = None) -> Any:
     return until_changed(name, lambda: run.analysis(store(), sources))
 
 
+def _corpora(run: StoredRun) -> dict[str, Corpus]:
+    return until_changed(("corpora", run.key), lambda: run.corpora(store()))
+
+
 def _ready(run: StoredRun) -> StoredRun:
     if is_read_only():
         return run
@@ -123,7 +128,8 @@ def opened_run(page: str) -> OpenedRun | None:
         url.complete(url.anew(parameters(run := first)) | _UNCHOSEN)
     elif not is_read_only():
         if name:
-            url.complete(url.current() | (_stored_sentences(named) if named else {}) | {"run": ""})
+            sentences = _stored_sentences(named, typed=False) if named else {}
+            url.complete(url.current() | sentences | {"run": ""})
         return None
     elif runs:  # the latest, and if possible one of the same model
         run = max(runs, key=lambda run: bool(named and named.revisions & run.revisions))
@@ -144,8 +150,7 @@ def opened_run(page: str) -> OpenedRun | None:
     if demo.is_demo(run):
         demo.notice(can_change=not is_read_only() and not presenting.is_on())
     run = _ready(run)
-    corpora = until_changed(("corpora", run.key), lambda: run.corpora(store()))
-    sources = _OpenedSources(run, store(), corpora, partner and _ready(partner))
+    sources = _OpenedSources(run, store(), _corpora(run), partner and _ready(partner))
     values = dict(run.settings) | ({"against": partner.settings.model} if partner else {})
     opened = OpenedRun(values, sources, sources.corpora["corpus"], st.sidebar, run)
     if corrections := opened.analysis.corrections():
@@ -229,9 +234,12 @@ def own_settings() -> dict[str, object]:
     return url.anew(values | _stored_sentences(run) | _series_settings(run) | {"run": ""})
 
 
-def _stored_sentences(run: StoredRun) -> dict[str, object]:
-    """Where a run's corpus is not on this machine, its stored sentences stand in."""
-    if all(own.is_typed or is_at_hand(own) for own in run.corpora(store()).values()):
+def _stored_sentences(run: StoredRun, *, typed: bool = True) -> dict[str, object]:
+    """Where a run's corpus is not on this machine, its stored sentences stand in.
+
+    Without `typed`, a typed sentence does not: it is too little for another page.
+    """
+    if all(is_at_hand(own) for own in _corpora(run).values() if typed or not own.is_typed):
         return {}
     return {"corpus": STORED + run.short_key, "axis_corpus": None}
 

@@ -6,12 +6,13 @@ import streamlit as st
 
 from glottoscope.core.read_only import is_read_only
 from glottoscope.core.runs.states import summarise
-from glottoscope.core.runs.stored_run import StoredRun, read_runs
+from glottoscope.core.runs.stored_run import StoredRun
 
 from . import url
 from .demo import is_demo
 from .engine import store
 from .frame import link
+from .stored import listed_runs
 from .text import literal
 
 _LISTED = 6
@@ -19,7 +20,7 @@ _LISTED = 6
 
 def show_history() -> None:
     """The overview's list, without the demo."""
-    runs = [run for run in read_runs(store()) if not is_demo(run)]
+    runs = [run for run in listed_runs() if not is_demo(run)]
     if not runs:
         show_none()
     for run in (summary.run for summary in summarise(runs[:_LISTED], store())):

@@ -46,7 +46,7 @@ def show_figure(figure: Figure, place: Any = st, click: Click | None = None) -> 
     with (card := place.card(literal(figure.title), caption=" ".join(filter(None, caption)))):
         if click and figure.charts:
             first, *others = _columns(len(figure.charts))
-            clickable(figure.charts[0], click.selection, click.key, click.on_click, first)
+            _clickable(figure.charts[0], click, first)
             for column, chart in zip(others, figure.charts[1:], strict=True):
                 column.vega_lite_chart(_drawn(chart))
         elif figure.charts:
@@ -82,13 +82,9 @@ def _marked(sample: Sample) -> str:
     return str(sample) if sample.complete else f":orange[**{sample}**]"
 
 
-def clickable(
-    chart: Chart,
-    selection: str,
-    key: str,
-    on_click: Callable[[dict[str, Any]], None],
-    place: Any = st,
-) -> None:
+def _clickable(chart: Chart, click: Click, place: Any) -> None:
+    selection, key, on_click, _ = click
+
     def clicked() -> None:
         for mark in st.session_state[key].selection[selection]:
             on_click(mark)
